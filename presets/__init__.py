@@ -1,0 +1,1 @@
+"""The factory presets: instruments, styles and the pitch model."""

@@ -1,0 +1,1 @@
+"""Preset files: finding, reading, checking and writing them."""

@@ -1,0 +1,1 @@
+"""From sound at any sample rate to causal log-frequency magnitudes."""
