@@ -1,0 +1,185 @@
+"""Chords and keys, and how they are written.
+
+The 351 labels are those of Raczyński and Vincent's harmonization model: 13 roots by 27 kinds, with
+"none" among both.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from chordwire.errors import ChordwireError
+
+
+class _Kind(NamedTuple):
+    harte: str
+    suffix: str
+    intervals: tuple[int, ...]
+
+
+# MusicXML's names. Lead sheets use two names each for the dominant seventh and for the minor triad
+# with a major seventh; the model's vocabulary keeps both. Simpler kinds come first.
+_KINDS = {
+    "major": _Kind("maj", "", (0, 4, 7)),
+    "minor": _Kind("min", "m", (0, 3, 7)),
+    "dominant": _Kind("7", "7", (0, 4, 7, 10)),
+    "diminished": _Kind("dim", "dim", (0, 3, 6)),
+    "half-diminished": _Kind("hdim7", "m7b5", (0, 3, 6, 10)),
+    "augmented": _Kind("aug", "aug", (0, 4, 8)),
+    "power": _Kind("5", "5", (0, 7)),
+    "suspended-second": _Kind("sus2", "sus2", (0, 2, 7)),
+    "suspended-fourth": _Kind("sus4", "sus4", (0, 5, 7)),
+    "major-sixth": _Kind("maj6", "6", (0, 4, 7, 9)),
+    "minor-sixth": _Kind("min6", "m6", (0, 3, 7, 9)),
+    "major-seventh": _Kind("maj7", "maj7", (0, 4, 7, 11)),
+    "minor-seventh": _Kind("min7", "m7", (0, 3, 7, 10)),
+    "dominant-seventh": _Kind("7", "7", (0, 4, 7, 10)),
+    "diminished-seventh": _Kind("dim7", "dim7", (0, 3, 6, 9)),
+    "augmented-seventh": _Kind("aug(b7)", "7#5", (0, 4, 8, 10)),
+    "major-ninth": _Kind("maj9", "maj9", (0, 4, 7, 11, 14)),
+    "minor-ninth": _Kind("min9", "m9", (0, 3, 7, 10, 14)),
+    "dominant-ninth": _Kind("9", "9", (0, 4, 7, 10, 14)),
+    "augmented-ninth": _Kind("aug(b7,9)", "9#5", (0, 4, 8, 10, 14)),
+    "minor-eleventh": _Kind("min11", "m11", (0, 3, 7, 10, 14, 17)),
+    "dominant-eleventh": _Kind("11", "11", (0, 4, 7, 10, 14, 17)),
+    "major-minor": _Kind("minmaj7", "m(maj7)", (0, 3, 7, 11)),
+    "minor-major": _Kind("minmaj7", "m(maj7)", (0, 3, 7, 11)),
+    # Players leave out the eleventh, which clashes with the major third.
+    "major-thirteenth": _Kind("maj13", "maj13", (0, 4, 7, 11, 14, 21)),
+    "dominant-thirteenth": _Kind("13", "13", (0, 4, 7, 10, 14, 21)),
+    "none": _Kind("", "", ()),
+}
+KINDS = tuple(_KINDS)
+
+_LETTERS = "FCGDAEB"  # the line of fifths, from F at -1 to B at 5
+_MINOR_TO_RELATIVE_MAJOR = 3
+_KEY_TEXT = re.compile(r"([a-g])[ -]?(#|♯|sharp|b|♭|flat)?[ :_-]*(major|maj|minor|min|m)?", re.I)
+
+
+def _spell(pitch_class: int, flattest: int) -> str:
+    """Name a pitch class within the twelve fifths that start `flattest` fifths above C."""
+    fifths = flattest + (7 * pitch_class - flattest) % 12
+    sharps, letter = divmod(fifths + 1, 7)
+    if abs(sharps) > 1 or (sharps, _LETTERS[letter]) in ((-1, "F"), (-1, "C"), (1, "E"), (1, "B")):
+        return _spell(pitch_class, -6 if sharps < 0 else -1)  # charts write B for C flat
+    return _LETTERS[letter] + {-1: "b", 0: "", 1: "#"}[sharps]
+
+
+class Key(NamedTuple):
+    """A tonic pitch class (0 is C) and a mode."""
+
+    tonic: int
+    minor: bool = False
+
+    @property
+    def sharps(self) -> int:
+        """The key signature, from -5 (five flats) to 6."""
+        return (7 * (self.tonic + _MINOR_TO_RELATIVE_MAJOR * self.minor) + 5) % 12 - 5
+
+    @property
+    def scale(self) -> tuple[int, ...]:
+        """The pitch classes of the major or natural minor scale, from the tonic up."""
+        steps = (0, 2, 3, 5, 7, 8, 10) if self.minor else (0, 2, 4, 5, 7, 9, 11)
+        return tuple((self.tonic + step) % 12 for step in steps)
+
+    @property
+    def name(self) -> str:
+        """Such as "Bb major" or "F# minor"."""
+        return f"{note_name(self.tonic, self)} {'minor' if self.minor else 'major'}"
+
+
+def note_name(pitch_class: int, key: Key | None = None) -> str:
+    """Spell a pitch class as a chart in `key` would: Db in A flat major, C# in A major."""
+    if key is None:
+        return _spell(pitch_class, -4)
+    # Major keys borrow flat degrees down to the second; minor keys need their leading note.
+    return _spell(pitch_class, key.sharps - (2 if key.minor else 5))
+
+
+class Chord(NamedTuple):
+    """A root pitch class (0 is C) and one of `KINDS`. Without either, it is no chord."""
+
+    root: int | None
+    kind: str
+
+    @property
+    def intervals(self) -> tuple[int, ...]:
+        """Semitones above the root, ascending; ninths and above lie past the octave."""
+        return () if self.root is None else _KINDS[self.kind].intervals
+
+    @property
+    def pitch_classes(self) -> tuple[int, ...]:
+        """The chord's tones, root first."""
+        return tuple(((self.root or 0) + interval) % 12 for interval in self.intervals)
+
+    @property
+    def harte(self) -> str:
+        """The name in the syntax of Harte et al. (ISMIR 2005): "A:min7", or "N"."""
+        return self.harte_in(None)
+
+    @property
+    def symbol(self) -> str:
+        """The name on a chart: "Am7", or "N.C."."""
+        return self.symbol_in(None)
+
+    def harte_in(self, key: Key | None) -> str:
+        """`harte`, with the root spelt for `key`."""
+        if self.root is None or not self.intervals:
+            return "N"
+        return f"{note_name(self.root, key)}:{_KINDS[self.kind].harte}"
+
+    def symbol_in(self, key: Key | None) -> str:
+        """`symbol`, with the root spelt for `key`."""
+        if self.root is None or not self.intervals:
+            return "N.C."
+        return note_name(self.root, key) + _KINDS[self.kind].suffix
+
+    def transposed(self, semitones: int) -> "Chord":
+        """The same chord, moved up."""
+        return self if self.root is None else Chord((self.root + semitones) % 12, self.kind)
+
+
+class ChordSpan(NamedTuple):
+    """A chord and when it sounds."""
+
+    start_s: float
+    end_s: float
+    chord: Chord
+
+
+NO_CHORD = Chord(None, "none")
+LABELS = tuple(Chord(root, kind) for root in (*range(12), None) for kind in KINDS)
+KEYS = tuple(Key(tonic, minor) for minor in (False, True) for tonic in range(12))
+
+
+def nearest_kind(intervals: Iterable[int]) -> str:
+    """Return the kind that sounds most like these semitones above a root."""
+    tones = {interval % 12 for interval in intervals} | {0}
+
+    def distance(kind: str) -> float:
+        own = {interval % 12 for interval in _KINDS[kind].intervals}
+        # The third decides a chord's colour and the plain fifth is often left out. Adding a tone
+        # that was not written is worse than dropping one.
+        weight = {3: 3.0, 4: 3.0, 7: 0.4, 10: 1.2, 11: 1.2}
+        return sum(weight.get(tone, 1.0) * (1.5 if tone in own else 1.0) for tone in own ^ tones)
+
+    return min(KINDS[:-1], key=distance)
+
+
+def parse_key(text: str) -> Key:
+    """Read a key as musicians type it: "C", "Bb", "f#m", "E flat major", "A minor"."""
+    match = _KEY_TEXT.fullmatch(text.strip())
+    if not match:
+        raise ChordwireError(f"{text!r} is not a key: write it like C, Bb, F#m or 'A minor'")
+    letter, accidental, mode = match.groups("")
+    shift = (accidental.lower() in ("#", "♯", "sharp")) - (accidental.lower() in ("b", "♭", "flat"))
+    minor = mode == "m" or mode.lower().startswith("min")
+    return Key((7 * (_LETTERS.index(letter.upper()) - 1) + shift) % 12, minor)
+
+
+def parse_harte(name: str) -> Chord:
+    """Read back a name that `Chord.harte` or `Chord.harte_in` wrote."""
+    if name == "N":
+        return NO_CHORD
+    root, _, quality = name.partition(":")
+    return Chord(parse_key(root).tonic, next(k for k in KINDS if _KINDS[k].harte == quality))
