@@ -1,0 +1,1 @@
+"""The self-check: what is wrong with the audio and MIDI set-up, and the cure."""
