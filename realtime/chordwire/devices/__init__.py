@@ -1,0 +1,1 @@
+"""Adapters for sound cards, MIDI ports and JACK. Each library is imported on first use."""

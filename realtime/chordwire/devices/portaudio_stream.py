@@ -1,0 +1,158 @@
+"""Capture and playback through PortAudio, with rtmixer's C callback and ring buffers."""
+
+import atexit
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from chordwire.devices.audio import WASAPI, AudioDevice, find_audio_device, portaudio
+from chordwire.devices.stream import RING_FRAMES, AudioStream, SoundLoop
+from chordwire.errors import ChordwireError
+from chordwire.kernel import Floats
+
+_SAMPLE_BYTES = 4
+# `stream.latency` has read 0 on JACK and a whole day on PipeWire.
+_BELIEVABLE_LATENCY_S = 1.0
+# Longer than any period, so that a stream this quiet may already have lost its server.
+_SUSPECT_AFTER_S = 0.2
+# `play_sound` has no deadline, so it wakes seldom and keeps well ahead of the device.
+_PLAY_POLL_S = 0.02
+
+
+class PortAudioStream(AudioStream):
+    """Reads `channels` of `source`, counted from 1, at its own rate, and plays to `speakers`.
+
+    Either device may be None; without a source, `read` returns silence at the output's pace.
+    """
+
+    def __init__(
+        self,
+        source: AudioDevice | None,
+        *,
+        channels: Sequence[int] = (1,),
+        speakers: AudioDevice | None = None,
+        buffer_s: float | None = None,
+    ) -> None:
+        leader = source or speakers
+        assert leader is not None
+        super().__init__(leader.name, leader.sample_rate)
+        if source and not all(1 <= channel <= source.channels for channel in channels):
+            raise ChordwireError(
+                f"{source.name!r} has no channel {max(channels)}; choose 1 to {source.channels}"
+            )
+        self._channels = list(channels) if source else []
+        self._speaker_count = min(2, speakers.channels) if speakers else 0
+        self._stream = _open(source, max(channels), speakers, self._speaker_count, buffer_s)
+        reported_s = float(np.ravel(self._stream.latency)[0])
+        self._reported_s = reported_s if reported_s < _BELIEVABLE_LATENCY_S else 0.0
+        self._arm()
+
+    def _arm(self) -> None:
+        """Give the callback fresh rings, both starting at the next frame."""
+        import rtmixer
+
+        self._actions = []
+        self._overflows = 0
+        if self._speaker_count:
+            self._loop = SoundLoop(self._speaker_count)
+            frame_bytes = _SAMPLE_BYTES * self._speaker_count
+            self._sound_ring = rtmixer.RingBuffer(frame_bytes, buffer=self._loop.samples)
+            self._sound_ring.advance_write_index(RING_FRAMES)
+            self._actions.append(self._stream.play_ringbuffer(self._sound_ring))
+        if self._channels:
+            self._ring = rtmixer.RingBuffer(_SAMPLE_BYTES * len(self._channels), RING_FRAMES)
+            self._actions.append(self._stream.record_ringbuffer(self._ring, self._channels))
+
+    def start(self) -> None:
+        try:
+            self._stream.start()
+        except portaudio().PortAudioError as error:
+            raise ChordwireError(f"cannot start {self.name!r}: {error}") from None
+
+    def _drain(self) -> Floats | None:
+        if self._channels:
+            frames = self._ring.read_available
+        else:
+            frames = self._sound_ring.write_available - self._unplayed
+        if not frames:
+            # rtmixer drops an action for good when its ring fills or empties, and says nothing.
+            running = self._stream.actions
+            if any(action not in running for action in self._actions):
+                self.dropouts += 1
+                self._arm()
+            return None
+        block = np.zeros((frames, len(self._channels) or 1), np.float32)
+        if self._channels:
+            self._ring.readinto(block)
+        stats = self._actions[-1].stats
+        self.period = stats.max_blocksize
+        self.latency_s = max(self._reported_s, self.period / self.sample_rate)
+        overflows = stats.input_overflows
+        self.dropouts += overflows - self._overflows
+        self._overflows = overflows
+        return block
+
+    def played(self, frames: int) -> Floats:
+        sound = super().played(frames)
+        self._sound_ring.advance_write_index(frames)
+        return sound
+
+    def close(self) -> None:
+        if self._waited_s > _SUSPECT_AFTER_S:
+            # Shutting PortAudio down after JACK has died aborts the process on an assertion.
+            atexit.unregister(portaudio()._exit_handler)
+        self._stream.close()  # Never `stop`, which waits for a dead server for ever.
+
+
+def _open(
+    source: AudioDevice | None,
+    input_count: int,
+    speakers: AudioDevice | None,
+    speaker_count: int,
+    buffer_s: float | None,
+) -> Any:
+    sounddevice = portaudio()
+    import rtmixer
+
+    halves = [device for device in (source, speakers) if device]
+    kind, device, channels = rtmixer.Recorder, halves[0].number, input_count
+    if source and speakers:
+        kind, device = rtmixer.MixerAndRecorder, (source.number, speakers.number)  # type: ignore[assignment]
+        channels = input_count, speaker_count  # type: ignore[assignment]
+    elif speakers:
+        kind, channels = rtmixer.Mixer, speaker_count
+    # WASAPI refuses speakers whose mixer runs at another rate than the microphone, unless asked.
+    wasapi = halves[0].host_api == WASAPI
+    try:
+        return kind(
+            device=device,
+            channels=channels,
+            samplerate=halves[0].sample_rate,
+            latency=buffer_s or "low",
+            extra_settings=sounddevice.WasapiSettings(auto_convert=True) if wasapi else None,
+        )
+    except sounddevice.PortAudioError as error:
+        names = " with ".join(repr(half.name) for half in halves)
+        raise ChordwireError(
+            f"cannot open {names}: {error.args[0]}. Close the program that holds it, or choose "
+            "another from `chordwire devices`"
+        ) from None
+
+
+def play_sound(sound: Floats, sample_rate: int, *, device: str | None = None) -> None:
+    """Play mono `sound` to its end. Ctrl-C stops it."""
+    from scipy.signal import resample_poly
+
+    speakers = find_audio_device(device, "output")
+    sound = resample_poly(sound, speakers.sample_rate, sample_rate).astype(np.float32)
+    with PortAudioStream(None, speakers=speakers) as stream:
+        channels = min(2, speakers.channels)
+        action = stream._stream.play_buffer(np.repeat(sound, channels), channels)
+        stream.start()
+        while action in stream._stream.actions:
+            if (block := stream.read()) is not None:
+                stream.played(len(block))
+            time.sleep(_PLAY_POLL_S)
+        time.sleep(stream.latency_s)
