@@ -1,0 +1,67 @@
+// DPF's CLAP wrapper, with what it lacks: the render extension, by which a host says that it is
+// bouncing; reset; and the place in the bar after a change of metre or in a metre of eighths.
+
+#define DISTRHO_PLUGIN_TARGET_CLAP
+#define clap_entry dpfClapEntry
+#include "DistrhoPluginMain.cpp"
+#undef clap_entry
+
+#include "plugin.hpp"
+
+namespace {
+
+using namespace DISTRHO;
+
+chordwire::Plugin& instance(const clap_plugin_t* plugin) {
+    void* const found = static_cast<PluginCLAP*>(plugin->plugin_data)->fPlugin.getInstancePointer();
+    return *static_cast<chordwire::Plugin*>(static_cast<Plugin*>(found));
+}
+
+// clap/ext/render.h, which DPF does not ship.
+constexpr char renderId[] = "clap.render";
+constexpr int32_t renderOffline = 1;
+const struct {
+    bool (CLAP_ABI* hasHardRealtimeRequirement)(const clap_plugin_t*);
+    bool (CLAP_ABI* set)(const clap_plugin_t*, int32_t mode);
+} render = {
+    [](const clap_plugin_t*) { return false; },
+    [](const clap_plugin_t* plugin, int32_t mode) {
+        instance(plugin).offline = mode == renderOffline;
+        return true;
+    },
+};
+
+chordwire::Transport readTransport(const clap_event_transport_t* host) {
+    if (!host) return {};
+    const bool playing = host->flags & CLAP_TRANSPORT_IS_PLAYING;
+    constexpr uint32_t needed =
+        CLAP_TRANSPORT_HAS_TEMPO | CLAP_TRANSPORT_HAS_BEATS_TIMELINE | CLAP_TRANSPORT_HAS_TIME_SIGNATURE;
+    if ((host->flags & needed) != needed) return {0, 0, 0, 0, 0, playing};
+    const double quarters = double(host->song_pos_beats - host->bar_start) / CLAP_BEATTIME_FACTOR;
+    return {double(host->bar_number), quarters, host->tempo, host->tsig_num, host->tsig_denom, playing};
+}
+
+const clap_plugin_t* create(const clap_plugin_factory_t* factory, const clap_host_t* host, const char* id) {
+    if (std::strcmp(id, DISTRHO_PLUGIN_CLAP_ID) != 0) return nullptr;
+    auto* const made = const_cast<clap_plugin_t*>(clap_create_plugin(factory, host, id));
+    made->get_extension = [](const clap_plugin_t* plugin, const char* name) {
+        return std::strcmp(name, renderId) == 0 ? &render : clap_plugin_get_extension(plugin, name);
+    };
+    made->reset = [](const clap_plugin_t* plugin) { instance(plugin).activate(); };
+    made->process = [](const clap_plugin_t* plugin, const clap_process_t* block) {
+        instance(plugin).transport = readTransport(block->transport);
+        return clap_plugin_process(plugin, block);
+    };
+    return made;
+}
+
+const clap_plugin_factory_t factory = {clap_get_plugin_count, clap_get_plugin_descriptor, create};
+
+}  // namespace
+
+DISTRHO_PLUGIN_EXPORT const clap_plugin_entry_t clap_entry = {
+    CLAP_VERSION,
+    clap_plugin_entry_init,
+    clap_plugin_entry_deinit,
+    [](const char* id) -> const void* { return std::strcmp(id, CLAP_PLUGIN_FACTORY_ID) == 0 ? &factory : nullptr; },
+};
