@@ -57,6 +57,10 @@ class Snapshot(NamedTuple):
     styles: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
 
+    @property
+    def chords(self) -> bool:
+        return self.style is not None
+
 
 class Command(NamedTuple):
     """A key press. `name` is "tap", "panic", "quit", or a setting of `Snapshot` with its value."""

@@ -29,6 +29,8 @@ class BorrowedTerminal:
 
     def hold_output(self) -> None:
         """Divert this process's output: ALSA and JACK print from C, right across the screen."""
+        if sys.platform == "win32":
+            return  # Python cannot print to a console handle that has been swapped for a file.
         _flush()
         for descriptor in (_STDOUT, _STDERR):
             store = tempfile.TemporaryFile()  # noqa: SIM115 (`take_back` closes it)
