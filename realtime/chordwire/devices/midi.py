@@ -41,10 +41,13 @@ class MidiOutput(ABC):
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.delay_s = 0.0
-        """How long after the time given to `send` a message leaves, where that is fixed."""
         self._undo: dict[tuple[str, int, int], mido.Message] = {}
         self._time_s = 0.0
+
+    @property
+    def delay_s(self) -> float:
+        """How long after the time given to `send` a message leaves; 0 if it goes at once."""
+        return 0.0
 
     def send(self, message: mido.Message, time_s: float = 0.0) -> None:
         """Send `message`, which the engine decided on at `time_s` on the stream's clock."""
