@@ -1,0 +1,293 @@
+"""ABC tune books (standard 2.1).
+
+music21 gives the meaning of each note, key, meter and tempo. The book is cut into tunes and tokens
+here, because music21's tokenizer drops, without a word, chord symbols after annotations, notes
+under a fermata, invisible rests and inline fields.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from music21 import abcFormat, exceptions21, key, pitch
+
+from chordwire.errors import ChordwireError
+from chordwire_training.corpora.abc_voice import Context, Voice
+from chordwire_training.corpora.bars import ending_numbers, marks_in
+from chordwire_training.corpora.piece import (
+    Meter,
+    Piece,
+    Remark,
+    check_size,
+    checked_meter,
+    key_of_signature,
+)
+from chordwire_training.corpora.playing import play_through
+from chordwire_training.corpora.symbols import parse_symbol
+
+# The whole Nottingham collection, a thousand tunes, takes under half a megabyte.
+MAX_BOOK_BYTES = 8 * 2**20
+MAX_TUNE_CHARACTERS = 100_000
+MAX_VOICES = 64
+
+_FIELD = re.compile(r"\s*([A-Za-z+]) ?:(?![|:])(.*)")
+_LENGTH = r"\d{0,3}(?:/\d{1,3}|/{0,3})"
+_NOTE = re.compile(rf"(\^{{1,2}}|_{{1,2}}|=)?([A-Ga-g][,']{{0,5}})({_LENGTH})([ ]?-)?")
+_TOKEN = re.compile(
+    rf"""(?P<text>"[^"]*"|“[^”]*”)
+    | (?P<field>\[[A-Za-z]:[^\]\[|]*\]|\[M:\ ?C\|\])
+    | (?P<sign>![^!|\s]{{1,24}}!|\+[^+|\s]{{1,24}}\+|[OS])
+    | (?P<line>:*(?:\[?\|(?:[|:]*\|)?\]?)(?::+(?![|:]))?|::+)
+    | (?P<ending>(?:\[|(?<=\|)|(?<=\|\ ))\d[\d,-]*\.?)
+    | (?P<tuplet>\([2-9](?::\d?){{0,2}})
+    | (?P<chord>\[[^\]\[|"]{{1,80}}\]{_LENGTH}(?:\ ?-)?)
+    | (?P<note>{_NOTE.pattern})
+    | (?P<rest>[zx]{_LENGTH}|[ZX]\d{{0,3}})
+    | (?P<broken>>{{1,3}}|<{{1,3}})
+    | (?P<overlay>&)
+    | (?P<comment>%.*)
+    | (?P<ornament>\{{[^{{}}"]*\}}|[\s().~`$!*\\yH-Wh-w-])
+    | (?P<unknown>.)""",
+    re.X,
+)
+_KEY = re.compile(
+    r"(?:none|(H[Pp]|[A-Ga-g][#b]?) ?((?i:m(?![a-z])|m[ai]|[adilp][a-z]{2})[A-Za-z]*)?)?"
+)
+_MODES = ("maj", "min", "ion", "aeo", "mix", "dor", "phr", "lyd", "loc", "exp")
+
+
+def read_book(data: bytes) -> list[Piece | Remark]:
+    """Return each tune, or why it cannot be read under a `source` that names it."""
+    if len(data) > MAX_BOOK_BYTES:
+        raise ChordwireError(f"it is larger than {MAX_BOOK_BYTES >> 20} MB: split the book")
+    if b"\0" in data:
+        raise ChordwireError("it is not UTF-8 text: save it as UTF-8")
+    # Older books are in Latin-1, which changes only their titles and words.
+    lines = re.split(r"\r\n|\r|\n", data.decode("utf-8-sig", errors="replace"))
+    starts = [n for n, line in enumerate(lines) if re.match(r"\s*[Xx] ?:\s*(\d|$)", line)] or [0]
+    numbered = list(enumerate(lines, 1))
+    shared = [(n, line) for n, line in numbered[: starts[0]] if re.match(r"[LM]:|%%", line)]
+    tunes: list[Piece | Remark] = []
+    for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
+        tune = _Tune(f"the tune at line {start + 1}")
+        try:
+            tunes.append(tune.read(shared[-8:] + numbered[start:stop]))
+        except ChordwireError as error:
+            tunes.append(Remark(tune.title, str(error)))
+    return tunes
+
+
+class _Tune:
+    """Reads one tune, line by line."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self._titled = False
+        self._in_body = False
+        self._header = Context()
+        self._voices: dict[str, Voice] = {}
+        self._voice_name = ""
+        self._warnings: list[str] = []
+        self._line_number = 0
+        self._bars_of_rest = 0
+
+    def read(self, lines: list[tuple[int, str]]) -> Piece:
+        if sum(len(line) for _, line in lines) > MAX_TUNE_CHARACTERS:
+            raise ChordwireError(f"it is longer than {MAX_TUNE_CHARACTERS:,} characters")
+        for self._line_number, line in _without_prose(lines):
+            try:
+                self._read_line(line)
+            except (ChordwireError, exceptions21.Music21Exception) as error:
+                raise ChordwireError(f"line {self._line_number}: {error}") from None
+            except (ValueError, ZeroDivisionError):
+                raise ChordwireError(f"line {self._line_number}: cannot read {line!r}") from None
+        if not self._in_body:
+            raise ChordwireError("it has no K: line, which ends an ABC tune's header")
+        voices = {name: voice for name, voice in self._voices.items() if voice.finish()}
+        bars = Voice.merged(list(voices.values()))
+        names = [voice.label or name for name, voice in voices.items()]
+        return play_through(self.title, bars, names, self._warnings)
+
+    @property
+    def _voice(self) -> Voice:
+        if self._voice_name not in self._voices:
+            if len(self._voices) == MAX_VOICES:
+                raise ChordwireError(f"it has more than {MAX_VOICES} voices")
+            self._voices[self._voice_name] = Voice()
+        voice = self._voices[self._voice_name]
+        if self._in_body:
+            voice.begin(self._header)
+        return voice
+
+    def _read_line(self, line: str) -> None:
+        if directive := re.match(r"(?:%%|I:)propagate-accidentals (\w+)", line):
+            self._header.accidental_reach = directive[1]
+        elif field := _FIELD.match(line):
+            name = field[1] if self._in_body else field[1].upper()
+            self._read_field(name, re.sub(r"(?<!\\)%.*", "", field[2]).strip())
+        elif self._in_body:
+            for token in _TOKEN.finditer(line):
+                self._read_token(token.lastgroup or "", token[0])
+        elif "|" in line.partition("%")[0]:
+            raise ChordwireError("music stands before the K: line, which ends a tune's header")
+
+    def _read_field(self, name: str, value: str) -> None:
+        if name == "T" and value and not self._titled:
+            self.title, self._titled = value, True
+        elif name == "V" and value:
+            self._voice_name = value.split()[0]
+            if label := re.search(r'\b(?:name|nm)="([^"]*)"', value):
+                self._voice.label = label[1]
+        elif name == "P" and self._in_body:
+            self._voice.open_section()
+        elif name in "KLMQ":
+            _set_field(self._voice.context if self._in_body else self._header, name, value)
+            if name == "K" and not self._in_body:
+                self._in_body = True
+                self._voice_name = next(iter(self._voices), "1")
+
+    def _read_token(self, kind: str, token: str) -> None:
+        voice = self._voice
+        if kind == "text":
+            self._read_text(token[1:-1].strip())
+        elif kind == "field":
+            self._read_field(token[1], token[3:-1].strip())
+        elif kind == "sign":
+            voice.mark(marks_in({"O": "coda", "S": "segno"}.get(token, token)))
+        elif kind == "line":
+            voice.bar_line(token)
+        elif kind == "ending":
+            voice.open_ending(ending_numbers(token))
+        elif kind == "tuplet":
+            voice.open_tuplet(token)
+        elif kind in ("note", "chord"):
+            self._read_notes(token)
+        elif kind == "rest" and token[0] in "ZX":
+            self._bars_of_rest += int(token[1:] or 1)
+            check_size(bars=self._bars_of_rest)
+            voice.rest_for_bars(int(token[1:] or 1))
+        elif kind == "rest":
+            voice.sound([], _units(token[1:]))
+        elif kind == "broken":
+            voice.break_rhythm(token)
+        elif kind == "overlay":
+            voice.overlay()
+        elif kind == "unknown":
+            cause = "a quotation mark is not closed" if token in '"“' else f"{token!r} is not ABC"
+            raise ChordwireError(cause)
+
+    def _read_text(self, text: str) -> None:
+        if marks := marks_in(text.lstrip("^_<>@")):
+            self._voice.mark(marks)
+        elif text and text[0] not in "^_<>@":
+            first, *others = re.split(r";|(?<=\S) ?(?=\([A-G])", text)
+            if text.startswith("(") and self._voice.has_waiting_chord:
+                first, others = "", [text]
+            for other in others:
+                self._warn(f"the alternative chord {other!r} is left out")
+            if first and (chord := parse_symbol(first)) is not None:
+                self._voice.add_chord(chord)
+            elif first:
+                self._warn(f"{first!r} is not a chord symbol and is left out")
+                if re.match(r"[A-H](?![a-z]{3})", first):  # a mistyped chord and not a word
+                    self._voice.add_chord(None)
+
+    def _read_notes(self, token: str) -> None:
+        inside, _, after = token.rpartition("]") if token[0] == "[" else (token, "", "")
+        notes = _NOTE.findall(re.sub(r"![^!]*!", "", inside))
+        if not notes:
+            raise ChordwireError(f"{token!r} holds no note")
+        context = self._voice.context
+        pitches = [
+            (self._voice.pitch(name, sign, *_pitches(sign, name, context.sharps)), name, tie)
+            for sign, name, _, tie in notes
+        ]
+        heads = [(midi, name, bool(tie) or after.endswith("-")) for midi, name, tie in pitches]
+        self._voice.sound(heads, _units(notes[0][2]) * _units(after.rstrip(" -")))
+
+    def _warn(self, text: str) -> None:
+        self._warnings.append(f"line {self._line_number}: {text}")
+
+
+def _without_prose(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Drop text blocks, and the free text that may follow an empty line.
+
+    By the standard an empty line ends a tune, but people also leave one between its parts.
+    """
+    after_gap = in_text = False
+    for number, line in lines:
+        in_text = line.startswith("%%begin") or (in_text and not line.startswith("%%end"))
+        after_gap = after_gap or not line.strip()
+        if not in_text and not (after_gap and "|" not in line and not _FIELD.match(line)):
+            yield number, line
+
+
+def _set_field(context: Context, name: str, value: str) -> None:
+    if name == "K":
+        _set_key(context, value)
+    elif name == "M":
+        context.meter = _meter(value)
+    elif name == "L":
+        context.unit_quarters = _field("L", value).getDefaultQuarterLength()
+        if not 0 < context.unit_quarters <= 16:
+            raise ChordwireError(f"L:{value} is not a note length")
+    elif rate := re.search(r"\d+/\d+[\d/ ]*= *\d+|^\d+$", value):
+        mark = _field("Q", " ".join(rate[0].split()).replace(" =", "=")).getMetronomeMarkObject()
+        context.tempo = mark.getQuarterBPM() if mark else None
+
+
+def _field(name: str, value: str) -> abcFormat.ABCMetadata:
+    field = abcFormat.ABCMetadata(f"{name}:{value}")
+    field.preParse()
+    return field
+
+
+def _meter(value: str) -> Meter | None:
+    if added := re.fullmatch(r"\(?(\d+(?:\+\d+)+)\)?(/\d+)", value):
+        value = f"{sum(map(int, added[1].split('+')))}{added[2]}"
+    parameters = _field("M", value.upper() or "none").getTimeSignatureParameters()
+    return checked_meter(*parameters[:2]) if parameters else None
+
+
+def _set_key(context: Context, value: str) -> None:
+    words = value.replace("♯", "#").replace("♭", "b").split()
+    clefs = re.compile(r"\w+=|(treble|bass|alto|tenor|perc)")
+    text = " ".join(word for word in words if not clefs.match(word))
+    match = _KEY.match(text)
+    tonic, mode = (match[1], (match[2] or "").lower()) if match else (None, "")
+    changes = text[match.end() if match else 0 :].replace("exp", "").replace(" ", "")
+    if not re.fullmatch(r"([\^_=]{1,2}[A-Ga-g])*", changes) or mode[:3] not in ("", "m", *_MODES):
+        raise ChordwireError(f"K:{value} is not a key")
+    if tonic and mode[:3] == "loc":  # music21 lacks the mode: it has one flat more than phrygian
+        context.sharps = _field("K", f"{tonic}phr").getKeySignatureParameters()[0] - 1
+        context.key = key_of_signature(context.sharps, "locrian")
+    elif tonic and "exp" not in text:
+        context.sharps, name = _field("K", tonic + mode).getKeySignatureParameters()
+        context.key = key_of_signature(context.sharps, name) if name else None
+    elif text:
+        context.sharps, context.key = 0, None
+    if text:
+        context.altered = {
+            letter.upper(): sign.count("^") - sign.count("_")
+            for sign, letter in re.findall(r"([\^_=]+)(\w)", changes)
+        }
+
+
+@lru_cache(maxsize=4096)
+def _pitches(sign: str, name: str, sharps: int) -> tuple[int, int]:
+    """Return a note's MIDI number as a natural, and with its own accidental or the key's."""
+
+    def midi(source: str) -> int:
+        spelt, _ = abcFormat.ABCNote().getPitchName(source, key.KeySignature(sharps))
+        return round(pitch.Pitch(spelt).ps)
+
+    return midi("=" + name), midi(sign + name)
+
+
+@lru_cache(maxsize=256)
+def _units(length: str) -> float:
+    """Return a length such as "3/2" as a multiple of the unit note length."""
+    units = float(abcFormat.ABCNote().getQuarterLength(length, forceDefaultQuarterLength=1.0))
+    if units <= 0:
+        raise ChordwireError(f"a note has the length {length}")
+    return units

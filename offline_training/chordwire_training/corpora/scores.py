@@ -1,0 +1,94 @@
+"""Polyphonic scores, with chord labels where the file has them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from chordwire.files.midi import DEFAULT_BPM
+from chordwire_training.corpora import parts
+from chordwire_training.corpora.collection import Collection, Progress, collect
+from chordwire_training.corpora.midi_tracks import played_chords, strikes
+from chordwire_training.corpora.piece import Doubles, Notes, Piece, WrittenChord
+from chordwire_training.corpora.screening import misfit
+
+_LABEL_NAMES = re.compile(r"^chords?$", re.I)
+# Nobody plays a whole piece in block chords of one velocity; a track of labels does.
+_LABEL_BLOCK_SHARE = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """A piece with its repeats played out, timed in quarter notes.
+
+    `notes` has the fields start, length, pitch, velocity and part, an index into `parts`.
+    `tempos` has rows of start and quarter notes a minute, the first at time 0.
+    """
+
+    title: str
+    source: str
+    notes: Notes
+    parts: tuple[str, ...]
+    chords: tuple[WrittenChord, ...]
+    tempos: Doubles
+
+    @property
+    def end(self) -> float:
+        """When the last note stops."""
+        return float((self.notes["start"] + self.notes["length"]).max())
+
+    def seconds(self, quarters: Doubles) -> Doubles:
+        """Convert times by the tempo map."""
+        starts, quarter_s = self.tempos[:, 0], 60 / self.tempos[:, 1]
+        starts_s = np.r_[0, np.cumsum(np.diff(starts) * quarter_s[:-1])]
+        span = np.searchsorted(starts, quarters, side="right") - 1
+        return np.asarray(starts_s[span] + (quarters - starts[span]) * quarter_s[span])
+
+    def timed(self) -> Doubles:
+        """Return rows of onset and offset in seconds, pitch and velocity."""
+        notes = self.notes
+        onsets, offsets = self.seconds(np.array([notes["start"], notes["start"] + notes["length"]]))
+        return np.column_stack([onsets, offsets, notes["pitch"], notes["velocity"]])
+
+
+def read_scores(
+    paths: Iterable[str | Path], *, jobs: int | None = None, progress: Progress | None = None
+) -> Collection[Score]:
+    """Read MusicXML, ABC and MIDI files, and folders of them.
+
+    A MIDI track of chord labels becomes `chords` and is taken out of the notes.
+    """
+    return collect(paths, _score, jobs=jobs, progress=progress)
+
+
+def _score(piece: Piece, source: str, warnings: list[str]) -> Score:
+    notes, chords = piece.notes, piece.chords
+    if (labels := _label_part(piece)) is not None:
+        chords = played_chords(parts.notes_of(piece, labels), piece, broken=False)
+        notes = notes[notes["part"] != labels]
+    if reason := misfit(np.column_stack([notes["start"], notes["length"], notes["pitch"]]), chords):
+        warnings.append(f"{reason}, so they are left out")
+        chords = ()
+    tempos = piece.tempos[(piece.tempos[:, 1] > 0) & np.isfinite(piece.tempos[:, 1])]
+    opening = tempos[0, 1] if len(tempos) and not piece.performed else DEFAULT_BPM
+    return Score(
+        title=piece.title,
+        source=source,
+        notes=notes[np.argsort(notes["start"], kind="stable")],
+        parts=piece.parts,
+        chords=chords,
+        tempos=np.r_[[[0.0, opening]], np.maximum(tempos, 0)],
+    )
+
+
+def _label_part(piece: Piece) -> int | None:
+    sounding = parts.sounding_parts(piece)
+    if not piece.performed or len(sounding) < 2:
+        return None
+    if by_name := parts.named(piece, sounding, _LABEL_NAMES):
+        return by_name[0]
+    notes = parts.notes_of(piece, sounding[-1])
+    blocks = np.mean([len(strike) > 2 for strike in strikes(notes)])
+    return sounding[-1] if blocks >= _LABEL_BLOCK_SHARE and not np.ptp(notes["velocity"]) else None
