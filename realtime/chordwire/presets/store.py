@@ -14,11 +14,11 @@ from chordwire.errors import ChordwireError
 
 FORMAT_VERSION = 1
 
-Kind = Literal["instrument", "style", "pitch-model"]
+Kind = Literal["instrument", "style", "pitch-model", "rhythm"]
 Tables = dict[str, NDArray[Any]]
 
 _FACTORY = Path(chordwire_presets.__file__).parent
-_FOLDERS = {"instrument": "instruments", "style": "styles", "pitch-model": "."}
+_FOLDERS = {"instrument": "instruments", "style": "styles", "pitch-model": ".", "rhythm": "rhythm"}
 
 
 class Document(pydantic.BaseModel):

@@ -1,0 +1,51 @@
+"""The `chordwire` command."""
+
+import io
+import sys
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from chordwire.cli.console import complain, say
+from chordwire.errors import ChordwireError
+
+BAD_INPUT_EXIT = 2
+_TRAINING_LIBRARIES = ("jax", "joblib", "matplotlib", "mir_eval", "music21", "optax")
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+train = typer.Typer(no_args_is_help=True, help="Make presets from your own recordings or songs.")
+
+app.add_typer(train, name="train")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"chordwire {metadata.version('chordwire')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _chordwire(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Live audio to MIDI, and chords that follow a singer."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit. Bad input gives one message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A redirected Windows console cannot encode every file name.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="chordwire")
+    except ChordwireError as error:
+        complain(error)
+        sys.exit(BAD_INPUT_EXIT)
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_LIBRARIES:
+            raise
+        complain(f"this needs {error.name}: install Chordwire with its extra, as chordwire[train]")
+        sys.exit(BAD_INPUT_EXIT)

@@ -1,0 +1,114 @@
+"""Options that commands share. Name each parameter as its setting, and call `settings_from`."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import typer
+
+from chordwire.settings import Settings
+
+_NOTES = "Notes"
+_CHORDS = "Chords"
+_TIME = "Time"
+_MIDI = "MIDI output"
+
+
+def _option(panel: str, flag: str, metavar: str | None, help_text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help_text, rich_help_panel=panel)
+
+
+def settings_from(parameters: Mapping[str, Any]) -> Settings:
+    """Pick the settings out of a command's `context.params`, and check them."""
+    given = {name: value for name, value in parameters.items() if name in Settings.model_fields}
+    return Settings().changed({name: value for name, value in given.items() if value is not None})
+
+
+Preset = Annotated[
+    str,
+    _option(
+        _NOTES, "--preset", "NAME", "voice, solo, bass, guitar, piano, ensemble or a YAML file."
+    ),
+]
+Tuning = Annotated[
+    float | None, _option(_NOTES, "--tuning", "HZ", "Fix A4. By default it follows the player.")
+]
+Sensitivity = Annotated[
+    float, _option(_NOTES, "--sensitivity", "0..1", "Higher finds more notes, and more false ones.")
+]
+Response = Annotated[
+    str, _option(_NOTES, "--response", "SPEED", "fast, balanced or careful: delay or accuracy.")
+]
+PitchRange = Annotated[
+    str | None, _option(_NOTES, "--range", "LOW-HIGH", "Hear only these notes, as in E2-E6.")
+]
+Bend = Annotated[
+    bool | None,
+    _option(_NOTES, "--bend/--no-bend", None, "Send pitch bend. On for voice, solo and bass."),
+]
+
+Style = Annotated[
+    str | None, _option(_CHORDS, "--style", "NAME", "general, pop, jazz, folk or a YAML file.")
+]
+Chords = Annotated[
+    bool | None,
+    _option(_CHORDS, "--chords/--no-chords", None, "On for voice, and when a style is given."),
+]
+Key = Annotated[
+    str | None, _option(_CHORDS, "--key", "KEY", "As in G or F#m. By default the melody tells.")
+]
+Timing = Annotated[
+    str,
+    _option(_CHORDS, "--timing", "WHEN", "follow waits for the note on the beat; ahead does not."),
+]
+Pattern = Annotated[
+    str | None, _option(_CHORDS, "--pattern", "NAME", "One of the style's rhythm patterns.")
+]
+Richness = Annotated[
+    float, _option(_CHORDS, "--richness", "0..1", "From plain triads to sevenths and beyond.")
+]
+Brightness = Annotated[
+    float, _option(_CHORDS, "--brightness", "0..1", "From mostly minor to mostly major.")
+]
+ChangeRate = Annotated[
+    float, _option(_CHORDS, "--change-rate", "0..1", "How readily the chord changes.")
+]
+Sound = Annotated[
+    bool | None,
+    _option(_CHORDS, "--sound/--no-sound", None, "Play the chords through the speakers."),
+]
+
+Bpm = Annotated[
+    float | None, _option(_TIME, "--bpm", "N", "The tempo, with a downbeat at the very start.")
+]
+Meter = Annotated[str | None, _option(_TIME, "--meter", "N/N", "The metre, as in 3/4 or 6/8.")]
+Quantize = Annotated[
+    str | None,
+    _option(_TIME, "--quantize", "NOTE", "Move notes to a grid: 1/8, 1/16, or 1/8t for triplets."),
+]
+Click = Annotated[bool, _option(_TIME, "--click", None, "Play a metronome.")]
+CountIn = Annotated[
+    int, _option(_TIME, "--count-in", "BARS", "Bars of click before the chords may start.")
+]
+
+Transpose = Annotated[
+    int, _option(_MIDI, "--transpose", "SEMITONES", "Move everything up, or down if negative.")
+]
+Scale = Annotated[
+    str | None, _option(_MIDI, "--scale", "SCALE", "Keep to a scale: 'D dorian' or 'C D E G A'.")
+]
+Mpe = Annotated[bool, _option(_MIDI, "--mpe", None, "Give each note its own channel and bend.")]
+BendRange = Annotated[
+    int | None, _option(_MIDI, "--bend-range", "SEMITONES", "By default 2, or 48 with --mpe.")
+]
+Channels = Annotated[
+    str | None,
+    _option(_MIDI, "--channels", "N,N,N", "For notes, chords and bass. By default 1,2,3."),
+]
+
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs", "-j", min=1, metavar="N", help="Processes to use. By default one a core."
+    ),
+]

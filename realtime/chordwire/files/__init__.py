@@ -1,0 +1,1 @@
+"""Reading recordings, MIDI and labels, and writing results whole."""

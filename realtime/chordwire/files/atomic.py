@@ -1,0 +1,46 @@
+"""Files that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from chordwire.errors import ChordwireError
+
+
+def refuse_existing(path: Path) -> None:
+    """Raise if `path` is taken. Call this before long work whose result would go there."""
+    if os.path.lexists(path):
+        raise ChordwireError(f"{path} exists: choose another name, or add --overwrite")
+
+
+@contextmanager
+def written_whole(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, and move it to `path` if the block succeeds.
+
+    Missing folders are made. A failure of the disk becomes a ChordwireError and, like any other
+    exception, leaves what was at `path` untouched.
+    """
+    if not overwrite:
+        refuse_existing(path)
+    target = Path(os.path.realpath(path))
+    temporary = target.parent / f".chordwire-{secrets.token_hex(6)}{path.suffix}"
+    try:
+        if target.exists() and not target.is_file():
+            raise ChordwireError(f"cannot write {path}: it is not an ordinary file")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if not overwrite:
+            refuse_existing(path)
+        elif target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    except OSError as error:
+        raise ChordwireError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()

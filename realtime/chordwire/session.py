@@ -1,0 +1,259 @@
+"""The whole engine behind one object: what the commands and the plugin drive."""
+
+import math
+from typing import Any, NamedTuple
+
+import mido
+import numpy as np
+
+from chordwire.beat.position import BeatPosition
+from chordwire.chords.vocabulary import Key, parse_harte, parse_key
+from chordwire.errors import ChordwireError
+from chordwire.events import NOTE_CHANNEL, Event
+from chordwire.harmonizer import Harmonizer
+from chordwire.kernel import Floats
+from chordwire.output import channels
+from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
+from chordwire.settings import DEFAULT_STYLE, Settings
+from chordwire.sound.click import Click, counting_in
+from chordwire.sound.keyboard import Keyboard
+from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, CONCERT_A_HZ, HOP_SAMPLES
+from chordwire.transcriber import Transcriber
+
+
+class Status(NamedTuple):
+    """What a screen shows. Chords, in Harte syntax, and the key are named as they are sent."""
+
+    pitch: float | None  # a fractional MIDI number, as played
+    tuning: float  # Hz of A4
+    chord: str
+    next_chord: str | None
+    key: str | None
+    beat: BeatPosition | None
+
+
+class Session:
+    """Turns sound into notes and chords. The keywords are the fields of `Settings`.
+
+    The events do not depend on how the sound is cut into blocks. Call everything from one thread.
+    """
+
+    def __init__(self, sample_rate: float = 48_000, **settings: Any) -> None:
+        self.settings = Settings().changed(settings)
+        self.sample_rate = round(sample_rate)
+        self._transcriber = Transcriber(sample_rate=self.sample_rate, **_for_notes(self.settings))
+        # Every stage is built now, used or not, so that switching one on compiles nothing.
+        self._harmonizer = Harmonizer(**_for_chords(self.settings))
+        self._output = OutputStage(self.settings)
+        self._keyboard = Keyboard(self.sample_rate)
+        self._click = Click(self.sample_rate)
+        self._heard_frames = 0
+        self._rendered_frames = 0
+        self._hops = 0
+        self._hop_end = self._end_of_hop(1)
+        self._beat_given = self.settings.bpm is not None
+        self._beat_s: float | None = None  # when the harmonizer last ran, if it is running
+        self._pedal_down = False
+        self._keys_down: set[int] = set()
+        self._melody: list[Event] = []  # waiting for the harmonizer
+        self._out: list[Event] = []
+
+    @property
+    def time(self) -> float:
+        """The seconds of sound heard so far."""
+        return self._heard_frames / self.sample_rate
+
+    @property
+    def latency(self) -> float:
+        """The most seconds after its time that an event is returned."""
+        return self._transcriber.latency
+
+    def process(self, block: Floats, playback: Floats | None = None) -> list[Event]:
+        """Take mono sound of any length, and return the messages to send, in that order.
+
+        `playback` is what our own speaker played during `block`, so that it is not transcribed.
+        """
+        start = 0
+        while start < len(block):
+            end = min(len(block), start + self._hop_end - self._heard_frames)
+            own = None if playback is None else playback[start:end]
+            notes = self._transcriber.process(block[start:end], own)
+            self._heard_frames += end - start
+            start = end
+            if notes:
+                self._take_melody(notes)
+            if self._heard_frames == self._hop_end:
+                self._hops += 1
+                self._hop_end = self._end_of_hop(self._hops + 1)
+                self._accompany()
+        return self._drain()
+
+    def hear(self, message: mido.Message) -> None:
+        """Take a keyboard's melody and its sustain pedal, which holds the chord.
+
+        The message counts as played now, and its notes come out of the next `process`.
+        """
+        if message.is_cc(channels.SUSTAIN_PEDAL):
+            self._pedal_down = message.value >= channels.PEDAL_DOWN
+            self._harmonizer.update(hold=self.settings.hold or self._pedal_down)
+        elif message.is_cc(channels.ALL_NOTES_OFF) or message.is_cc(channels.ALL_SOUND_OFF):
+            self._lift_keys()
+        elif message.type in ("note_on", "note_off") and message.channel != channels.DRUM_CHANNEL:
+            if message.note in self._keys_down:
+                self._lift_key(message.note)
+            if message.type == "note_on" and message.velocity:
+                self._keys_down.add(message.note)
+                self._take_melody([Event(self.time, message.copy(channel=NOTE_CHANNEL, time=0))])
+
+    def render(self, frames: int) -> Floats:
+        """Return the next `frames` of the built-in sound and the click, on the input's clock."""
+        # A caller that has paused takes up again beside the sound just heard.
+        start = max(self._rendered_frames, self._heard_frames - frames)
+        self._rendered_frames = start + frames
+        sound = self._keyboard.render(frames)
+        if self.settings.click or self.settings.count_in:
+            position = self._position(start / self.sample_rate)
+            until_beat = math.inf
+            if position and not self.settings.click:
+                bars = self.settings.count_in if self._beat_given else -math.inf
+                until_beat = bars * position.beats_per_bar
+            sound += self._click.render(frames, position, until_beat=until_beat)
+            np.clip(sound, -1, 1, out=sound)
+        return sound
+
+    def sync(self, time: float, beat: float, bpm: float, playing: bool) -> None:
+        """Say that the host is at `beat` at `time`. `update(bpm=None)` lets go of the host."""
+        self._beat_given = True
+        self._harmonizer.sync(time, beat, bpm, playing)
+
+    def tap(self) -> None:
+        """Take a tap on the beat."""
+        self._beat_given = True
+        self._harmonizer.tap(self.time)
+
+    def update(self, **settings: Any) -> None:
+        """Change settings from the next hop on. If one is refused, none changes."""
+        old, new = self.settings, self.settings.changed(settings)
+        notes = _changes(_for_notes(old), _for_notes(new))
+        chords = _changes(_for_chords(old), _for_chords(new))
+        if "bpm" in settings:
+            chords["bpm"] = new.bpm
+        if "hold" in chords:
+            chords["hold"] = new.hold or self._pedal_down
+        if notes:
+            self._transcriber.update(**notes)
+        try:
+            if chords:
+                self._harmonizer.update(**chords)
+        except ChordwireError:
+            self._transcriber.update(**{name: _for_notes(old)[name] for name in notes})
+            raise
+        self.settings = new
+        if "bpm" in settings:
+            self._beat_given = new.bpm is not None
+        if any(getattr(old, name) != getattr(new, name) for name in (*OUTPUT_SETTINGS, "sound")):
+            self._send_band(self._output.configure(new, self.time))
+
+    def panic(self) -> list[Event]:
+        """Return messages that silence the synth. Playing carries on with the next note."""
+        self._lift_keys()
+        self._send_band(self._output.silence(self.time, panic=True))
+        return self._drain()
+
+    def flush(self) -> list[Event]:
+        """Return the ends of whatever sounds, with the bends centred."""
+        self._take_melody(self._transcriber.flush())
+        self._lift_keys()
+        self._stop_accompanying()
+        self._send_band(self._output.silence(self.time))
+        return self._drain()
+
+    def status(self) -> Status:
+        """Return the read-outs as they stand."""
+        pitch, tuning = self._transcriber.pitch, self._transcriber.tuning
+        beat = self._position(self.time)
+        if not self.settings.chords_on:
+            return Status(pitch, tuning, "N", None, None, beat)
+        harmonizer, up = self._harmonizer, self.settings.transpose
+        key = parse_key(harmonizer.key) if harmonizer.key else None
+        key = Key((key.tonic + up) % 12, key.minor) if key else None
+        chord = parse_harte(harmonizer.chord).transposed(up).harte_in(key)
+        coming = harmonizer.next_chord
+        coming = parse_harte(coming).transposed(up).harte_in(key) if coming else None
+        return Status(pitch, tuning, chord, coming, key.name if key else None, beat)
+
+    def _end_of_hop(self, hop: int) -> int:
+        return -(-hop * HOP_SAMPLES * self.sample_rate // ANALYSIS_RATE_HZ)
+
+    def _drain(self) -> list[Event]:
+        out, self._out = self._out, []
+        return out
+
+    def _position(self, time: float) -> BeatPosition | None:
+        if self._beat_s is None:
+            return None
+        position = self._harmonizer.beat
+        return position.after(time - self._beat_s) if position.playing else position
+
+    def _take_melody(self, notes: list[Event]) -> None:
+        self._melody += notes
+        self._output.tuning_semitones = 12 * math.log2(self._transcriber.tuning / CONCERT_A_HZ)
+        self._out += self._output.process(notes)
+
+    def _lift_key(self, note: int) -> None:
+        self._keys_down.remove(note)
+        self._take_melody([Event(self.time, mido.Message("note_off", note=note))])
+
+    def _lift_keys(self) -> None:
+        for note in sorted(self._keys_down):
+            self._lift_key(note)
+
+    def _accompany(self) -> None:
+        """Run the harmonizer for the hop just ended. It also keeps the beat for the click."""
+        settings, now = self.settings, self.time
+        chords_on = settings.chords_on
+        if not (chords_on or settings.click or self._beat_given):
+            self._stop_accompanying()
+            return
+        melody, self._melody = self._melody, []
+        band = self._harmonizer.process(melody, now)
+        self._beat_s = now
+        waiting = self._beat_given and settings.count_in > 0
+        if not chords_on or (waiting and counting_in(self._harmonizer.beat, settings.count_in)):
+            self._send_band(self._output.rest_band(True, now) + self._output.process(band))
+        else:
+            self._send_band(self._output.process(band) + self._output.rest_band(False, now))
+
+    def _stop_accompanying(self) -> None:
+        self._melody.clear()
+        if self._beat_s is not None:
+            self._beat_s = None
+            self._send_band(self._output.process(self._harmonizer.flush()))
+
+    def _send_band(self, events: list[Event]) -> None:
+        if not events:
+            return
+        self._out += events
+        if self.settings.sound:
+            drift = 2 ** (self._harmonizer.tuning_semitones / 12)
+            self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
+            self._keyboard.play(events)
+        else:
+            self._keyboard.play(event for event in events if event.message.type == "note_off")
+
+
+def _for_notes(settings: Settings) -> dict[str, Any]:
+    names = ("preset", "tuning", "sensitivity", "response", "pitch_range")
+    bend = True if settings.mpe and settings.bend is None else settings.bend
+    return {name: getattr(settings, name) for name in names} | {"bend": bend}
+
+
+def _for_chords(settings: Settings) -> dict[str, Any]:
+    names = ("key", "bpm", "beats_per_bar", "timing", "pattern", "hold")
+    dials = ("richness", "brightness", "change_rate")
+    style = settings.style or DEFAULT_STYLE
+    return {name: getattr(settings, name) for name in names + dials} | {"style": style}
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in new.items() if value != old[name]}

@@ -1,0 +1,159 @@
+"""Everything that a player can set, in musicians' units. Importing this does not load Numba."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+from chordwire.errors import ChordwireError
+from chordwire.output.names import parse_note
+from chordwire.output.scale import parse_scale
+from chordwire.presets.faults import describe_faults
+
+Response = Literal["fast", "balanced", "careful"]
+Timing = Literal["follow", "ahead"]
+
+DEFAULT_STYLE = "general"
+DEFAULT_CHANNELS = (1, 2, 3)
+
+# What a program change picks, counting from the first program.
+PROGRAM_PRESETS = ("voice", "solo", "bass", "guitar", "piano", "ensemble")
+
+
+class Meter(NamedTuple):
+    """A time signature. In compound time a beat is a dotted note, so 6/8 has two."""
+
+    numerator: int = 4
+    denominator: int = 4
+
+    @property
+    def compound(self) -> bool:
+        return self.numerator in (6, 9, 12) and self.denominator >= 8
+
+    @property
+    def beats_per_bar(self) -> int:
+        return self.numerator // 3 if self.compound else self.numerator
+
+    @property
+    def quarters_per_beat(self) -> float:
+        return 4 * self.numerator / self.denominator / self.beats_per_bar
+
+    def __str__(self) -> str:
+        return f"{self.numerator}/{self.denominator}"
+
+
+def parse_meter(text: object) -> Meter:
+    """Read "3/4", "6/8", or a plain number of quarter-note beats, or raise ValueError."""
+    written = "/".join(map(str, text)) if isinstance(text, tuple | list) else str(text)
+    found = re.fullmatch(r"(1[0-2]|[1-9])(?:/(2|4|8|16))?", written.replace(" ", ""))
+    if not found:
+        raise ValueError(f"{written!r} is not a metre: write it as 4/4, 3/4 or 6/8")
+    return Meter(int(found[1]), int(found[2] or 4))
+
+
+def _path_as_text(name: object) -> object:
+    return os.fspath(name) if isinstance(name, os.PathLike) else name
+
+
+def _split_range(text: object) -> object:
+    if not isinstance(text, str):
+        return text
+    ends = re.split(r"\.\.|[-:, ]+", text.strip())
+    if len(ends) != 2:
+        raise ValueError(f"{text!r} is not a range: write it as E2-E6 or 40-88")
+    return tuple(map(parse_note, ends))
+
+
+def _split_channels(text: object) -> object:
+    """Parts that are left out keep their default channels."""
+    if not isinstance(text, str):
+        return text
+    given = text.replace(",", " ").split()
+    return (*given, *DEFAULT_CHANNELS[len(given) :])
+
+
+_Name = Annotated[str, BeforeValidator(_path_as_text)]
+_Dial = Annotated[float, Field(ge=0, le=1)]
+_Note = Annotated[int, Field(ge=0, le=127)]
+_Channel = Annotated[int, Field(ge=1, le=16)]
+_Range = Annotated[tuple[_Note, _Note], BeforeValidator(_split_range)]
+_Channels = Annotated[tuple[_Channel, _Channel, _Channel], BeforeValidator(_split_channels)]
+
+
+class Settings(pydantic.BaseModel):
+    """A session's settings. `Settings().changed(values)` makes them from what a user gave."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    preset: _Name = "voice"
+    # Hz of A4, from French baroque pitch to a tone above concert pitch. None follows the player.
+    tuning: Annotated[float, Field(ge=390, le=494)] | None = None
+    sensitivity: _Dial = 0.5
+    response: Response = "balanced"
+    pitch_range: _Range | None = None
+    bend: bool | None = None
+
+    chords: bool | None = None
+    style: _Name | None = None
+    key: str | None = None
+    bpm: Annotated[float, Field(ge=20, le=400)] | None = None
+    meter: Annotated[Meter, BeforeValidator(parse_meter)] | None = None
+    timing: Timing = "follow"
+    pattern: str | None = None
+    richness: _Dial = 0.5
+    brightness: _Dial = 0.5
+    change_rate: _Dial = 0.5
+    hold: bool = False
+
+    sound: bool = False
+    click: bool = False
+    count_in: Annotated[int, Field(ge=0, le=8)] = 0  # bars
+
+    scale: str | None = None
+    transpose: Annotated[int, Field(ge=-48, le=48)] = 0
+    mute: bool = False
+    mpe: bool = False
+    # Semitones. 96 is the most that the MPE specification allows.
+    bend_range: Annotated[int, Field(ge=1, le=96)] | None = None
+    channels: _Channels = DEFAULT_CHANNELS  # notes, chords and bass, counted from 1
+
+    @pydantic.model_validator(mode="after")
+    def _check(self) -> "Settings":
+        if self.scale is not None:
+            parse_scale(self.scale)
+        if self.pitch_range and self.pitch_range[0] > self.pitch_range[1]:
+            raise ValueError("the range is upside down: give its lowest note first")
+        if self.mpe and self.channels != DEFAULT_CHANNELS:
+            raise ValueError("MPE chooses the channels itself: leave out either it or the channels")
+        return self
+
+    @property
+    def chords_on(self) -> bool:
+        """Unless told otherwise, a singer gets chords, and so does anyone who names a style."""
+        if self.chords is not None:
+            return self.chords
+        return self.preset.lower() == "voice" or self.style is not None
+
+    @property
+    def beats_per_bar(self) -> int | None:
+        return self.meter.beats_per_bar if self.meter else None
+
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        """Return these settings with `values` in place, or raise ChordwireError."""
+        try:
+            return Settings.model_validate({**dict(self), **values})
+        except pydantic.ValidationError as error:
+            raise ChordwireError(describe_faults(error, Settings)) from None
+
+    def grid_s(self, note_value: str) -> float:
+        """Return the seconds that a note value such as "1/16" or "1/8t" lasts at the set tempo."""
+        found = re.fullmatch(r"(?:1/)?(1|2|3|4|6|8|12|16|24|32|48|64)(t?)", note_value.lower())
+        if not found:
+            raise ChordwireError(f"{note_value!r} is not a note value: write 1/8, 1/16 or 1/8t")
+        if self.bpm is None:
+            raise ChordwireError("quantizing needs a tempo: add --bpm")
+        quarters = 4 / int(found[1]) * (2 / 3 if found[2] else 1)
+        return quarters / (self.meter or Meter()).quarters_per_beat * 60 / self.bpm

@@ -1,0 +1,32 @@
+"""What every test shares: scratch user folders, and groups for running in parallel."""
+
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+# The folders here share the packages' names, so the real packages must be imported first.
+import chordwire  # noqa: F401
+import chordwire_training  # noqa: F401
+
+_USER_FOLDERS = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+
+# The first example may have to compile a kernel, and a test must not depend on luck.
+settings.register_profile("chordwire", deadline=None, derandomize=True, database=None)
+settings.load_profile("chordwire")
+
+
+def pytest_configure(config):
+    """Give the run, and every process that it starts, a home of its own."""
+    home = tempfile.TemporaryDirectory(prefix="chordwire-home-")
+    patch = pytest.MonkeyPatch()
+    for name in ("HOME", "USERPROFILE"):
+        patch.setenv(name, home.name)
+    for name in ("WIN_PD_OVERRIDE_APPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA", "MPLCONFIGDIR"):
+        patch.setenv(name, f"{home.name}/{name}")
+    for name in _USER_FOLDERS:
+        patch.delenv(name, raising=False)
+    # Workers share the cores, and a BLAS pool in each would only make them wait for each other.
+    patch.setenv("OPENBLAS_NUM_THREADS", "1")
+    config.add_cleanup(home.cleanup)
+    config.add_cleanup(patch.undo)
