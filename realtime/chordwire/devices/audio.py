@@ -28,6 +28,13 @@ class AudioDevice(NamedTuple):
         """A name that tells the same card apart under MME, WASAPI and so on."""
         return f"{self.name} [{self.host_api}]"
 
+    def require_channel(self, channel: int) -> None:
+        """Raise unless the device has `channel`, counted from 1."""
+        if not 1 <= channel <= self.channels:
+            raise ChordwireError(
+                f"{self.name!r} has no channel {channel}: choose from 1 to {self.channels}"
+            )
+
 
 def portaudio() -> ModuleType:
     """Return `sounddevice`, whose import starts PortAudio and so can fail."""

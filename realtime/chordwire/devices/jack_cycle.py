@@ -112,10 +112,9 @@ def run_cycle(frames: int, wiring_at: Any) -> int:
             if _room(wiring.incoming[port]) >= _MESSAGE_BYTES:
                 _write(wiring.incoming[port], message_at, _MESSAGE_BYTES)
 
-    audio_bytes = 4 * frames if wiring.audio_in else 0
+    audio_bytes = 4 * frames
     if _room(wiring.audio) >= audio_bytes and _room(wiring.cycles) >= _CYCLE_BYTES:
-        if wiring.audio_in:
-            _write(wiring.audio, _port_buffer(wiring.audio_in, frames), audio_bytes)
+        _write(wiring.audio, _port_buffer(wiring.audio_in, frames), audio_bytes)
         state = _query_transport(wiring.client, scratch + np.uintp(_TRANSPORT_OFFSET))
         cycle.position, cycle.frames, cycle.rolling = position, frames, state == _ROLLING
         _write(wiring.cycles, cycle_at, _CYCLE_BYTES)

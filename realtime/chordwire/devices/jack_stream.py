@@ -11,7 +11,7 @@ import numpy as np
 
 from chordwire.devices.jack_cycle import CYCLE, LIBJACK, MESSAGE, WIRING, run_cycle
 from chordwire.devices.jack_server import JackConnection
-from chordwire.devices.midi import VIRTUAL, MidiInput, MidiOutput, parse_message
+from chordwire.devices.midi import MidiInput, MidiOutput, is_virtual, parse_message
 from chordwire.devices.names import choose_name, closest_names, listed
 from chordwire.devices.stream import RING_FRAMES, AudioStream, DeviceLostError, SoundLoop
 from chordwire.errors import ChordwireError
@@ -48,7 +48,7 @@ def _address(owner: Any) -> int:
 
 
 class JackStream(AudioStream):
-    """Add the ports that are wanted, then `start`. `midi_out` is always there."""
+    """Add the ports that are wanted, then `start`. `audio_in` and `midi_out` always are."""
 
     def __init__(self, server: JackConnection) -> None:
         self._server, self._client = server, server.client
@@ -56,7 +56,7 @@ class JackStream(AudioStream):
         self.period = self._client.blocksize
         self._links: list[tuple[str, str]] = []
         self._relied_on: list[str] = []
-        self._audio_in: Any = None
+        self._audio_in = self._client.inports.register("audio_in")
         self._inputs: list[_Input] = []
         self._last_cycle: np.void | None = None
         self._audio = jack.RingBuffer(4 * RING_FRAMES)
@@ -66,7 +66,7 @@ class JackStream(AudioStream):
         self._wiring = np.zeros(1, WIRING)
         self._wiring["own_address"] = self._wiring.ctypes.data
         self._wire(client=self._client, audio=self._audio, cycles=self._cycles)
-        self._wire(midi_out=self._midi_port, outgoing=self.midi_out.ring)
+        self._wire(audio_in=self._audio_in, midi_out=self._midi_port, outgoing=self.midi_out.ring)
         self._on_latency = _LatencyCallback(self._report_latency)
 
     def _wire(self, **owners: Any) -> None:
@@ -93,10 +93,8 @@ class JackStream(AudioStream):
         kind = "JACK audio port"
         raise ChordwireError(f"no {kind} is called {wanted!r}. {listed(names, kind)}")
 
-    def add_audio_input(self, wanted: str | None, channel: int) -> None:
+    def listen_to(self, wanted: str | None, channel: int) -> None:
         """Listen to the `channel`th port that fits. With no sound card, wait to be patched."""
-        self._audio_in = self._client.inports.register("audio_in")
-        self._wire(audio_in=self._audio_in)
         if not (names := self._audio_ports(wanted, sources=True)):
             return
         if channel > len(names):
@@ -117,7 +115,7 @@ class JackStream(AudioStream):
         """Listen to the port that fits, or for "virtual" wait to be patched."""
         port = self._client.midi_inports.register(own_name)
         midi_in = _Input(port.name, self.sample_rate)
-        if wanted.strip().casefold() != VIRTUAL:
+        if not is_virtual(wanted):
             names = self._others(audio=False, sources=True)
             midi_in.name = names[choose_name(wanted, names, "MIDI input")]
             self._link(midi_in.name, port.name, midi_in.name)
@@ -128,7 +126,7 @@ class JackStream(AudioStream):
 
     def send_to(self, wanted: str) -> None:
         """Patch `midi_out` to the port that fits."""
-        if wanted.strip().casefold() != VIRTUAL:
+        if not is_virtual(wanted):
             names = self._others(audio=False, sources=False)
             self.midi_out.name = names[choose_name(wanted, names, "MIDI output")]
             self._link(self._midi_port.name, self.midi_out.name, self.midi_out.name)
@@ -163,13 +161,11 @@ class JackStream(AudioStream):
         if mode != _CAPTURE:
             known, told = told, known
         frames = (ctypes.c_uint32 * 2)()
-        if known:
-            LIBJACK.jack_port_get_latency_range(ctypes.c_void_p(_address(known)), mode, frames)
+        LIBJACK.jack_port_get_latency_range(ctypes.c_void_p(_address(known)), mode, frames)
         if mode == _CAPTURE:
             self.latency_s = frames[1] / self.sample_rate
-        if told:
-            frames[:] = [bound + self.midi_delay_frames for bound in frames]
-            LIBJACK.jack_port_set_latency_range(ctypes.c_void_p(_address(told)), mode, frames)
+        frames[:] = [bound + self.midi_delay_frames for bound in frames]
+        LIBJACK.jack_port_set_latency_range(ctypes.c_void_p(_address(told)), mode, frames)
 
     def _drain(self) -> Floats | None:
         self._server.check()
@@ -185,9 +181,8 @@ class JackStream(AudioStream):
         for position, frames in spans:
             self.dropouts += position != expected
             expected = position + frames
-            if self._audio_in:
-                heard = np.frombuffer(self._audio.read(4 * frames), np.float32)
-                block[position - self.frames : expected - self.frames, 0] = heard
+            heard = np.frombuffer(self._audio.read(4 * frames), np.float32)
+            block[position - self.frames : expected - self.frames, 0] = heard
         return block
 
     @property

@@ -6,13 +6,17 @@ from typing import Self
 import mido
 
 from chordwire.events import Event
+from chordwire.output.channels import SUSTAIN_PEDAL
 
 # The name of our client and of our own output, as a DAW lists them.
 PORT_NAME = "Chordwire"
 # Asked for in place of a port's name, this makes a port of our own for others to connect to.
 VIRTUAL = "virtual"
 
-_SUSTAIN_PEDAL = 64
+
+def is_virtual(wanted: str) -> bool:
+    """Say whether `wanted` asks for a port of our own."""
+    return wanted.strip().casefold() == VIRTUAL
 
 
 def parse_message(data: bytes | list[int]) -> mido.Message | None:
@@ -63,7 +67,7 @@ class MidiOutput(ABC):
                 self._undo.pop(("wheel", message.channel, 0), None)
             case "pitchwheel" if ("wheel", message.channel, 0) not in self._undo:
                 self._undo["wheel", message.channel, 0] = message.copy(pitch=0)
-            case "control_change" if message.control == _SUSTAIN_PEDAL:
+            case "control_change" if message.control == SUSTAIN_PEDAL:
                 self._undo["pedal", message.channel, 0] = message.copy(value=0)
             case "start" | "continue":
                 self._undo["clock", 0, 0] = mido.Message("stop")

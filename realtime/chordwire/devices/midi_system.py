@@ -8,7 +8,14 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from chordwire.devices.jack_server import JackConnection
-from chordwire.devices.midi import PORT_NAME, VIRTUAL, MidiInput, MidiOutput, parse_message
+from chordwire.devices.midi import (
+    PORT_NAME,
+    VIRTUAL,
+    MidiInput,
+    MidiOutput,
+    is_virtual,
+    parse_message,
+)
 from chordwire.devices.names import choose_name, closest_names, listed, stable_name
 from chordwire.devices.stream import DeviceLostError
 from chordwire.errors import ChordwireError
@@ -85,7 +92,20 @@ class MidiSystem:
             return list(client.get_ports())
 
     def open_input(self, wanted: str) -> MidiInput:
-        """Listen to the port with `wanted` in its name, or to a new one for "virtual"."""
+        """Listen to the port with `wanted` in its name, or to a new one for "virtual".
+
+        Asking twice gives the same object, since Windows lets a port be opened only once.
+        """
+        opened = [port for port in self._ports if isinstance(port, _Input)]
+        virtual = is_virtual(wanted)
+        names = [] if virtual or not opened else self.inputs()
+        for port in opened:
+            if (
+                port.ours
+                if virtual
+                else port.name == names[choose_name(wanted, names, "MIDI input")]
+            ):
+                return port
         client = self._new_client("MidiIn", f"{PORT_NAME} In")
         client.ignore_types(timing=False)
         port = _Input(client, *self._connect(client, wanted, "MIDI input", f"{PORT_NAME} In"))
@@ -111,7 +131,7 @@ class MidiSystem:
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(client.delete)
             names = client.get_ports()
-            ours = wanted.strip().casefold() == VIRTUAL
+            ours = is_virtual(wanted)
             try:
                 if ours:
                     client.open_virtual_port(own_name)

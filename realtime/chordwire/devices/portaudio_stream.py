@@ -38,10 +38,9 @@ class PortAudioStream(AudioStream):
         leader = source or speakers
         assert leader is not None
         super().__init__(leader.name, leader.sample_rate)
-        if source and not all(1 <= channel <= source.channels for channel in channels):
-            raise ChordwireError(
-                f"{source.name!r} has no channel {max(channels)}; choose 1 to {source.channels}"
-            )
+        if source:
+            for channel in channels:
+                source.require_channel(channel)
         self._channels = list(channels) if source else []
         self._speaker_count = min(2, speakers.channels) if speakers else 0
         self._stream = _open(source, max(channels), speakers, self._speaker_count, buffer_s)

@@ -12,6 +12,7 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
+from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 
 # How long a worker should sleep after an empty `read`; it is the jitter that polling adds.
 POLL_S = 0.0005
@@ -27,6 +28,8 @@ _FIRST_BLOCK_S = 8.0
 _LONGEST_POLL_S = 0.1
 # What the worker may take over a block, beyond the period, before the sound has a gap.
 _SOUND_MARGIN_S = 0.010
+# As fine as a good sound card's.
+_SILENT_PERIOD_S = 0.002
 
 
 class DeviceLostError(ChordwireError):
@@ -152,12 +155,9 @@ class AudioStream(ABC):
 class SilentStream(AudioStream):
     """Keeps time by the wall clock, for a run from MIDI to MIDI that needs no sound card."""
 
-    _RATE_HZ = 16_000
-    _PERIOD = 32  # 2 ms, as fine as a sound card's.
-
-    def __init__(self) -> None:
-        super().__init__("no audio input", self._RATE_HZ)
-        self.period = self._PERIOD
+    def __init__(self, sample_rate: int = ANALYSIS_RATE_HZ) -> None:
+        super().__init__("no audio input", sample_rate)
+        self.period = round(_SILENT_PERIOD_S * sample_rate)
         self._started_at: float | None = None
 
     def start(self) -> None:

@@ -1,0 +1,46 @@
+"""`chordwire devices`: what there is to listen to, play through and send to."""
+
+from chordwire.cli.console import say, show_table, warn
+from chordwire.devices.audio import Direction, audio_devices
+from chordwire.devices.midi_system import MidiSystem
+from chordwire.errors import ChordwireError
+
+
+def devices() -> None:
+    """List the audio devices and MIDI ports."""
+    try:
+        _show_audio("input", "Audio inputs (--input)")
+        _show_audio("output", "Audio outputs (--output)")
+    except ChordwireError as error:
+        warn(f"No audio: {error}.")
+    try:
+        with MidiSystem() as midi:
+            _show_ports(f"{midi.name} MIDI inputs (--midi-in, --clock)", midi.inputs())
+            _show_ports(f"{midi.name} MIDI outputs (--midi-out)", midi.outputs())
+    except ChordwireError as error:
+        warn(f"No MIDI: {error}.")
+
+
+def _show_audio(direction: Direction, heading: str) -> None:
+    rows = [
+        (
+            f"{'*' if device.default else ' '} {device.number}",
+            device.name,
+            device.host_api,
+            device.channels,
+            f"{device.sample_rate} Hz",
+            f"{device.latency_s * 1000:.0f} ms",
+        )
+        for device in audio_devices(direction)
+    ]
+    say(heading, style="bold")
+    if rows:
+        show_table(("", "Name (* default)", "Interface", "Channels", "Rate", "Delay"), rows)
+    say("" if rows else "  none\n")
+
+
+def _show_ports(heading: str, names: list[str]) -> None:
+    say(heading, style="bold")
+    for name in names or ["none"]:
+        say(f"  {name}")
+    say()

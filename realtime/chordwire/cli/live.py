@@ -1,0 +1,144 @@
+"""`chordwire live`: listen, and send notes and chords as they happen."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from chordwire.cli import options
+from chordwire.cli.console import printable, say, stderr, warn
+from chordwire.config import Config, load_config, save_config
+from chordwire.errors import ChordwireError
+from chordwire.settings import Settings
+
+_DEVICES = "Devices (see `chordwire devices`)"
+_RUN = "Takes and screen"
+_TIME = "Time"
+
+
+def _option(panel: str, flag: str, metavar: str | None, help_text: str, **limits: Any) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help_text, rich_help_panel=panel, **limits)
+
+
+_Input = Annotated[
+    str | None, _option(_DEVICES, "--input", "DEVICE", "Part of its name, or its number.")
+]
+_Channel = Annotated[
+    int | None, _option(_DEVICES, "--channel", "N", "The input's channel. By default 1.", min=1)
+]
+_Output = Annotated[
+    str | None, _option(_DEVICES, "--output", "DEVICE", "Where the built-in sound plays.")
+]
+_MidiOut = Annotated[
+    str | None,
+    _option(_DEVICES, "--midi-out", "PORT", "Send here, and not from a port called Chordwire."),
+]
+_MidiIn = Annotated[
+    str | None,
+    _option(_DEVICES, "--midi-in", "PORT", "A keyboard, track or pedal; 'virtual' makes a port."),
+]
+_Backend = Annotated[
+    str | None,
+    _option(_DEVICES, "--backend", "NAME", "portaudio, or jack for a native JACK client."),
+]
+_Buffer = Annotated[
+    float | None,
+    _option(_DEVICES, "--buffer", "MS", "Raise it if the driver drops audio.", min=1, max=100),
+]
+_Save = Annotated[bool, _option(_DEVICES, "--save", None, "Remember these devices and ports.")]
+_Clock = Annotated[
+    str | None, _option(_TIME, "--clock", "PORT", "Follow the MIDI clock that arrives here.")
+]
+_SendClock = Annotated[bool, _option(_TIME, "--send-clock", None, "Send MIDI clock.")]
+_Takes = Annotated[
+    Path | None, _option(_RUN, "--takes", "FOLDER", "By default Chordwire in your music folder.")
+]
+_Record = Annotated[bool, _option(_RUN, "--record", None, "Keep the input's sound with the take.")]
+_Screen = Annotated[
+    bool, _option(_RUN, "--screen/--no-screen", None, "Without it, a line for each note or chord.")
+]
+
+
+def live(
+    context: typer.Context,
+    preset: options.Preset = "voice",
+    tuning: options.Tuning = None,
+    sensitivity: options.Sensitivity = 0.5,
+    response: options.Response = "balanced",
+    pitch_range: options.PitchRange = None,
+    bend: options.Bend = None,
+    style: options.Style = None,
+    chords: options.Chords = None,
+    key: options.Key = None,
+    timing: options.Timing = "follow",
+    pattern: options.Pattern = None,
+    richness: options.Richness = 0.5,
+    brightness: options.Brightness = 0.5,
+    change_rate: options.ChangeRate = 0.5,
+    sound: options.Sound = None,
+    bpm: options.Bpm = None,
+    meter: options.Meter = None,
+    click: options.Click = False,
+    count_in: options.CountIn = 0,
+    clock: _Clock = None,
+    send_clock: _SendClock = False,
+    transpose: options.Transpose = 0,
+    scale: options.Scale = None,
+    mpe: options.Mpe = False,
+    bend_range: options.BendRange = None,
+    channels: options.Channels = None,
+    input: _Input = None,
+    channel: _Channel = None,
+    output: _Output = None,
+    midi_out: _MidiOut = None,
+    midi_in: _MidiIn = None,
+    backend: _Backend = None,
+    buffer: _Buffer = None,
+    save: _Save = False,
+    takes: _Takes = None,
+    record: _Record = False,
+    screen: _Screen = True,
+) -> None:
+    """Listen and send MIDI. With no options: sing, and hear chords."""
+    settings = options.settings_from(context.params)
+    if clock and (bpm or send_clock):
+        rival = "--bpm" if bpm else "--send-clock"
+        raise ChordwireError(f"--clock takes the tempo from the host: leave out it or {rival}")
+    given = Config(**{name: context.params[name] for name in Config.model_fields})
+    choices = given.over(load_config())
+    # A tempo asked for now comes before a clock port saved earlier.
+    in_use = choices.model_copy(update={"clock": None}) if bpm or send_clock else choices
+    if sound is None:
+        singer = settings.chords_on and preset.lower() == "voice"
+        settings = settings.changed({"sound": bool(output or (singer and not choices.midi_out))})
+    _check_tempo(settings, in_use, send_clock)
+
+    from chordwire.live.run import Plan, Voice, run_live
+    from chordwire.live.take import takes_folder
+
+    def remember() -> None:
+        if save:
+            _tell(f"Saved the devices and ports in {save_config(choices)}")
+
+    plan = Plan(
+        takes=takes.expanduser() if takes else takes_folder(),
+        sound_required=bool(sound or output or click or count_in),
+        record=record,
+        send_clock=send_clock,
+        screen=screen and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)),
+        buffer_s=buffer / 1000 if buffer else None,
+    )
+    run_live(settings, in_use, plan, Voice(say, _tell, warn), on_ready=remember)
+
+
+def _check_tempo(settings: Settings, choices: Config, send_clock: bool) -> None:
+    if send_clock and not (settings.bpm or settings.chords_on or settings.click):
+        raise ChordwireError("--send-clock needs a beat: add --bpm, or a --style to find it")
+    if settings.count_in and not (settings.bpm or choices.clock or choices.backend == "jack"):
+        raise ChordwireError("--count-in needs a tempo: add --bpm or --clock")
+
+
+def _tell(text: str) -> None:
+    """Standard output is kept for the notes and chords."""
+    stderr.print(printable(text))

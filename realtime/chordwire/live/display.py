@@ -1,0 +1,86 @@
+"""What the player sees: the screen while there is one, and plain lines otherwise."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from typing import Self
+
+from chordwire.events import Event
+from chordwire.live.scribe import Scribe
+from chordwire.output.names import note_name
+from chordwire.screen.link import Command, ScreenLink, Snapshot
+
+_STDOUT = 1
+# Long enough to read while playing.
+_NOTICE_S = 5.0
+# A paused terminal must not keep the program from ending.
+_LAST_LINES_WAIT_S = 0.5
+
+
+class Display:
+    """Called by the worker thread, which it never keeps waiting."""
+
+    def __init__(self, screen: ScreenLink | None, warn: Callable[[str], object]) -> None:
+        self._screen, self._warn = screen, warn
+        self._scribe = Scribe(patience_s=_LAST_LINES_WAIT_S)
+        self._notice, self._notice_s, self._fault = "", 0.0, ""
+        self._reader_gone = False
+
+    @property
+    def _live_screen(self) -> ScreenLink | None:
+        return self._screen if self._screen and self._screen.alive else None
+
+    def sent(self, events: list[Event], melody: list[Event]) -> None:
+        """Take all that went out, and the melody's note-ons among it."""
+        if screen := self._live_screen:
+            screen.trace(events)
+            return
+        for time_s, on, _ in melody:
+            self._line(f"{time_s:9.2f}  note   {note_name(on.note):<4} velocity {on.velocity}")
+
+    def chord(self, time_s: float, symbol: str) -> None:
+        """Take a change of chord."""
+        if not self._live_screen:
+            self._line(f"{time_s:9.2f}  chord  {symbol}")
+
+    def notify(self, time_s: float, text: str) -> None:
+        """Show `text` for a while."""
+        self._notice, self._notice_s = text, time_s
+        self._print_notice(text)
+
+    def show(self, snapshot: Snapshot) -> list[Command]:
+        """Show `snapshot`, whose notice is a fault that lasts. Return the player's commands."""
+        if snapshot.notice and snapshot.notice != self._fault:
+            self._print_notice(snapshot.notice)
+        self._fault = snapshot.notice
+        if not (screen := self._live_screen):
+            return [Command("quit")] if self._reader_gone else []
+        if self._notice and snapshot.time_s - self._notice_s < _NOTICE_S:
+            snapshot = snapshot._replace(notice=self._notice)
+        screen.show(snapshot)
+        return screen.commands()
+
+    def _print_notice(self, text: str) -> None:
+        def print_it() -> None:
+            with contextlib.suppress(OSError):
+                self._warn(text)
+
+        if not self._live_screen:
+            self._scribe.ask(print_it)
+
+    def _line(self, text: str) -> None:
+        def print_it() -> None:
+            # Not `print`: a thread stuck inside it holds a lock that Python's exit needs.
+            try:
+                os.write(_STDOUT, f"{text}\n".encode())
+            except OSError:
+                self._reader_gone = True
+
+        self._scribe.ask(print_it)
+
+    def __enter__(self) -> Self:
+        self._scribe.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scribe.__exit__()

@@ -1,0 +1,59 @@
+"""Gathering what the screen shows."""
+
+from chordwire.live.meters import Meters
+from chordwire.live.rig import Rig
+from chordwire.output.channels import Channels
+from chordwire.presets.store import factory_names
+from chordwire.presets.style import load_style
+from chordwire.screen.link import Snapshot
+from chordwire.session import Session, Status
+from chordwire.settings import DEFAULT_STYLE, PROGRAM_PRESETS
+
+
+class Panel:
+    """Reads every preset's name now, so that the worker thread need not ask the disk."""
+
+    def __init__(self, session: Session, rig: Rig, meters: Meters) -> None:
+        self._session, self._meters = session, meters
+        settings = session.settings
+        styles = tuple(dict.fromkeys([*factory_names("style"), settings.style or DEFAULT_STYLE]))
+        self._styles = {name: load_style(name).settings for name in styles}
+        channels = Channels.of(settings)
+        self._fixed = Snapshot(
+            input_name=rig.input_name,
+            output_name=rig.midi_out.name if rig.midi_out else "",
+            accompaniment_channels=tuple({channels.chords, channels.bass} - {*channels.notes}),
+            presets=tuple(dict.fromkeys([*PROGRAM_PRESETS, settings.preset])),
+            styles=styles,
+        )
+
+    def snapshot(self, status: Status, notice: str) -> Snapshot:
+        """Return the present state of the run."""
+        settings, meters = self._session.settings, self._meters
+        style_name = settings.style or DEFAULT_STYLE
+        style = self._styles[style_name]
+        beat = status.beat if status.beat and status.beat.playing else None
+        return self._fixed._replace(
+            time_s=self._session.time,
+            peak=meters.take_peak(),
+            pitch=status.pitch,
+            tuning_hz=status.tuning,
+            chord=status.chord,
+            next_chord=status.next_chord,
+            key=status.key,
+            beat=beat.beat if beat else None,
+            beats_per_bar=beat.beats_per_bar if beat else self._fixed.beats_per_bar,
+            bpm=beat.bpm if beat else None,
+            delay_s=meters.delay_s,
+            load=meters.load,
+            dropouts=meters.dropouts,
+            notice=notice,
+            preset=settings.preset,
+            style=style_name if settings.chords_on else None,
+            pattern=settings.pattern or style.pattern,
+            patterns=tuple(style.all_patterns),
+            sensitivity=settings.sensitivity,
+            transpose=settings.transpose,
+            hold=settings.hold,
+            mute=settings.mute,
+        )

@@ -1,0 +1,91 @@
+"""What a live run asks of the process: to be told before it ends, and to be left undisturbed."""
+
+import contextlib
+import ctypes
+import gc
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+
+from threadpoolctl import threadpool_limits
+
+# Ctrl-C, `kill`, a closed terminal, Ctrl-\ and Windows' Ctrl-Break.
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+# Windows' CTRL_CLOSE_EVENT; logging off and shutting down have higher numbers.
+_CONSOLE_CLOSING = 2
+# Windows ends a process 5 s after its console closes.
+_CLOSING_WAIT_S = 4.5
+# The longest that the scribe thread can keep the GIL from the worker; Python's default is 5 ms.
+_SWITCH_INTERVAL_S = 0.0005
+# Above every ordinary program, and below the audio threads that feed us.
+_REAL_TIME_PRIORITY = 1
+
+
+class StopRequest:
+    """A plain flag, because a signal handler must not take the lock of a `threading.Event`."""
+
+    made = False
+
+    def make(self, *_: object) -> None:
+        self.made = True
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[StopRequest]:
+    """Turn each way of ending the program into a request, so that it ends its notes first."""
+    request = StopRequest()
+    handlers: dict[str, object] = dict.fromkeys(_STOP_SIGNALS, request.make)
+    handlers["SIGTSTP"] = signal.SIG_IGN  # Ctrl-Z would freeze the chord that is sounding.
+    with contextlib.ExitStack() as stack:
+        for name, handler in handlers.items():
+            number = getattr(signal, name, None)
+            nohup = name == "SIGHUP" and number and signal.getsignal(number) == signal.SIG_IGN
+            if number and not nohup:
+                stack.callback(signal.signal, number, signal.signal(number, handler))  # type: ignore[arg-type]
+        stack.enter_context(_console_held_open(request))
+        yield request
+
+
+@contextlib.contextmanager
+def _console_held_open(request: StopRequest) -> Iterator[None]:
+    """Windows ends the process when the handler of a closed console returns, so hold that up."""
+    if sys.platform != "win32":
+        yield
+        return
+    finished = threading.Event()
+
+    @ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)
+    def on_console_event(event: int) -> bool:
+        if event < _CONSOLE_CLOSING:
+            return False
+        request.make()
+        return finished.wait(_CLOSING_WAIT_S)
+
+    ctypes.windll.kernel32.SetConsoleCtrlHandler(on_console_event, True)
+    try:
+        yield
+    finally:
+        finished.set()
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(on_console_event, False)
+
+
+@contextlib.contextmanager
+def undisturbed() -> Iterator[None]:
+    """Keep collections, BLAS threads and other programs from delaying this thread.
+
+    Threads started inside share its priority, so that none is put aside while it holds the GIL.
+    """
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))
+        gc.freeze()
+        stack.callback(gc.unfreeze)
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        if sys.platform == "linux":
+            before = os.sched_getscheduler(0), os.sched_getparam(0)
+            with contextlib.suppress(OSError):  # Most users have no real-time allowance.
+                os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_REAL_TIME_PRIORITY))
+                stack.callback(os.sched_setscheduler, 0, *before)
+        yield

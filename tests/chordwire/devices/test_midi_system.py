@@ -1,0 +1,72 @@
+import mido
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chordwire.devices.midi import MidiOutput, parse_message
+from chordwire.devices.midi_system import MidiSystem
+from chordwire.devices.stream import DeviceLostError
+from support.jack_server import left_hanging
+from support.standins import Machine
+
+channels, notes = st.integers(0, 2), st.integers(60, 62)
+messages = st.one_of(
+    st.builds(mido.Message, st.just("note_on"), channel=channels, note=notes, velocity=channels),
+    st.builds(mido.Message, st.just("note_off"), channel=channels, note=notes),
+    st.builds(mido.Message, st.just("pitchwheel"), channel=channels, pitch=channels),
+)
+
+
+class ListOutput(MidiOutput):
+    def __init__(self):
+        super().__init__("list")
+        self.sent = []
+
+    def _write(self, data, time_s):
+        self.sent.append(mido.Message.from_bytes(data))
+
+    def close(self):
+        self.silence()
+
+
+@settings(max_examples=40)
+@given(st.lists(messages, max_size=30))
+def test_closing_ends_exactly_what_was_left_sounding(played):
+    with ListOutput() as port:
+        for message in played:
+            port.send(message)
+    assert not left_hanging(port.sent)
+    assert len(port.sent) == len(played) + len(left_hanging(played))
+
+
+def test_closing_stops_a_host_that_we_lead():
+    with ListOutput() as port:
+        port.send(mido.Message("start"))
+    assert port.sent[-1].type == "stop"
+
+
+@given(st.binary(max_size=3))
+def test_stray_bytes_are_a_message_or_nothing(data):
+    message = parse_message(data)
+    assert message is None or bytes(message.bytes()) == data[: len(message.bytes())]
+
+
+def test_a_backlog_of_input_keeps_its_spacing(monkeypatch):
+    machine = Machine(monkeypatch, "darwin")
+    machine.play_midi([(at, mido.Message("clock")) for at in (0.1, 0.2, 0.5)])
+    with MidiSystem() as midi:
+        port = midi.open_input("Virtual")
+        machine.stall(0.5)
+        assert [event.time for event in port.receive(10.5)] == pytest.approx([10.1, 10.2, 10.5])
+
+
+def test_a_renumbered_port_is_still_there_and_an_unplugged_one_is_not(monkeypatch):
+    machine = Machine(monkeypatch, "win32")
+    machine.midi_outputs = ["Keys 0", "Synth 1"]
+    with MidiSystem() as midi:
+        midi.open_output("synth")
+        machine.midi_outputs = ["Synth 0"]
+        midi.check()
+        machine.midi_outputs = ["Keys 0"]
+        with pytest.raises(DeviceLostError, match="'Synth 1' has gone"):
+            midi.check()

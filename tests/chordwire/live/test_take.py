@@ -1,0 +1,134 @@
+import io
+
+import mido
+import numpy as np
+import pytest
+import soundfile
+
+from chordwire import ChordwireError, Event
+from chordwire.files.midi import read_midi, write_midi
+from chordwire.live import take_file
+from chordwire.live.take import Take
+from chordwire.live.take_file import TakeFile
+from chordwire.output.settle import settle
+from chordwire.output.stage import OutputStage
+from chordwire.settings import Settings
+from support.jack_server import wait_until
+
+
+def performance(seed, seconds, settings):
+    """Return (when sent, event): back-dated notes that bend and settle elsewhere, over chords."""
+    random, planned, onset_s = np.random.default_rng(seed), [], 1.5
+    while onset_s < seconds:
+        note, length_s = int(random.integers(55, 70)), random.choice([0.1, 0.4, 3.0])
+        for step, at_s in enumerate(np.arange(onset_s, onset_s + length_s - 0.01, 0.09)):
+            bend = random.uniform(-0.9, 0.9)
+            wheel = mido.Message("pitchwheel", pitch=round(bend * 4096))
+            planned.append(Event(at_s, wheel, note + bend))
+            if not step:
+                planned.append(Event(at_s, mido.Message("note_on", note=note), note + bend))
+        planned.append(Event(onset_s + length_s, mido.Message("note_off", note=note), note + bend))
+        onset_s += length_s + random.choice([0, 0.2, 2.5])
+    for channel, length_s in ((1, 1.3), (2, 7.0)):
+        for at_s in np.arange(0.5, seconds, length_s):
+            for kind, time_s in (("note_on", at_s), ("note_off", at_s + length_s - 0.001)):
+                planned.append(Event(time_s, mido.Message(kind, channel=channel, note=48)))
+    stage = OutputStage(settings)
+    planned.sort(key=lambda event: event.time)
+    return [(event.time + 0.06, sent) for event in planned for sent in stage.process([event])]
+
+
+def grow(take, played, every_s):
+    """Yield the time and the file at each save."""
+    for now_s in np.arange(every_s, played[-1][0] + 2 * every_s, every_s):
+        take.add(event for sent_s, event in played if now_s - every_s <= sent_s < now_s)
+        yield now_s, take.to_bytes(now_s)
+
+
+def music(file):
+    """Return each channel's notes and bends with their times, to the millisecond."""
+    times_s = np.cumsum([message.time for message in file])
+    return sorted(
+        (message.channel, round(time_s, 3), *message.bytes())
+        for time_s, message in zip(times_s, file, strict=True)
+        if message.type in ("note_on", "note_off", "pitchwheel")
+    )
+
+
+@pytest.mark.parametrize(
+    "values", [{}, {"mpe": True}, {"bpm": 93, "meter": "6/8", "bend_range": 12}]
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_take_saved_piecemeal_is_the_take_written_whole(tmp_path, seed, values):
+    settings = Settings().changed(values)
+    played = performance(seed, 40, settings)
+    *_, (_, data) = grow(TakeFile(settings), played, 2.0)
+
+    whole = tmp_path / "whole.mid"
+    write_midi(whole, settle(e for _, e in played), bpm=settings.bpm, meter=settings.meter)
+    grown, expected = mido.MidiFile(file=io.BytesIO(data)), mido.MidiFile(whole)
+    assert np.allclose(music(grown), music(expected), atol=0.0011, rtol=0)
+    assert grown.tracks[0] == expected.tracks[0]
+    assert [track.name for track in grown.tracks[1:]] == ["Notes", "Chords", "Bass"]
+    controls = [[m.bytes() for m in file if m.is_cc()] for file in (grown, expected)]
+    assert controls[0] == controls[1] != []
+
+
+def test_every_save_holds_each_note_begun_and_leaves_none_hanging():
+    played = performance(0, 20, Settings())
+    for now_s, data in grow(TakeFile(Settings()), played, 2.0):
+        kinds = [message.type for message in mido.MidiFile(file=io.BytesIO(data))]
+        begun = sum(e.message.type == "note_on" for sent_s, e in played if sent_s < now_s)
+        assert kinds.count("note_on") == kinds.count("note_off") == begun
+
+
+def test_a_save_does_not_go_over_the_whole_evening_again(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(
+        take_file, "settle", lambda run, **how: sizes.append(len(run)) or settle(run, **how)
+    )
+    played = performance(0, 200, Settings())
+    list(grow(TakeFile(Settings()), played, 2.0))
+    assert max(sizes) < 100 < len(played) / 10
+
+
+def note(onset_s, pitch):
+    on, off = mido.Message("note_on", note=pitch), mido.Message("note_off", note=pitch)
+    return [Event(onset_s, on), Event(onset_s + 0.5, off)]
+
+
+def test_the_recording_is_whole_before_the_run_ends(tmp_path):
+    sound = np.random.default_rng(0).uniform(-1, 1, 16_001).astype(np.float32)
+    with Take(tmp_path, Settings(), 8000, record=True) as take:
+        take.advance(sound, 2.0)
+        wait_until(
+            lambda: take.audio_path.exists() and take.audio_path.stat().st_size > 48_000, "a save"
+        )
+        take.advance(sound, 4.0)
+        wait_until(lambda: soundfile.info(take.audio_path).frames == 2 * len(sound), "a save")
+        assert np.allclose(soundfile.read(take.audio_path)[0], np.tile(sound, 2), atol=2**-23)
+
+
+def test_a_disk_that_fails_for_a_while_loses_nothing(tmp_path):
+    folder = tmp_path / "takes"
+    with Take(folder, Settings(), 8000, record=False) as take:
+        wait_until(lambda: take.path.stat().st_size, "a save")
+        folder.rename(tmp_path / "unplugged")
+        folder.touch()
+        take.add(note(1.0, 60))
+        take.advance(np.zeros(1), 3.0)
+        wait_until(lambda: "not being saved" in take.fault, "a save")
+        folder.unlink()
+        take.add(note(3.0, 62))
+    assert [note.pitch for note in read_midi(take.path).notes] == [60, 62]
+    assert not take.fault
+
+
+def test_takes_of_one_second_get_names_of_their_own(tmp_path):
+    assert len({Take(tmp_path, Settings(), 8000, record=False).path for _ in range(3)}) == 3
+
+
+def test_a_folder_that_cannot_be_made_names_the_option(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(ChordwireError, match="--takes"):
+        Take(tmp_path / "file" / "takes", Settings(), 8000, record=False)
