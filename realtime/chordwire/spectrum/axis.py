@@ -1,5 +1,7 @@
 """The time and frequency axes that every stage and every stored table share."""
 
+import math
+
 import numpy as np
 
 # Partials above 8 kHz say little about pitch, and one inner rate makes every stage rate-free.
@@ -22,3 +24,13 @@ BIN_PITCHES = LOWEST_SEMITONE + (np.arange(BIN_COUNT) - 1) / BINS_PER_SEMITONE
 CONCERT_A_HZ = 440.0
 CONCERT_A_PITCH = 69
 BIN_HZ = CONCERT_A_HZ * 2 ** ((BIN_PITCHES - CONCERT_A_PITCH) / 12)
+
+
+def pitch_to_hz(pitch: float) -> float:
+    """Return the frequency of a fractional MIDI number, against A = 440 Hz."""
+    return float(CONCERT_A_HZ * 2 ** ((pitch - CONCERT_A_PITCH) / 12))
+
+
+def hz_to_pitch(frequency_hz: float) -> float:
+    """Return the fractional MIDI number of a frequency, against A = 440 Hz."""
+    return CONCERT_A_PITCH + 12 * math.log2(frequency_hz / CONCERT_A_HZ)

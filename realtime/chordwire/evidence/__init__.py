@@ -1,0 +1,1 @@
+"""How likely each pitch is starting or sounding: one small model shared by all pitches."""

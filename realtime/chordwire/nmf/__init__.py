@@ -1,0 +1,1 @@
+"""Non-negative matrix factorisation: from a spectrum to a salience for each pitch."""
