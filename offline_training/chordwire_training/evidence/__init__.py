@@ -1,0 +1,1 @@
+"""Training the evidence model in JAX."""

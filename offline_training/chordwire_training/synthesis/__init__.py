@@ -1,0 +1,1 @@
+"""Seeded training audio: timbres, ways of playing them, a singer, and rooms to record them in."""

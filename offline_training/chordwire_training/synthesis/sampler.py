@@ -1,0 +1,121 @@
+"""Plays notes on a timbre, colouring each a little so that no two strokes are alike."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from chordwire.kernel import Floats, kernel
+from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HOP_SAMPLES, pitch_to_hz
+from chordwire_training.synthesis.chance import log_uniform
+from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre
+
+# A damped note is rendered until it is 60 dB down.
+_TAIL_TIME_CONSTANTS = 7
+
+
+def _flat() -> NDArray[np.float64]:
+    return np.zeros(1)
+
+
+@dataclass
+class Played:
+    """A note as it is played, which is also its label. Curves hold a value a hop, then the last."""
+
+    onset_s: float
+    offset_s: float
+    pitch: float
+    level_db: float = 0.0
+    attack_s: float = 0.0005
+    release_s: float = 0.04  # the time constant of the fade after `offset_s`
+    skip_s: float = 0.0  # a slurred note starts this far into its sample
+    bend: NDArray[np.float64] = field(default_factory=_flat)  # semitones
+    swell_db: NDArray[np.float64] = field(default_factory=_flat)
+
+
+@kernel
+def _play(
+    source: Floats,
+    position: float,
+    speeds: NDArray[np.float64],
+    gains: NDArray[np.float64],
+    attack: int,
+    held: int,
+    fade: float,
+    out: Floats,
+) -> None:
+    damper = 1.0
+    for index in range(len(out)):
+        whole = int(position)
+        if whole + 3 >= len(source):
+            break
+        # Catmull-Rom interpolation.
+        a, b, c, d = source[whole], source[whole + 1], source[whole + 2], source[whole + 3]
+        x = position - whole
+        value = b + 0.5 * x * (c - a + x * (2 * a - 5 * b + 4 * c - d + x * (3 * (b - c) + d - a)))
+        hop, share = index // HOP_SAMPLES, index % HOP_SAMPLES / HOP_SAMPLES
+        position += speeds[hop] + share * (speeds[hop + 1] - speeds[hop])
+        if index >= held:
+            damper *= fade
+        gain = gains[hop] + share * (gains[hop + 1] - gains[hop])
+        out[index] = value * gain * damper * min((index + 1) / attack, 1.0)
+
+
+@kernel
+def _colour(note: Floats, echo_lag: int, echo: float, pole: float, treble: float) -> None:
+    """A short echo reweights the partials one by one; a shelf makes the note duller or brighter."""
+    for index in range(len(note) - 1, echo_lag - 1, -1):
+        note[index] += echo * note[index - echo_lag]
+    low = 0.0
+    for index in range(len(note)):
+        low += (1 - pole) * (note[index] - low) + 1e-20
+        note[index] = low + treble * (note[index] - low)
+
+
+def _held_out(curve: NDArray[np.float64], length: int) -> NDArray[np.float64]:
+    return curve[np.minimum(np.arange(length), len(curve) - 1)]
+
+
+def render(
+    rng: Generator, timbre: Timbre, notes: list[Played], out: Floats, *, dying: bool
+) -> None:
+    """Add `notes` to `out`. A note that outlasts its sample is shortened, label and all."""
+    pitches = np.array([sample.pitch for sample in timbre.samples])
+    # Borrowing a neighbour's sample moves the body's resonances: in effect, another instrument.
+    borrowed, variety = rng.normal(0, 1.5), rng.uniform(0.1, 0.7)
+    extra_decay_db_per_s = max(rng.normal(2, 7), -3) * dying
+    loudest_db = max((note.level_db for note in notes), default=0.0)
+    for note in notes:
+        wanted = note.pitch + borrowed + rng.normal(0, 0.7)
+        sample = timbre.samples[int(np.argmin(np.abs(pitches - wanted)))]
+        speed = 2 ** ((note.pitch - sample.pitch) / 12) * SAMPLE_RATE_HZ / ANALYSIS_RATE_HZ
+        lasts_s = (len(sample.audio) - note.skip_s * SAMPLE_RATE_HZ) / speed / ANALYSIS_RATE_HZ
+        if note.offset_s > note.onset_s + 0.85 * lasts_s:
+            note.offset_s = note.onset_s + 0.85 * lasts_s
+            note.release_s = min(note.release_s, 0.04 * lasts_s)
+        held = round((note.offset_s - note.onset_s) * ANALYSIS_RATE_HZ)
+        release = note.release_s * ANALYSIS_RATE_HZ
+        place = out[round(note.onset_s * ANALYSIS_RATE_HZ) :][
+            : held + int(_TAIL_TIME_CONSTANTS * release)
+        ]
+        hops = len(place) // HOP_SAMPLES + 2
+        times_s = np.arange(hops) * HOP_SAMPLES / ANALYSIS_RATE_HZ
+        gains_db = note.level_db + _held_out(note.swell_db, hops) - extra_decay_db_per_s * times_s
+        sound = np.zeros(len(place), np.float32)
+        _play(
+            sample.audio,
+            note.skip_s * SAMPLE_RATE_HZ,
+            speed * 2 ** (_held_out(note.bend, hops) / 12),
+            10 ** (gains_db / 20),
+            max(round(note.attack_s * ANALYSIS_RATE_HZ), 1),
+            held,
+            float(np.exp(-1 / release)),
+            sound,
+        )
+        corner_hz = min(pitch_to_hz(note.pitch) * log_uniform(rng, 1.5, 5) + 200, 5000)
+        treble_db = 0.5 * (note.level_db - loudest_db) + rng.normal(3, 3)  # soft notes are dull
+        pole = float(np.exp(-2 * np.pi * corner_hz / ANALYSIS_RATE_HZ))
+        echo = rng.uniform(-variety, variety)
+        _colour(sound, int(rng.integers(6, 64)), echo, pole, 10 ** (treble_db / 20))
+        place += sound
