@@ -19,6 +19,9 @@ include $(DPF_PATH)/Makefile.plugins.mk
 turtle = $(TARGET_DIR)/$(NAME).lv2/$(NAME).ttl
 turtle_writer = $(BUILD_DIR)/lv2_ttl_generator$(APP_EXT)
 
+# The plugin has no window, so there is no UI entry point to export.
+SYMBOLS_LV2 := $(SYMBOLS_LV2DSP)
+
 all: $(turtle) clap vst3
 
 # DPF does not pass on that a host is bouncing. These rules add that for each format.

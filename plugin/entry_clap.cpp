@@ -12,9 +12,25 @@ namespace {
 
 using namespace DISTRHO;
 
+PluginCLAP& wrapper(const clap_plugin_t* plugin) { return *static_cast<PluginCLAP*>(plugin->plugin_data); }
+
 chordwire::Plugin& instance(const clap_plugin_t* plugin) {
-    void* const found = static_cast<PluginCLAP*>(plugin->plugin_data)->fPlugin.getInstancePointer();
-    return *static_cast<chordwire::Plugin*>(static_cast<Plugin*>(found));
+    return *static_cast<chordwire::Plugin*>(static_cast<Plugin*>(wrapper(plugin).fPlugin.getInstancePointer()));
+}
+
+// Left to itself, DPF announces the delay in the first block, which costs a restart.
+bool activate(const clap_plugin_t* plugin, double sampleRate, uint32_t fewestFrames, uint32_t mostFrames) {
+    const bool active = clap_plugin_activate(plugin, sampleRate, fewestFrames, mostFrames);
+    wrapper(plugin).checkForLatencyChanges(false, true);
+    return active;
+}
+
+// DPF calls the host's latency extension even if there is none.
+bool init(const clap_plugin_t* plugin) {
+    static const clap_host_latency_t uninterested = {[](const clap_host_t*) {}};
+    const bool ready = clap_plugin_init(plugin);
+    if (auto& latency = wrapper(plugin).fHostExtensions.latency; !latency) latency = &uninterested;
+    return ready;
 }
 
 // clap/ext/render.h, which DPF does not ship.
@@ -44,6 +60,8 @@ chordwire::Transport readTransport(const clap_event_transport_t* host) {
 const clap_plugin_t* create(const clap_plugin_factory_t* factory, const clap_host_t* host, const char* id) {
     if (std::strcmp(id, DISTRHO_PLUGIN_CLAP_ID) != 0) return nullptr;
     auto* const made = const_cast<clap_plugin_t*>(clap_create_plugin(factory, host, id));
+    made->init = init;
+    made->activate = activate;
     made->get_extension = [](const clap_plugin_t* plugin, const char* name) {
         return std::strcmp(name, renderId) == 0 ? &render : clap_plugin_get_extension(plugin, name);
     };

@@ -16,6 +16,13 @@ public:
 
     // Events that are due at one frame keep the order in which they came.
     void add(const Event& event) {
+        // A back-dated note takes the wheel from its start, so the bends due after that are stale.
+        if ((event.bytes[0] & 0xF0) == bend) {
+            const auto stale = [&](const Event& other) {
+                return other.bytes[0] == event.bytes[0] && other.dueFrame > event.dueFrame;
+            };
+            count_ = std::remove_if(waiting_.begin(), waiting_.begin() + count_, stale) - waiting_.begin();
+        }
         size_t place = count_++;
         for (; place > 0 && waiting_[place - 1].dueFrame > event.dueFrame; --place)
             waiting_[place] = waiting_[place - 1];

@@ -96,7 +96,7 @@ void Plugin::initState(uint32_t, State& state) {
 // VST3 hosts call this from the audio thread.
 void Plugin::activate() {
     measureDelay();
-    bridge_.supervisor.wake(std::lround(getSampleRate()));
+    bridge_.supervisor.wake();
 }
 
 void Plugin::measureDelay() {

@@ -64,7 +64,7 @@ struct Shared {
     std::atomic<uint32_t> engineVersion;
 
     // Written by the plugin.
-    Counter sampleRate, epoch, blocksWritten, eventsRead;
+    Counter epoch, blocksWritten, eventsRead;
     // Written by the engine.
     Counter engineState, blocksRead, eventsWritten;
     // Written by the plugin before an engine starts, and by the engine after. The edition is

@@ -60,10 +60,6 @@ Supervisor::~Supervisor() {
     if (thread_.joinable()) thread_.join();
 }
 
-void Supervisor::wake(uint32_t sampleRate) {
-    if (shared_) shared_->sampleRate = sampleRate;
-}
-
 Status Supervisor::status() const { return ownRestored_ ? Status::starting : status_.load(); }
 
 bool Supervisor::worthWaitingFor() const {
@@ -87,7 +83,7 @@ void Supervisor::restoreOwn(const std::string& text) {
 void Supervisor::keepRunning() {
     Clock::time_point nextStart;
     for (; !closing_; std::this_thread::sleep_for(watchPeriod)) {
-        if (shared_->sampleRate == 0 || (Clock::now() < nextStart && !ownRestored_)) continue;
+        if (!awake_ || (Clock::now() < nextStart && !ownRestored_)) continue;
         const Status end = runEngine();
         if (end == Status::starting) continue;
         nextStart = Clock::now() + std::min<Clock::duration>(failuresInARow_++ * pausePerFailure, longestPause);

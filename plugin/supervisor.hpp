@@ -22,7 +22,7 @@ public:
 
     // Any thread; these never wait.
     Shared* shared() const { return shared_; }  // null only with Status::noMemory
-    void wake(uint32_t sampleRate);             // no engine runs until this is called
+    void wake() { awake_ = true; }              // no engine runs until this is called
     Status status() const;
     uint32_t enginesStarted() const { return enginesStarted_; }
     bool worthWaitingFor() const;  // an engine is on its way, and is likely to work
@@ -45,7 +45,7 @@ private:
     Shared* const shared_ = static_cast<Shared*>(memory_.address());
     std::atomic<Status> status_{Status::starting};
     std::atomic<uint32_t> enginesStarted_{0}, failuresInARow_{0};
-    std::atomic<bool> closing_{false}, ownRestored_{false};
+    std::atomic<bool> awake_{false}, closing_{false}, ownRestored_{false};
     mutable std::mutex ownLock_;
     std::string own_;
     uint64_t ownEdition_ = 0;

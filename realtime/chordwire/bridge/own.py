@@ -1,0 +1,104 @@
+"""A user's own instrument and style, as text that a DAW saves inside its project.
+
+A host's generic editor has no file chooser. So `offer` puts a preset where plugins look, and an
+instance takes a copy, which then depends on no file.
+"""
+
+import hashlib
+import tempfile
+from pathlib import Path
+from typing import Literal, Self
+
+import platformdirs
+import pydantic
+
+from chordwire.bridge.protocol import Link
+from chordwire.config import config_path
+from chordwire.errors import ChordwireError
+from chordwire.files.atomic import written_whole
+from chordwire.presets import store
+
+OwnKind = Literal["instrument", "style"]
+
+_OPTIONS = {"instrument": "--preset", "style": "--style"}
+
+
+class _Files(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    yaml: bytes
+    npz: bytes
+
+
+class _Bundle(pydantic.BaseModel):
+    format: Literal[1] = 1
+    presets: dict[OwnKind, _Files] = {}
+
+    @classmethod
+    def parse(cls, text: bytes, source: object) -> Self:
+        try:
+            return cls.model_validate_json(text or b"{}")
+        except pydantic.ValidationError:
+            raise ChordwireError(
+                f"the own presets in {source} are damaged, or from a later release"
+            ) from None
+
+
+def offer(presets: dict[OwnKind, str]) -> None:
+    """Make these presets, with their bases merged in, the ones that plugins take as "Own"."""
+    bundle = _offered()
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, name in presets.items():
+            stored, path = store.load(kind, name), Path(folder, f"{kind}.yaml")
+            store.save(kind, path, stored.fields, stored.tables)
+            tables = path.with_suffix(".npz")
+            bundle.presets[kind] = _Files(yaml=path.read_bytes(), npz=tables.read_bytes())
+    _write(_offer_path(), bundle.model_dump_json().encode())
+
+
+class OwnPresets:
+    """The copies that one instance holds."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def path(self, kind: OwnKind) -> str:
+        """Return a YAML file of the instance's copy, first taking the offered one if need be."""
+        held = _Bundle.parse(self._link.read_own(), "this project")
+        if kind not in held.presets:
+            offered = _offered().presets
+            if kind not in offered:
+                raise ChordwireError(
+                    f"there is no own {kind}: run `chordwire plugin use {_OPTIONS[kind]} FILE`"
+                )
+            held.presets[kind] = offered[kind]
+            self._link.write_own(held.model_dump_json().encode())
+        files = held.presets[kind]
+        # Named by content, so that instances share the files and never change each other's.
+        name = hashlib.sha256(files.yaml + files.npz).hexdigest()[:16]
+        cache = platformdirs.user_cache_path("chordwire", appauthor=False)
+        path = cache / "plugin" / f"own-{name}.yaml"
+        if not (path.exists() and path.with_suffix(".npz").exists()):
+            _write(path.with_suffix(".npz"), files.npz)
+            _write(path, files.yaml)
+        return str(path)
+
+    def take_offered(self) -> None:
+        """Replace each copy for which there is an offer."""
+        held, offered = _Bundle.parse(self._link.read_own(), "this project"), _offered().presets
+        held.presets = {kind: offered.get(kind, files) for kind, files in held.presets.items()}
+        self._link.write_own(held.model_dump_json().encode())
+
+
+def _write(path: Path, content: bytes) -> None:
+    with written_whole(path, overwrite=True) as temporary:
+        temporary.write_bytes(content)
+
+
+def _offer_path() -> Path:
+    return config_path().with_name("plugin-own.json")
+
+
+def _offered() -> _Bundle:
+    path = _offer_path()
+    return _Bundle.parse(path.read_bytes() if path.is_file() else b"", path)
