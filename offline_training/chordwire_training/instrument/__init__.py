@@ -1,0 +1,1 @@
+"""From recordings of one instrument to a preset for it."""
