@@ -183,3 +183,8 @@ def parse_harte(name: str) -> Chord:
         return NO_CHORD
     root, _, quality = name.partition(":")
     return Chord(parse_key(root).tonic, next(k for k in KINDS if _KINDS[k].harte == quality))
+
+
+def plain_kind(kind: str) -> str:
+    """Return the first of the names that `kind` goes by: "dominant" for "dominant-seventh"."""
+    return next(name for name in KINDS if _KINDS[name] == _KINDS[kind])

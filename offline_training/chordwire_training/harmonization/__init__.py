@@ -1,0 +1,1 @@
+"""Learning styles from lead sheets, and scoring them."""

@@ -1,0 +1,111 @@
+"""Rebuilds the factory styles: `python -m chordwire_training.recipes.styles DATA`.
+
+DATA holds `songs/pop`, `songs/standards` and `songs/traditional`; docs/styles.md names their
+sources. Only aggregate counts of them are kept.
+"""
+
+import argparse
+from pathlib import Path
+from typing import NamedTuple
+
+import chordwire_presets
+from chordwire.chords.weights import Habits
+from chordwire.presets.style import StyleSettings, make_style
+from chordwire_training.corpora.collection import split
+from chordwire_training.corpora.sheets import read_lead_sheets
+from chordwire_training.harmonization.counting import Counts, blend, count
+from chordwire_training.harmonization.fitting import UNFITTED, fit_weights
+from chordwire_training.harmonization.songs import Song, songs_of
+from chordwire_training.harmonization.training import save_style
+
+SEED = 0
+HELD_BACK_SHARE = 0.2
+FITTED_SONGS = 72
+FIT_STEPS = 25
+
+SOURCES = {
+    "pop": "POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and "
+    "Berg-Kirkpatrick), MIT licence",
+    "standards": "OpenEWLD (Simonetta), from Wikifonia's users, MIT licence",
+    "traditional": "The Public Domain Song Anthology (Berger and Israels), CC0",
+}
+
+
+class Recipe(NamedTuple):
+    """What a beat of each corpus counts for, and each one's share of the songs to fit on."""
+
+    description: str
+    counted: dict[str, float]
+    fitted: dict[str, float]
+    habits: Habits = Habits()
+
+
+RECIPES = {
+    "general": Recipe(
+        "Plain chords for any song",
+        {"pop": 0.15, "standards": 0.3, "traditional": 1.0},
+        {"pop": 0.25, "standards": 0.25, "traditional": 0.5},
+    ),
+    "pop": Recipe("Pop ballads: triads in loops", {"pop": 1.0}, {"pop": 1.0}),
+    "jazz": Recipe(
+        "Standards: sevenths and secondary dominants",
+        {"standards": 1.0, "traditional": 0.3},
+        {"standards": 1.0},
+    ),
+    "folk": Recipe(
+        "Traditional songs: mostly I, IV and V",
+        {"traditional": 1.0, "standards": 0.1, "pop": 0.02},
+        {"traditional": 1.0},
+    ),
+}
+
+
+class Corpus(NamedTuple):
+    """A corpus's counts without the songs that are held back, those songs, and all its counts."""
+
+    counted: Counts
+    held_back: list[Song]
+    whole: Counts
+
+
+def read_corpus(folder: Path) -> Corpus:
+    """Read, split and count a folder of lead sheets."""
+    songs = songs_of(read_lead_sheets([folder]).items)
+    kept, held_back = split(songs, (1 - HELD_BACK_SHARE, HELD_BACK_SHARE), SEED)
+    counted = count(kept)
+    return Corpus(counted, held_back, blend((1, counted), (1, count(held_back))))
+
+
+def build(recipe: Recipe, corpora: dict[str, Corpus], path: Path) -> None:
+    """Fit a style on held-back songs, then count those too and save it."""
+    counts = blend(*((weight, corpora[name].counted) for name, weight in recipe.counted.items()))
+    songs = [
+        song
+        for name, share in recipe.fitted.items()
+        for song in corpora[name].held_back[: round(share * FITTED_SONGS)]
+    ]
+    settings = StyleSettings(
+        description=recipe.description,
+        sources=[SOURCES[name] for name in recipe.counted],
+        weights=fit_weights(counts, split(songs, [1], SEED)[0], UNFITTED, steps=FIT_STEPS),
+        habits=recipe.habits,
+    )
+    counts = blend(*((weight, corpora[name].whole) for name, weight in recipe.counted.items()))
+    save_style(path, make_style(settings, counts))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Rebuild the factory styles.")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--style", action="append", choices=RECIPES, help="default: all")
+    factory = Path(chordwire_presets.__file__).parent / "styles"
+    parser.add_argument("--output", type=Path, default=factory)
+    arguments = parser.parse_args()
+    corpora = {name: read_corpus(arguments.data / "songs" / name) for name in SOURCES}
+    for name in arguments.style or RECIPES:
+        build(RECIPES[name], corpora, arguments.output / f"{name}.yaml")
+        print(f"wrote {name}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""From the odds of each chord to the one that is played.
+
+The likeliest chord is not always the one to play. An accompanist also wants the melody note in the
+chord, changes on strong beats, and adds a seventh only for a reason. Each wish adds to a chord's
+worth, in nats.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chordwire.chords.counts import smoothed
+from chordwire.chords.filter import Forecast
+from chordwire.chords.frames import Metre, Place
+from chordwire.chords.states import CHORDS, FAMILIES, KIND_TONES, family
+from chordwire.chords.vocabulary import KINDS, LABELS, Chord, Key, plain_kind
+from chordwire.chords.weights import Habits
+from chordwire.kernel import Floats
+
+PLAYABLE = LABELS[: 12 * len(KINDS)]  # root * len(KINDS) + kind
+
+# What it costs to change chord, relative to the middle of the bar.
+CHANGE_COST = {
+    Place.DOWNBEAT: 0.1,
+    Place.MIDDLE: 1.0,
+    Place.SECOND_OF_TWO: 1.0,
+    Place.WEAK: 2.2,
+    Place.UPBEAT: 2.2,
+}
+# The ends of the change-rate dial scale that cost up and down by this much.
+CHANGE_RANGE = 6.0
+# At the ends of their dials: the worth of one more tone, and of a major third over a minor one.
+RICHNESS_NATS = 1.2
+BRIGHTNESS_NATS = 1.0
+# A plain triad can stand for any chord of its family.
+PLAIN_SHARE = 0.15
+# The odds of an added tone from outside the scale, where the songbook has no example to go by.
+CHROMATIC_ODDS = 0.01
+
+_TINY = np.float32(1e-12)
+_TRIADS = [KINDS.index(kind) for kind in ("major", "minor", "major", "diminished")]
+_TONES = np.array([np.roll(KIND_TONES, root, axis=1) for root in range(12)])
+# A melody note a semitone above a chord tone grates against it, and so does the other third.
+_CLASHES = np.array(
+    [
+        np.roll(
+            np.maximum(np.roll(KIND_TONES, 1, 1), np.outer(KIND_TONES[:, 4], np.eye(12)[3])), r, 1
+        )
+        for r in range(12)
+    ]
+) * (1 - _TONES)
+_EXTRA_TONES = np.maximum(KIND_TONES.sum(axis=1) - 3, 0)
+_BRIGHT = KIND_TONES[:, 4] - KIND_TONES[:, 3]
+_IS_TRIAD = np.isin(np.arange(len(KINDS)), _TRIADS)
+
+
+class Taste(NamedTuple):
+    """The player's dials, each from 0 to 1."""
+
+    richness: float = 0.5
+    brightness: float = 0.5
+    change_rate: float = 0.5
+
+
+def _unseen_kinds() -> Floats:
+    """Odds of each kind for each degree chord: those of its family that keep to the scale."""
+    odds = np.zeros((2, CHORDS, len(KINDS)), np.float32)
+    for minor, root, kind in np.ndindex(2, 12, len(KINDS) - 1):
+        chord, key = Chord(root, KINDS[kind]), Key(0, bool(minor))
+        own = family(chord, key)
+        allowed = {*key.scale, *Chord(root, KINDS[_TRIADS[own]]).pitch_classes}
+        foreign = len(set(chord.pitch_classes) - allowed)
+        odds[minor, own * 12 + root, kind] = CHROMATIC_ODDS**foreign * (
+            chord.kind == plain_kind(chord.kind)
+        )
+    return odds
+
+
+_UNSEEN_KINDS = _unseen_kinds()
+
+
+class Chooser:
+    """Weighs every playable chord for one beat."""
+
+    def __init__(self, kind_counts: Floats, habits: Habits) -> None:
+        self._habits = habits
+        kinds = smoothed(kind_counts, _UNSEEN_KINDS).reshape(2, len(FAMILIES), 12, -1)
+        plain = np.eye(len(KINDS), dtype=np.float32)[_TRIADS][:, None]
+        self._kinds = (1 - PLAIN_SHARE) * kinds + PLAIN_SHARE * plain
+
+    def odds(self, forecast: Forecast) -> Floats:
+        """Return the probability of each root and kind."""
+        key = forecast.key
+        kinds = np.roll(self._kinds[int(key.minor)], key.tonic, axis=1)
+        return np.asarray(np.einsum("fr,frk->rk", forecast.chords.reshape(-1, 12) + _TINY, kinds))
+
+    def worth(self, forecast: Forecast, taste: Taste) -> Floats:
+        """Return the worth of each of `PLAYABLE`, before the cost of changing."""
+        habits, odds = self._habits, self.odds(forecast)
+        roots = odds.sum(axis=1, keepdims=True)
+        with np.errstate(divide="ignore"):
+            worth = np.log(roots) + habits.convention * np.log(odds / roots)
+        worth += habits.fit * (_TONES @ forecast.melody)
+        worth -= habits.clash * (_CLASHES @ forecast.melody)
+        worth += (RICHNESS_NATS * (2 * taste.richness - 1) - habits.plainness) * _EXTRA_TONES
+        worth += BRIGHTNESS_NATS * (taste.brightness - 0.5) * _BRIGHT
+        if taste.richness == 0:
+            worth[:, ~_IS_TRIAD] = -np.inf
+        return np.asarray(worth.ravel(), np.float32)
+
+    def change_cost(self, metre: Metre, taste: Taste) -> float:
+        """Return what a change of chord costs on this beat."""
+        cost = sum(odds * CHANGE_COST[place] for place, odds in metre.places)
+        return float(self._habits.steadiness * cost * CHANGE_RANGE ** (1 - 2 * taste.change_rate))
+
+    def choose(self, forecast: Forecast, metre: Metre, sounding: Chord, taste: Taste) -> Chord:
+        """Return the chord for a beat, which may be the `sounding` one."""
+        worth = self.worth(forecast, taste)
+        if sounding.root is not None:
+            index = sounding.root * len(KINDS) + KINDS.index(sounding.kind)
+            worth[index] += self.change_cost(metre, taste)
+        return PLAYABLE[int(worth.argmax())]

@@ -1,0 +1,210 @@
+"""Follows a melody as it is sung, and decides a chord for each beat."""
+
+import math
+from typing import NamedTuple
+
+from chordwire.beat.clock import BeatClock
+from chordwire.beat.position import BeatPosition
+from chordwire.chords.choice import Taste
+from chordwire.chords.filter import ChordFilter, Timing
+from chordwire.chords.frames import (
+    ON_BEAT_BEATS,
+    RECENT_NOTES,
+    Frame,
+    Metre,
+    Place,
+    Sections,
+    cut_frame,
+    place_of,
+)
+from chordwire.chords.melody import Melody, is_onset
+from chordwire.chords.vocabulary import NO_CHORD, Chord, Key
+from chordwire.events import Event
+from chordwire.presets.style import Style
+
+# How long after a beat its note is waited for, beyond the time that notes take to be reported.
+WAIT_S = 0.035
+# Reports come 30 to 60 ms late from audio and at once from MIDI. The last few notes show which.
+LATENESS_MEMORY = 0.7
+LONGEST_LATENESS_S = 0.1
+# With no tempo given, this many notes, or this much singing, are enough to join in.
+ENOUGH_NOTES = 3
+ENOUGH_S = 1.0
+# The singer has stopped after two bars of rest, within these limits. A tracked bar is unsure, so
+# there the shorter one holds.
+LET_GO_S = (3.0, 6.0)
+# Beats that pass between two calls are made up for, up to this many.
+MOST_MISSED_BEATS = 8
+# A beat that no reading of the melody accounts for is any beat of common time.
+_ANY_PLACE = [place_of(number, 4) for number in range(4)]
+
+
+class _Beat(NamedTuple):
+    start_s: float
+    length_s: float
+    metre: Metre
+
+
+class Decision(NamedTuple):
+    """A chord and key, in the singer's tuning, and the melody note to voice the chord under."""
+
+    chord: Chord = NO_CHORD
+    key: Key | None = None
+    melody_pitch: float | None = None
+
+
+class Follower:
+    """Says which chord should sound. Its attributes may be set at any time, from one thread."""
+
+    def __init__(self, style: Style, clock: BeatClock) -> None:
+        self.clock, self.chooser = clock, style.chooser
+        self.filter = ChordFilter(style.model)
+        self.taste = Taste()
+        self.timing: Timing = "follow"
+        self.melody = Melody(RECENT_NOTES)
+        self.decision = Decision()  # for now
+        self.coming = Decision()  # differs from it between committing to a beat and that beat
+        self.waiting = False  # for the note of a beat that has begun
+        self._sections = Sections()
+        self._beat: _Beat | None = None  # the last one decided
+        self._note_awaited = False
+        self._lateness_s = 0.0
+        self._notes_heard = 0
+
+    @property
+    def tuning_semitones(self) -> float:
+        """What is taken off each pitch. A given key pins the singer to the nearest semitone."""
+        tuning = self.melody.tuning
+        return tuning.semitones - (tuning.whole_semitones if self.filter.key else 0)
+
+    def hear(self, event: Event, now_s: float) -> None:
+        """Take a melody event."""
+        if self.timing == "ahead" and is_onset(event) and math.isfinite(event.time):
+            # A note that comes early must not have a say in the chord of its own beat.
+            self._commit(min(event.time, now_s), early=True)
+        ended_s = self.melody.notes[-1].offset if self.melody.notes else event.time
+        if self.melody.hear(event):
+            onset_s, _, pitch = self.melody.notes[-1]
+            self._notes_heard += 1
+            lateness_s = min(max(now_s - onset_s, 0), LONGEST_LATENESS_S)
+            self._lateness_s += (1 - LATENESS_MEMORY) * (lateness_s - self._lateness_s)
+            self.clock.hear(onset_s, pitch)
+            position = self.clock.position(onset_s)
+            rest_bars = (onset_s - ended_s) * position.bpm / 60 / position.beats_per_bar
+            self._sections.hear(position.beat / position.beats_per_bar, rest_bars)
+        elif ended_s == math.inf and not self.melody.sounding:
+            self.clock.release(event.time)
+
+    def advance(self, now_s: float, position: BeatPosition) -> None:
+        """Bring `decision` up to `now_s`, at which the clock is at `position`."""
+        self.waiting = False
+        if not self._is_singing(now_s, position):
+            if self._beat:
+                self.let_go()
+        elif self.timing == "ahead":
+            self._commit(now_s, early=False)
+            if self._beat and now_s >= self._beat.start_s:
+                self.decision = self.coming
+        else:
+            self._answer(now_s, position)
+            self.decision = self.coming
+
+    def let_go(self) -> None:
+        """Stop playing until the singer starts again, perhaps with another song."""
+        self.decision = self.coming = Decision(key=self.decision.key)
+        self._beat = None
+        self._notes_heard = 0
+        self._sections = Sections()
+        self.melody.clear()
+        self.filter.pause()
+
+    def _is_singing(self, now_s: float, position: BeatPosition) -> bool:
+        if not self.melody.notes:
+            return False
+        shortest_s, longest_s = LET_GO_S
+        two_bars_s = 0 if self.clock.tracking else 2 * position.beats_per_bar * 60 / position.bpm
+        return now_s - self.melody.notes[-1].offset < min(max(two_bars_s, shortest_s), longest_s)
+
+    def _new_beat(self, position: BeatPosition, now_s: float, lead_beats: float) -> float | None:
+        """Return the start of the beat that has begun, or all but, if it is yet to be decided."""
+        length_s = 60 / position.bpm
+        start_s = now_s - (position.beat - math.floor(position.beat + lead_beats)) * length_s
+        return None if self._beat and start_s - self._beat.start_s < length_s / 2 else start_s
+
+    def _commit(self, now_s: float, *, early: bool) -> None:
+        position = self.clock.position(now_s)
+        start_s = self._new_beat(position, now_s, ON_BEAT_BEATS * early)
+        if start_s is not None and self.melody.notes:
+            self._open(start_s)
+            self._decide(now_s)
+
+    def _answer(self, now_s: float, position: BeatPosition) -> None:
+        onset_s = self.melody.notes[-1].onset
+        window_s = ON_BEAT_BEATS * 60 / position.bpm
+        if (start_s := self._new_beat(position, now_s, ON_BEAT_BEATS)) is not None:
+            is_struck = onset_s > start_s - window_s
+            if is_struck or now_s >= start_s + WAIT_S + self._lateness_s:
+                self._open(start_s)
+                self._decide(now_s)
+                self._note_awaited = not is_struck
+            else:
+                self.waiting = now_s >= start_s
+        elif self._note_awaited and self._beat and abs(onset_s - self._beat.start_s) < window_s:
+            self._decide(now_s)
+            self._note_awaited = False
+
+    def _open(self, start_s: float) -> None:
+        """Pass the beats before `start_s` to the filter, and begin a new one."""
+        length_s = 60 / self.clock.position(start_s).bpm
+        if self._beat:
+            beats = min(max(round((start_s - self._beat.start_s) / length_s), 1), MOST_MISSED_BEATS)
+            each_s = (start_s - self._beat.start_s) / beats
+            for missed in range(beats):
+                from_s = self._beat.start_s + missed * each_s
+                metre = self._metre(from_s) if missed else self._beat.metre
+                self.filter.advance(self._frame(_Beat(from_s, each_s, metre)))
+        self._beat = _Beat(start_s, length_s, self._metre(start_s))
+
+    def _frame(self, beat: _Beat) -> Frame:
+        notes = self.melody.in_tune(self.tuning_semitones)
+        return cut_frame(notes, beat.start_s, beat.start_s + beat.length_s, beat.metre)
+
+    def _metre(self, start_s: float) -> Metre:
+        readings = self.clock.readings(start_s)
+        beats_per_bar = readings[0].beats_per_bar
+        if not self.clock.tracking:
+            beat = round(readings[0].beat)
+            place = place_of(beat % beats_per_bar, beats_per_bar)
+            return Metre(
+                ((place, 1.0),), beats_per_bar, self._sections.bars_in(beat / beats_per_bar)
+            )
+        odds = dict.fromkeys(Place, 0.0)
+        for reading in readings:
+            beat = round(reading.beat)
+            is_on_beat = abs(reading.beat - beat) < ON_BEAT_BEATS
+            place = place_of(beat % reading.beats_per_bar, reading.beats_per_bar)
+            odds[place if is_on_beat else Place.WEAK] += reading.confidence
+        doubt = max(0.0, 1 - sum(odds.values()))
+        for place in _ANY_PLACE:
+            odds[place] += doubt / len(_ANY_PLACE)
+        return Metre(tuple((place, p) for place, p in odds.items() if p), beats_per_bar)
+
+    def _decide(self, now_s: float) -> None:
+        assert self._beat
+        notes = self.melody.notes
+        sung_s = min(now_s, notes[-1].offset) - notes[0].onset
+        if self.clock.tracking and self._notes_heard < ENOUGH_NOTES and sung_s < ENOUGH_S:
+            return
+        frame = self._frame(self._beat)
+        forecast = self.filter.forecast(frame, self.timing)
+        chord = self.chooser.choose(forecast, frame.metre, self.coming.chord, self.taste)
+        self.coming = Decision(chord, forecast.key, notes[-1].pitch)
+
+    def likely_next(self) -> Chord:
+        """Return the chord that the present one most likely gives way to."""
+        if self.coming.chord != self.decision.chord or not self._beat or not self.coming.key:
+            return self.coming.chord
+        if self.coming.chord == NO_CHORD:
+            return NO_CHORD
+        forecast = self.filter.after(self.coming.chord, self.coming.key)
+        return self.chooser.choose(forecast, self._beat.metre, NO_CHORD, self.taste)

@@ -1,0 +1,88 @@
+"""Gathers note events into one line of melody."""
+
+import math
+from collections import deque
+
+from chordwire.chords.frames import Note
+from chordwire.chords.tuning import Tuning
+from chordwire.events import Event
+
+# Notes that start this close together are one chord, whose top note is the melody.
+TOGETHER_S = 0.04
+# A note this far under one that is still held accompanies it.
+ACCOMPANIMENT_SEMITONES = 12.5
+# Anything shorter is a breath, a consonant or a slip of the finger.
+SHORTEST_NOTE_S = 0.04
+
+
+def is_onset(event: Event) -> bool:
+    """Whether `event` starts a note."""
+    return bool(event.message.type == "note_on" and event.message.velocity)
+
+
+class Melody:
+    """The latest notes, in seconds and as sung. One that still sounds ends at infinity."""
+
+    def __init__(self, most_notes: int | None) -> None:
+        self.notes: deque[Note] = deque(maxlen=most_notes)
+        self.tuning = Tuning()
+        self._held: tuple[int, int] | None = None  # channel and number of the sounding note
+
+    @property
+    def sounding(self) -> bool:
+        """Whether the last note is still held."""
+        return self._held is not None
+
+    def clear(self) -> None:
+        """Forget the notes, and keep the tuning."""
+        self.notes.clear()
+        self._held = None
+
+    def hear(self, event: Event) -> bool:
+        """Take any event, and return whether it adds a note to the melody."""
+        message, pitch = event.message, event.pitch
+        if not math.isfinite(event.time + (pitch or 0)):
+            return False
+        if is_onset(event):
+            pitch = message.note if pitch is None else pitch
+            return self._start(event.time, pitch, (message.channel, message.note))
+        if message.type == "pitchwheel":
+            # The next note's bend comes before its note-on, and another voice's is not ours.
+            if self._held and pitch is not None and abs(pitch - self.notes[-1].pitch) < 1:
+                self.notes[-1] = self.notes[-1]._replace(pitch=pitch)
+        elif (
+            message.type in ("note_on", "note_off")
+            and (message.channel, message.note) == self._held
+        ):
+            self.end(event.time, pitch)
+        return False
+
+    def _start(self, onset_s: float, pitch: float, key: tuple[int, int]) -> bool:
+        if self._held:
+            last = self.notes[-1]
+            together = onset_s - last.onset <= TOGETHER_S
+            if last.pitch - pitch > (0 if together else ACCOMPANIMENT_SEMITONES):
+                return False
+            self.end(onset_s)
+        if self.notes:
+            onset_s = max(onset_s, self.notes[-1].onset)
+        self.notes.append(Note(onset_s, math.inf, pitch))
+        self._held = key
+        return True
+
+    def end(self, offset_s: float, settled_pitch: float | None = None) -> None:
+        """End the sounding note, if there is one."""
+        if not self._held:
+            return
+        self._held = None
+        onset_s, _, pitch = self.notes.pop()
+        pitch = pitch if settled_pitch is None else settled_pitch
+        if offset_s - onset_s > SHORTEST_NOTE_S:
+            self.notes.append(Note(onset_s, offset_s, pitch))
+            self.tuning.hear(pitch, offset_s - onset_s)
+
+    def in_tune(self, tuning_semitones: float) -> list[Note]:
+        """Return the notes with the singer's tuning taken out."""
+        return [
+            Note(onset, offset, pitch - tuning_semitones) for onset, offset, pitch in self.notes
+        ]

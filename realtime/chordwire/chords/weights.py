@@ -1,0 +1,82 @@
+"""The numbers of a style that are fitted on held-back songs, as its YAML file lists them."""
+
+from typing import Annotated
+
+import pydantic
+
+from chordwire.chords.submodels import SUBMODELS
+
+# Fitted weights lie within about 1.5 of zero. Far beyond that, odds overflow float32.
+LARGEST_WEIGHT = 3.0
+
+Weight = Annotated[float, pydantic.Field(ge=-LARGEST_WEIGHT, le=LARGEST_WEIGHT)]
+Exponent = Annotated[float, pydantic.Field(ge=0, le=LARGEST_WEIGHT)]
+Smoothing = Annotated[float, pydantic.Field(ge=1, le=1e6)]
+LogOdds = Annotated[float, pydantic.Field(ge=-30, le=30)]
+
+
+class _Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class SubmodelWeights(_Section):
+    """Exponents for what a submodel says of the chord and of the key, in each of its uses."""
+
+    smoothing: Smoothing = 64.0
+    filter: tuple[Weight, Weight] = (0.2, 0.1)
+    follow: tuple[Weight, Weight] = (0.0, 0.0)
+    ahead: tuple[Weight, Weight] = (0.0, 0.0)
+
+
+class BigramWeights(_Section):
+    """The bigram's exponent and its extra log-odds of staying.
+
+    `follow` and `ahead` are the exponents of the filter's whole prediction, when choosing a chord.
+    """
+
+    smoothing: Smoothing = 16.0
+    weight: Exponent = 1.0
+    stay: Weight = 0.0
+    follow: Exponent = 1.0
+    ahead: Exponent = 1.0
+
+
+class MemoryWeights(_Section):
+    """Log-odds that an earlier beat predicts this one, for each thing that they have in common."""
+
+    any_beat: LogOdds = -12.0
+    last_beats: LogOdds = 1.0
+    last_bars: LogOdds = 0.5
+    note_on_beat: LogOdds = 1.0
+    whole_bars: LogOdds = 2.0
+    pairs_of_bars: LogOdds = 1.0
+    fours_of_bars: LogOdds = 1.0
+    distance: LogOdds = 0.0
+
+
+class Weights(_Section):
+    """All that is fitted. A submodel that is not listed is off, and so is an absent memory."""
+
+    submodels: dict[str, SubmodelWeights] = pydantic.Field(min_length=1)
+    bigram: BigramWeights = BigramWeights()
+    memory: MemoryWeights | None = None
+
+    @pydantic.field_validator("submodels")
+    @classmethod
+    def _known(cls, submodels: dict[str, SubmodelWeights]) -> dict[str, SubmodelWeights]:
+        for name in submodels.keys() - SUBMODELS.keys():
+            raise ValueError(f"no submodel named {name!r}: choose from {', '.join(SUBMODELS)}")
+        return submodels
+
+
+Nats = Annotated[float, pydantic.Field(ge=0, le=20)]
+
+
+class Habits(_Section):
+    """How the accompanist weighs its wishes against the log-odds of a chord's root."""
+
+    fit: Nats = 1.5  # for a melody that lies on chord tones
+    clash: Nats = 0.5  # against a melody a semitone off them
+    convention: float = pydantic.Field(default=0.3, gt=0, le=20)  # for the songbook's own kinds
+    plainness: Nats = 0.2  # against each tone beyond the third
+    steadiness: Nats = 0.5  # against a change in the middle of the bar
