@@ -1,0 +1,192 @@
+"""Keeps our own sound, coming back through the microphone, from being heard as melody.
+
+The predicted echo is subtracted. What is left of a chord is still a tone that a transcriber could
+follow, so the input is also muted while it holds nothing that the playback could not explain.
+"""
+
+import numpy as np
+import rocket_fft
+import scipy.linalg
+
+from chordwire.kernel import Floats, Ints, kernel
+from chordwire.sound.echo_path import PARTITIONS, TINY, Complexes, EchoPath, late_window
+from chordwire.spectrum.axis import HOP_SAMPLES
+
+# 32 ms, and the bins below 4 kHz.
+WINDOW_SAMPLES = 512
+BINS = 128
+# The delay from playback to microphone is looked for up to 280 ms.
+DELAYS = 28
+# Attacks are changes over two hops in which a bin at least triples, and is within 25 dB of the top.
+ATTACK_HOPS = 2
+ATTACK_RISE = 0.5
+FAINTEST_ATTACK = 0.003
+# Evidence for the delay fades over about twenty chords, so that a change of device is followed.
+ATTACKS_REMEMBERED = 3000.0
+DELAY_CERTAINTY = 2.0
+# A room's response falls by 4 dB in this many hops. This share of it may lie anywhere.
+ROOM_HOPS = 3.0
+STRAY_SHARE = 0.03
+
+# Reverberation falls by 60 dB in 0.6 s at the slowest.
+REVERB_MEMORY = 0.8
+# A room lifts single partials this far over the mean power gain.
+ROOM_PEAKS = 6.0
+# A partial that has sounded for a second or so is learnt, and leaves only this share.
+LEARNT_SHARE = 0.1
+LEARNING_RATE = 0.015
+# Unexplained power, as a share of the echo's, that opens the input, and that keeps it open. A
+# small speaker's distortion lies below both.
+OPEN_SHARE = 0.02
+STAY_OPEN_SHARE = 0.008
+# The input stays open over a dip this long.
+HOLD_HOPS = 3
+# Once nothing has been played for this long, its echo is over and the input is left alone.
+QUIET_HOPS = 100
+# Memory of the powers that say whether subtracting helps.
+LEVEL_MEMORY = 0.8
+
+# Rows of `spectra`: the reverberating and the learnt playback, then the latest of each signal.
+_RINGING, _LEARNT, _PLAYBACK, _MIC, _REST = range(5)
+# Places in `state`.
+_ATTACKS, _HOLD, _MIC_LEVEL, _REST_LEVEL, _OPENING, _SUBTRACTED = range(6)
+
+
+class EchoCanceller:
+    """Cleans one hop at a time at the analysis rate, adding no delay. Call it from one thread."""
+
+    def __init__(self) -> None:
+        self._path = EchoPath()
+        self._window = late_window(WINDOW_SAMPLES)
+        self._frame = np.zeros(WINDOW_SAMPLES, np.float32)
+        self._bins = np.zeros(WINDOW_SAMPLES // 2 + 1, np.complex64)
+        self._spectra = np.zeros((5, BINS), np.float32)
+        self._history = np.zeros((3, DELAYS, BINS), np.float32)
+        self._scores = np.zeros(DELAYS, np.float32)
+        self._state = np.zeros(6, np.float32)
+        self._state[_OPENING] = 1
+        self._cleaned = np.zeros(HOP_SAMPLES, np.float32)
+        self._axes = np.zeros(1, np.int32)
+        self._profile = np.zeros(PARTITIONS, np.float32)
+        # For each delay, where the response's energy lies: from the hop before it on.
+        decay = np.exp(-np.arange(PARTITIONS) / ROOM_HOPS)
+        rooms = scipy.linalg.toeplitz(np.eye(DELAYS)[:2].sum(0), np.r_[1, decay[:-1]])
+        rooms = rooms / rooms.sum(axis=1, keepdims=True)
+        self._rooms = ((1 - STRAY_SHARE) * rooms + STRAY_SHARE / PARTITIONS).astype(np.float32)
+        self._hops = self._quiet_hops = 0
+        while self._quiet_hops < QUIET_HOPS:  # compiles, and starts at rest
+            self.step(self._cleaned, self._cleaned)
+
+    def step(self, mic_hop: Floats, playback_hop: Floats) -> Floats:
+        """Return `mic_hop` without the echo of what was played. The next call reuses the array."""
+        self._quiet_hops = 0 if playback_hop.any() else self._quiet_hops + 1
+        if self._quiet_hops > QUIET_HOPS:
+            return mic_hop
+        path = self._path
+        path.predict(mic_hop, playback_hop)
+        signals = (path.playback, path.mic, path.echo)
+        _analyse(*signals, self._window, self._frame, self._bins, self._axes, self._spectra)
+        _remember(self._spectra, self._history, self._hops % DELAYS, self._scores, self._state)
+        _gate(path.mic, path.echo, path.gain, self._spectra, self._state, self._cleaned)
+        self._hops += 1
+        if path.is_due:
+            _expect(self._scores, self._state[_ATTACKS], self._rooms, self._profile)
+            path.fit(self._profile, alone=bool(self._state[_HOLD] < -ALONE_HOPS))
+        return self._cleaned
+
+
+# The singer has been silent for as long as a fit looks back.
+ALONE_HOPS = 13
+
+
+@kernel
+def _analyse(
+    playback: Floats,
+    mic: Floats,
+    echo: Floats,
+    window: Floats,
+    frame: Floats,
+    bins: Complexes,
+    axes: Ints,
+    spectra: Floats,
+) -> None:
+    start = len(mic) - WINDOW_SAMPLES
+    for row in (_PLAYBACK, _MIC, _REST):
+        source = playback[start:] if row == _PLAYBACK else mic[start:]
+        share = np.float32(row == _REST)
+        for index in range(WINDOW_SAMPLES):
+            frame[index] = window[index] * (source[index] - share * echo[start + index])
+        rocket_fft.r2c(frame, bins, axes, True, np.float32(1), 1)
+        for index in range(BINS):
+            spectra[row, index] = bins[index].real ** 2 + bins[index].imag ** 2
+
+
+@kernel
+def _remember(spectra: Floats, history: Floats, newest: int, scores: Floats, state: Floats) -> None:
+    """Note what may be ringing, and score each delay by attacks that the microphone repeats."""
+    played, heard, attacks = history[0], history[1], history[2]
+    playback, mic, ringing = spectra[_PLAYBACK], spectra[_MIC], spectra[_RINGING]
+    before = (newest - ATTACK_HOPS) % DELAYS
+    floor = FAINTEST_ATTACK * playback.max() + TINY
+    fresh = 0.0
+    for index in range(BINS):
+        now, then = playback[index], played[before, index]
+        rise = (now - then) / (now + then + floor)
+        attacks[newest, index] = rise if rise > ATTACK_RISE else 0
+        fresh += attacks[newest, index]
+        played[newest, index], heard[newest, index] = now, mic[index]
+        # The microphone's own rise takes the place of a spectrum that is no longer needed.
+        then = heard[before, index]
+        heard[before, index] = (mic[index] - then) / (mic[index] + then + TINY)
+        ringing[index] = REVERB_MEMORY * ringing[index] + TINY
+    kept = 1 - fresh / ATTACKS_REMEMBERED
+    state[_ATTACKS] = kept * state[_ATTACKS] + fresh
+    for delay in range(DELAYS):
+        row, score = (newest - delay) % DELAYS, np.float32(0)
+        for index in range(BINS):
+            score += attacks[row, index] * heard[before, index]
+            ringing[index] = max(ringing[index], played[row, index])
+        scores[delay] = kept * scores[delay] + score
+
+
+@kernel
+def _expect(scores: Floats, attacks: float, rooms: Floats, profile: Floats) -> None:
+    """Mix the rooms of all delays, each by how far its score stands out from chance."""
+    profile[:] = 0
+    best, total = scores.max(), 0.0
+    for delay in range(DELAYS):
+        odds = np.exp(DELAY_CERTAINTY * (scores[delay] - best) / np.sqrt(attacks + 1))
+        total += odds
+        for index in range(PARTITIONS):
+            profile[index] += odds * rooms[delay, index]
+    for index in range(PARTITIONS):
+        profile[index] /= total
+
+
+@kernel
+def _gate(
+    mic: Floats, echo: Floats, gain: float, spectra: Floats, state: Floats, cleaned: Floats
+) -> None:
+    ringing, learnt = spectra[_RINGING], spectra[_LEARNT]
+    unexplained = 0.0
+    for index in range(BINS):
+        learnt[index] += LEARNING_RATE * (ringing[index] - learnt[index])
+        learnt[index] = min(learnt[index], ringing[index])
+        bound = ROOM_PEAKS * gain * (ringing[index] - (1 - LEARNT_SHARE) * learnt[index])
+        # A wrong prediction adds to the rest, but never to the microphone.
+        unexplained += max(min(spectra[_MIC, index], spectra[_REST, index]) - bound, 0)
+    share = STAY_OPEN_SHARE if state[_HOLD] > 0 else OPEN_SHARE
+    is_singing = unexplained >= share * gain * ringing.sum()
+    state[_HOLD] = HOLD_HOPS if is_singing else state[_HOLD] - 1
+
+    state[_MIC_LEVEL] = LEVEL_MEMORY * state[_MIC_LEVEL] + spectra[_MIC].sum() + TINY
+    state[_REST_LEVEL] = LEVEL_MEMORY * state[_REST_LEVEL] + spectra[_REST].sum() + TINY
+    helps = state[_REST_LEVEL] < 1.2 * state[_MIC_LEVEL]
+    opening, subtracted = state[_OPENING], state[_SUBTRACTED]
+    state[_OPENING], state[_SUBTRACTED] = state[_HOLD] > 0, helps
+    start = len(mic) - HOP_SAMPLES
+    for index in range(HOP_SAMPLES):
+        fade = (index + 1) / HOP_SAMPLES
+        rest = mic[start + index]
+        rest -= (subtracted + fade * (state[_SUBTRACTED] - subtracted)) * echo[start + index]
+        cleaned[index] = (opening + fade * (state[_OPENING] - opening)) * rest

@@ -1,0 +1,1 @@
+"""From a chord to notes: voice leading, bass and rhythm patterns."""
