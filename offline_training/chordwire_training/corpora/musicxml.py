@@ -56,6 +56,7 @@ _OTHER_KINDS = {
     "Tristan": "m7b5",
 }
 _CHORD_TEXT = "chord symbol "
+_LONGEST_ENDING_BARS = 8
 
 
 def read_musicxml(data: bytes) -> Piece:
@@ -159,6 +160,13 @@ def _read_repeats(measures: list[Element], bars: list[Bar]) -> None:
                 bars[index + at_right].opens_repeat = True
         if bar.plays > 1 or any(ending.get("type") != "start" for ending in endings):
             passes = frozenset()
+    # A first ending's bracket is often drawn over only its first bar.
+    for index, bar in enumerate(bars[:-1]):
+        if bar.plays > 1 and bars[index + 1].endings and not bar.endings:
+            earlier = bars[max(index - _LONGEST_ENDING_BARS, 0) : index + 1][::-1]
+            reach = next((n for n, other in enumerate(earlier) if other.endings), 0)
+            for other in earlier[:reach]:
+                other.endings = earlier[reach].endings
 
 
 def _signposts(measure: Element) -> set[str]:

@@ -1,0 +1,1 @@
+"""Learning and scoring the pitch model: which notes music tends to sound next."""
