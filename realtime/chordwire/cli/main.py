@@ -1,22 +1,31 @@
 """The `chordwire` command."""
 
 import io
+import signal
 import sys
 from importlib import metadata
 from typing import Annotated
 
 import typer
 
+from chordwire.cli import devices, live, plugin, presets, train_style, transcribe
 from chordwire.cli.console import complain, say
+from chordwire.cli.options import BAD_INPUT_EXIT
 from chordwire.errors import ChordwireError
 
-BAD_INPUT_EXIT = 2
+_SIGNAL_EXIT = 128
 _TRAINING_LIBRARIES = ("jax", "joblib", "matplotlib", "mir_eval", "music21", "optax")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 train = typer.Typer(no_args_is_help=True, help="Make presets from your own recordings or songs.")
 
+app.command()(live.live)
+app.command()(transcribe.transcribe)
+app.command()(presets.presets)
+app.command()(devices.devices)
+train.command("style")(train_style.train_style)
 app.add_typer(train, name="train")
+app.add_typer(plugin.app, name="plugin")
 
 
 def _show_version(asked: bool) -> None:
@@ -39,13 +48,17 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected Windows console cannot encode every file name.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # By default SIGTERM skips the `finally` blocks that remove half-written files.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNAL_EXIT + number))
     try:
         app(arguments, prog_name="chordwire")
     except ChordwireError as error:
         complain(error)
         sys.exit(BAD_INPUT_EXIT)
     except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_LIBRARIES:
+        if (library := str(error.name).partition(".")[0]) not in _TRAINING_LIBRARIES:
             raise
-        complain(f"this needs {error.name}: install Chordwire with its extra, as chordwire[train]")
+        complain(f'this needs {library}: in Chordwire\'s folder, run pip install ".[train]"')
         sys.exit(BAD_INPUT_EXIT)
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -7,6 +7,8 @@ import typer
 
 from chordwire.settings import Settings
 
+BAD_INPUT_EXIT = 2
+
 _NOTES = "Notes"
 _CHORDS = "Chords"
 _TIME = "Time"
@@ -77,10 +79,12 @@ Sound = Annotated[
     _option(_CHORDS, "--sound/--no-sound", None, "Play the chords through the speakers."),
 ]
 
-Bpm = Annotated[
-    float | None, _option(_TIME, "--bpm", "N", "The tempo, with a downbeat at the very start.")
-]
+Bpm = Annotated[float | None, _option(_TIME, "--bpm", "N", "The tempo, in beats a minute.")]
 Meter = Annotated[str | None, _option(_TIME, "--meter", "N/N", "The metre, as in 3/4 or 6/8.")]
+Downbeat = Annotated[
+    float | None,
+    _option(_TIME, "--downbeat", "SECONDS", "When a bar starts, if not at the very start."),
+]
 Quantize = Annotated[
     str | None,
     _option(_TIME, "--quantize", "NOTE", "Move notes to a grid: 1/8, 1/16, or 1/8t for triplets."),

@@ -26,7 +26,7 @@ _UNKNOWN_LENGTH_BYTES = 0x7F00_0000
 
 
 class CutOffError(ChordwireError):
-    """A recording ends early or is damaged. All the sound before that point has been read."""
+    """A recording ends early or is damaged. All that could be read has been."""
 
     def __init__(self, path: Path, at_s: float) -> None:
         super().__init__(f"{path}: the recording is cut off or damaged at {at_s:.1f} s")
@@ -43,6 +43,11 @@ class SndfileDecoder:
             self.channels: int = sound.channels
             self.duration_s: float | None = sound.frames / sound.samplerate
             log: str = sound.extra_info
+            if self.format in ("WAV", "WAVEX") and _padded_on_top(sound):
+                raise ChordwireError(
+                    f"{path}: its 24-bit samples are padded to 4 bytes at the wrong end, "
+                    "as by arecord's S24_LE: record as S24_3LE or S32_LE"
+                )
         # libsndfile reads a short file without complaint, and says so only in its log.
         short = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
         self._cut_off = short is not None and int(short[2]) < int(short[1]) < _UNKNOWN_LENGTH_BYTES
@@ -54,6 +59,17 @@ class SndfileDecoder:
                 yield block
             if self._cut_off:
                 raise CutOffError(self._path, sound.frames / self.sample_rate)
+
+
+def _padded_on_top(sound: soundfile.SoundFile) -> bool:
+    """WAV pads samples at the bottom. Either decoder would make noise of the other way."""
+    log = sound.extra_info
+    if re.search(r"Bit Width +: 24", log):
+        return re.search(rf"Block Align +: {4 * sound.channels}\b", log) is not None
+    if not re.search(r"Valid Bits +: 24", log):
+        return False
+    samples = sound.read(_BLOCK_FRAMES, dtype="int32")
+    return bool((samples & 0xFF).any() and np.isin(samples >> 24, (0, -1)).all())
 
 
 class FfmpegDecoder:
@@ -68,8 +84,10 @@ class FfmpegDecoder:
             self.duration_s: float | None = None
             if stream.duration and stream.time_base:
                 self.duration_s = float(stream.duration * stream.time_base)
-            # Bare MP3 and AAC streams state no length, so FFmpeg guesses it from the bit rate.
-            self._length_is_exact = container.format.name not in ("mp3", "aac", "amr")
+            # Without a tag that also states the encoder's delay, FFmpeg guesses from the bit rate.
+            guessed = container.format.name in ("mp3", "aac", "amr") and not stream.start_time
+            self._stated_s = 0.0 if guessed else self.duration_s or 0.0
+            self._unfinished = container.format.name == "ogg" and not _ogg_is_finished(path)
 
     @contextmanager
     def _open(self) -> Iterator["InputContainer"]:
@@ -93,27 +111,57 @@ class FfmpegDecoder:
 
     def frames(self) -> Iterator[NDArray[np.float32]]:
         """Yield blocks of shape [frames, channels]."""
-        import av
 
         count = 0
-        damaged = False
+        damaged_at: int | None = None
+        lost = 0
         with self._open() as container:
-            as_floats = av.AudioResampler("flt", frame_size=_BLOCK_FRAMES)
-            try:
-                for frame in container.decode(audio=0):
+            for frames in self._decode(container):
+                if isinstance(frames, int):
+                    lost += frames if count else 0
+                    continue
+                # Silence stands in for a bad stretch, so that later notes keep their times. Junk
+                # before or after all the sound is only a tag that the decoder does not know.
+                if lost and damaged_at is None:
+                    damaged_at = count
+                for start in range(0, lost, _BLOCK_FRAMES):
+                    yield np.zeros((min(lost - start, _BLOCK_FRAMES), self.channels), np.float32)
+                count, lost = count + lost + len(frames), 0
+                yield frames
+        if damaged_at is not None:
+            raise CutOffError(self._path, damaged_at / self.sample_rate)
+        if self._unfinished or count / self.sample_rate < self._stated_s - _LENGTH_SLACK_S:
+            raise CutOffError(self._path, count / self.sample_rate)
+
+    def _decode(self, container: "InputContainer") -> Iterator[NDArray[np.float32] | int]:
+        """Yield each packet's sound, or the number of frames lost with a bad one."""
+        import av
+
+        as_floats = av.AudioResampler("flt")
+        packet_frames = 0
+        with suppress(av.FFmpegError):  # the rest is unreadable, which the length then shows
+            for packet in container.demux(container.streams.audio[0]):
+                try:
+                    decoded = packet.decode()
+                except av.FFmpegError:
+                    yield packet_frames
+                    continue
+                for frame in decoded:
+                    if (frame.rate, frame.layout.nb_channels) != (self.sample_rate, self.channels):
+                        raise ChordwireError(
+                            f"{self._path}: its sample rate or channels change part of the way "
+                            "through: export it afresh"
+                        )
                     for block in as_floats.resample(frame):
-                        count += block.samples
-                        yield np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
-            except (av.FFmpegError, ValueError):
-                damaged = True
-            for block in as_floats.resample(None):
-                count += block.samples
-                yield np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
-        heard_s = count / self.sample_rate
-        if damaged or (
-            self._length_is_exact and heard_s < (self.duration_s or 0) - _LENGTH_SLACK_S
-        ):
-            raise CutOffError(self._path, heard_s)
+                        packet_frames = block.samples
+                        yield np.asarray(block.to_ndarray(), np.float32).reshape(packet_frames, -1)
+
+
+def _ogg_is_finished(path: Path) -> bool:
+    """Ogg states no length, but flags its last page (RFC 3533), which is 64 KB at most."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 2**16, 0))
+        return re.search(rb"OggS\x00[\x04-\x07]", file.read()) is not None
 
 
 def open_decoder(path: Path) -> SndfileDecoder | FfmpegDecoder:

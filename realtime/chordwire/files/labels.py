@@ -30,13 +30,15 @@ _HEADINGS = {
 }
 
 
-def write_labels(
-    path: Path, notes: Iterable[tuple[float, float, float, int]], *, overwrite: bool = False
-) -> None:
+def write_labels(path: Path, notes: Iterable[Iterable[float]], *, overwrite: bool = False) -> None:
     """Write rows of (onset, offset, pitch, velocity)."""
-    rows = [f"{on:.4f},{off:.4f},{pitch:g},{velocity:g}" for on, off, pitch, velocity in notes]
-    with written_whole(path, overwrite=overwrite) as temporary:
-        temporary.write_text("\n".join([",".join(COLUMNS), *rows, ""]), "utf-8")
+    with (
+        written_whole(path, overwrite=overwrite) as temporary,
+        temporary.open("w", encoding="utf-8") as file,
+    ):
+        print(*COLUMNS, sep=",", file=file)
+        for onset, offset, pitch, velocity in notes:
+            print(f"{onset:.4f},{offset:.4f},{pitch:g},{velocity:g}", file=file)
 
 
 def read_labels(path: Path) -> NDArray[np.float64]:

@@ -12,6 +12,8 @@ import mido
 from chordwire.errors import ChordwireError
 from chordwire.events import BASS_CHANNEL, CHORD_CHANNEL, Event
 from chordwire.files.atomic import written_whole
+from chordwire.files.midi_keys import Keys, MidiNote
+from chordwire.files.midi_writer import DEFAULT_BPM, MidiWriter, Tempo, steady_tempo
 from chordwire.files.reading import MEGABYTE, read_bytes
 from chordwire.output import channels
 from chordwire.settings import Meter
@@ -22,9 +24,6 @@ MIDI_SUFFIXES = frozenset((".mid", ".midi", ".kar", ".smf"))
 LARGEST_FILE_BYTES = 4 * MEGABYTE
 LONGEST_FILE_S = 12 * 3600
 
-DEFAULT_BPM = 120.0  # what a file without a tempo means
-_TICKS_PER_QUARTER = 960
-_CLOCKS_PER_QUARTER = 24
 _BAND_TRACKS = {CHORD_CHANNEL: "Chords", BASS_CHANNEL: "Bass"}
 
 
@@ -34,56 +33,21 @@ def write_midi(
     *,
     bpm: float | None = None,
     meter: Meter | None = None,
+    tempos: Sequence[Tempo] = (),
     tracks: Mapping[int, str] = _BAND_TRACKS,
     markers: Sequence[tuple[float, str]] = (),
     overwrite: bool = False,
 ) -> None:
-    """Write a type 1 file whose events fall at their times in seconds, with time 0 on a downbeat.
+    """Write events at their times in seconds. Live ones go through `output.settle` first.
 
-    Pass live events through `output.settle.settle` first. `bpm` counts the metre's own beats.
-    `tracks` gives channels a named track of their own, and the rest share one called Notes.
-    `markers` are (seconds, text) for the DAW's timeline.
+    Time 0 is a downbeat, and `tempos` takes the place of a steady `bpm` and `meter`. `markers` are
+    (seconds, text) for the DAW's timeline.
     """
-    meter = meter or Meter()
-    tempo_us = mido.bpm2tempo(bpm * meter.quarters_per_beat if bpm else DEFAULT_BPM)
-    signature = mido.MetaMessage(
-        "time_signature",
-        numerator=meter.numerator,
-        denominator=meter.denominator,
-        clocks_per_click=round(_CLOCKS_PER_QUARTER * meter.quarters_per_beat),
-    )
-    conductor = [(0.0, mido.MetaMessage("set_tempo", tempo=tempo_us)), (0.0, signature)]
-    conductor += [(time, mido.MetaMessage("marker", text=text)) for time, text in markers]
-    parts: dict[str, list[tuple[float, mido.Message]]] = {"Notes": []}
-    for time, message, _ in events:
-        name = tracks.get(getattr(message, "channel", 0), "Notes")
-        parts.setdefault(name, []).append((time, message))
-
-    file = mido.MidiFile(type=1, ticks_per_beat=_TICKS_PER_QUARTER, charset="utf-8")
-    for name, timed in {"Chordwire": conductor, **parts}.items():
-        track = file.add_track(name)
-        written = 0
-        for time, message in sorted(timed, key=lambda pair: pair[0]):
-            # Each tick comes from the absolute time, so that rounding cannot pile up.
-            tick = max(mido.second2tick(time, _TICKS_PER_QUARTER, tempo_us), written)
-            track.append(message.copy(skip_checks=True, time=tick - written))
-            written = tick
+    writer = MidiWriter(tempos or steady_tempo(bpm, meter), tracks)
+    writer.add(Event(time, mido.MetaMessage("marker", text=text)) for time, text in markers)
+    writer.add(sorted(events, key=lambda event: event.time))
     with written_whole(path, overwrite=overwrite) as temporary:
-        file.save(temporary)
-
-
-@dataclass(slots=True)
-class MidiNote:
-    """A note in seconds and in quarter notes from the start of its file."""
-
-    onset_s: float
-    offset_s: float
-    pitch: int
-    velocity: int
-    channel: int
-    track: int
-    onset_quarters: float
-    offset_quarters: float
+        temporary.write_bytes(writer.to_bytes())
 
 
 @dataclass
@@ -101,7 +65,7 @@ def read_midi(path: Path, *, pedal: bool = True) -> MidiScore:
     """Read the notes as they sound, without drums. `pedal=False` ignores the sustain pedal."""
     file = open_midi(path)
     score = MidiScore(track_names=[track.name for track in file.tracks])
-    keyboard = _Keys(score.notes)
+    keyboard = Keys(score.notes)
     time_s = quarters = 0.0
     tempo_us = mido.bpm2tempo(DEFAULT_BPM)
     last_tick = 0
@@ -174,78 +138,3 @@ def _in_order(file: mido.MidiFile) -> list[tuple[int, int, mido.Message]]:
             (start + tick, index, message) for tick, message in zip(ticks, track, strict=True)
         )
     return sorted(timed, key=lambda entry: entry[0])
-
-
-class _Keys:
-    """The keys and sustain pedals of sixteen channels, as a synth would follow them."""
-
-    def __init__(self, notes: list[MidiNote]) -> None:
-        self._notes = notes
-        # By channel, then by (track, pitch): parts that share a channel may double a note.
-        self._down: list[dict[tuple[int, int], MidiNote]] = [{} for _ in range(16)]
-        self._sustained: list[dict[tuple[int, int], MidiNote]] = [{} for _ in range(16)]
-        self._pedals = [False] * 16
-        self._drums = {channels.DRUM_CHANNEL}
-        self._restruck: dict[tuple[int, int, int], float] = {}
-
-    def set_drum_part(self, data: tuple[int, ...]) -> None:
-        """Follow Roland GS's "use for rhythm part", in which part 0 is channel 10."""
-        if len(data) == 9 and data[2:5] == (0x42, 0x12, 0x40) and data[5] >> 4 == 1:
-            part = data[5] & 0xF
-            channel = channels.DRUM_CHANNEL if part == 0 else part - (part <= channels.DRUM_CHANNEL)
-            if data[6] == 0x15:
-                (self._drums.add if data[7] else self._drums.discard)(channel)
-
-    def play(self, message: mido.Message, track: int, time_s: float, quarters: float) -> None:
-        if message.type not in ("note_on", "note_off", "control_change"):
-            return
-        channel = message.channel
-        down, sustained = self._down[channel], self._sustained[channel]
-        if message.type == "control_change":
-            if message.control == channels.SUSTAIN_PEDAL:
-                self._pedals[channel] = message.value >= channels.PEDAL_DOWN
-            elif message.control in (channels.RESET_CONTROLLERS, channels.ALL_SOUND_OFF):
-                self._pedals[channel] = False
-            if (
-                message.control == channels.ALL_SOUND_OFF
-                or message.control >= channels.ALL_NOTES_OFF
-            ):
-                sustained.update(down)
-                down.clear()
-        elif message.type == "note_on" and message.velocity:
-            key = (track, message.note)
-            if key in down:
-                self._restruck[channel, *key] = quarters
-            if before := down.pop(key, None) or sustained.pop(key, None):
-                before.offset_s, before.offset_quarters = time_s, quarters
-            if channel not in self._drums:
-                down[key] = MidiNote(
-                    time_s,
-                    time_s,
-                    message.note,
-                    message.velocity,
-                    channel,
-                    track,
-                    quarters,
-                    quarters,
-                )
-                self._notes.append(down[key])
-        # Some programs write a repeated note's start just before the last one's end.
-        elif self._restruck.pop((channel, track, message.note), None) != quarters and (
-            released := down.pop((track, message.note), None)
-        ):
-            sustained[track, message.note] = released
-        if not self._pedals[channel]:
-            self._end(sustained, time_s, quarters)
-
-    def end_all(self, time_s: float, quarters: float) -> None:
-        """End what still sounds, and drop the notes that never did."""
-        for notes in self._down + self._sustained:
-            self._end(notes, time_s, quarters)
-        self._notes[:] = [note for note in self._notes if note.offset_s > note.onset_s]
-
-    @staticmethod
-    def _end(notes: dict[tuple[int, int], MidiNote], time_s: float, quarters: float) -> None:
-        for note in notes.values():
-            note.offset_s, note.offset_quarters = time_s, quarters
-        notes.clear()

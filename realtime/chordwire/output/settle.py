@@ -1,5 +1,7 @@
 """From events as they went out live to the same music with hindsight, as a file should hold it."""
 
+import copy
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -13,9 +15,9 @@ from chordwire.output.names import HIGHEST_NOTE
 _SHORTEST_NOTE_S = 0.005
 
 
-@dataclass
+@dataclass(slots=True)
 class PlayedNote:
-    """A whole note. `bends` holds (time, pitch heard) from its start to its end."""
+    """A whole note at its settled pitch. `bends` holds (time, pitch heard)."""
 
     onset_s: float
     offset_s: float
@@ -25,123 +27,192 @@ class PlayedNote:
     pitch: float
     bend_range: int = BEND_RANGE_SEMITONES
     bends: list[tuple[float, float]] = field(default_factory=list)
+    # A channel has one wheel, so a note's bends stop when the next note on it starts.
+    wheel_until_s: float = math.inf
 
 
-def played_notes(events: Iterable[Event]) -> list[PlayedNote]:
-    """Pair events, given in the order of their arrival, into notes at their settled pitches.
+@dataclass(frozen=True)
+class Grid:
+    """Lines `step_s` apart, of which one is at `origin_s`."""
 
-    The notes come back in order of onset. One that never ended lasts until the last event.
-    """
-    notes: list[PlayedNote] = []
-    sounding: dict[tuple[int, int], PlayedNote] = {}
-    latest: dict[int, PlayedNote] = {}
-    bent_to: dict[int, float] = {}  # by channel: a bend that waits for its note-on
-    parameter: dict[int, int] = {}
-    ranges: dict[int, int] = {}
-    end_s = 0.0
-    for time, message, pitch in events:
-        end_s = max(end_s, time)
-        channel = getattr(message, "channel", 0)
-        if message.is_cc(PARAMETER_LOW):
-            parameter[channel] = message.value
-        elif message.is_cc(DATA_ENTRY) and parameter.get(channel) == PITCH_BEND_RANGE:
-            ranges[channel] = message.value
-        elif message.type == "pitchwheel" and pitch is not None:
-            if channel in latest:
-                latest[channel].bends.append((time, pitch))
-            else:
-                bent_to[channel] = pitch
-        elif message.type in ("note_on", "note_off"):
-            if ended := sounding.pop((channel, message.note), None):
-                ended.offset_s = time
-                if message.type == "note_off" and pitch is not None:
-                    ended.pitch = pitch
-                    ended.note = min(max(round(pitch), 0), HIGHEST_NOTE)
-                if latest.get(channel) is ended:
-                    del latest[channel]
-            if message.type == "note_on" and message.velocity:
-                heard = message.note if pitch is None else pitch
-                started = PlayedNote(time, time, message.note, message.velocity, channel, heard)
-                started.bend_range = ranges.get(channel, BEND_RANGE_SEMITONES)
-                if channel in bent_to:
-                    started.bends.append((time, bent_to.pop(channel)))
-                notes.append(started)
-                sounding[channel, message.note] = latest[channel] = started
-    for note in sounding.values():
-        note.offset_s = max(end_s, note.onset_s + _SHORTEST_NOTE_S)
-    return without_overlaps(notes)
+    step_s: float
+    origin_s: float = 0.0
 
-
-def without_overlaps(notes: Iterable[PlayedNote]) -> list[PlayedNote]:
-    """Sort by onset and end each note before its key is struck again, since MIDI has one of each.
-
-    Two notes that start together on one key become one.
-    """
-    kept: list[PlayedNote] = []
-    last: dict[tuple[int, int], PlayedNote] = {}
-    for note in sorted(notes, key=lambda note: note.onset_s):
-        note.onset_s = max(note.onset_s, 0.0)
-        note.offset_s = max(note.offset_s, note.onset_s + _SHORTEST_NOTE_S)
-        if before := last.get((note.channel, note.note)):
-            if note.onset_s - before.onset_s < _SHORTEST_NOTE_S:
-                before.offset_s = max(before.offset_s, note.offset_s)
-                continue
-            before.offset_s = min(before.offset_s, note.onset_s)
-        last[note.channel, note.note] = note
-        kept.append(note)
-    return kept
-
-
-def quantized(notes: list[PlayedNote], step_s: float) -> list[PlayedNote]:
-    """Move starts and ends to the nearest multiple of `step_s`. Bends stretch with their note."""
-    for note in notes:
-        onset_s = round(note.onset_s / step_s) * step_s
-        offset_s = max(round(note.offset_s / step_s) * step_s, onset_s + step_s)
+    def quantize(self, note: PlayedNote) -> None:
+        """Move a note's start and end to the nearest lines. Its bends stretch with it."""
+        earliest = math.ceil(-self.origin_s / self.step_s)
+        first = max(round((note.onset_s - self.origin_s) / self.step_s), earliest)
+        last = max(round((note.offset_s - self.origin_s) / self.step_s), first + 1)
+        onset_s, offset_s = (self.origin_s + line * self.step_s for line in (first, last))
         stretch = (offset_s - onset_s) / (note.offset_s - note.onset_s)
         note.bends = [(onset_s + (at - note.onset_s) * stretch, to) for at, to in note.bends]
         note.onset_s, note.offset_s = onset_s, offset_s
-    return without_overlaps(notes)
 
 
-def settle(events: Iterable[Event], *, step_s: float | None = None) -> list[Event]:
+class Settler:
+    """Settles a stream of any length, and keeps only the notes that could still change.
+
+    `bend_range` holds until the events announce another.
+    """
+
+    def __init__(self, *, grid: Grid | None = None, bend_range: int = BEND_RANGE_SEMITONES) -> None:
+        self._grid = grid
+        self._ranges = [bend_range] * 16
+        self._parameters: dict[int, int] = {}
+        self._sounding: dict[tuple[int, int], PlayedNote] = {}
+        self._newest: dict[int, PlayedNote] = {}
+        self._opening_bends: dict[int, float] = {}
+        self._ended: list[PlayedNote] = []
+        self._waiting: list[Event] = []
+        self._begun = False
+        self._last_s = 0.0
+
+    def add(self, events: Iterable[Event]) -> None:
+        """Take events in the order of their arrival."""
+        for time, message, pitch in events:
+            self._last_s = max(self._last_s, time)
+            if message.type == "pitchwheel":
+                self._bend(time, message.channel, pitch)
+            elif message.type in ("note_on", "note_off"):
+                self._end(time, message, pitch if message.type == "note_off" else None)
+                if message.type == "note_on" and message.velocity:
+                    self._start(time, message, pitch)
+            else:
+                self._follow_bend_range(message)
+                self._waiting.append(Event(time if self._begun else 0.0, message))
+
+    def take(self, known_s: float = math.inf) -> tuple[list[Event], list[PlayedNote]]:
+        """Return the next events in order of time, and the notes that are now final.
+
+        No event added later may be earlier than `known_s`. Left out, it ends the stream.
+        """
+        if known_s == math.inf:
+            for note in self._sounding.values():
+                self._finish(note, self._last_s)
+            self._sounding.clear()
+        horizon_s = min([known_s, *(note.onset_s for note in self._sounding.values())])
+        horizon_s -= _SHORTEST_NOTE_S + (self._grid.step_s if self._grid else 0)
+        notes = _without_overlaps(self._ended)
+        final = [note for note in notes if note.offset_s < horizon_s]
+        self._ended = [note for note in notes if note.offset_s >= horizon_s]
+        horizon_s = min([horizon_s, *(note.onset_s for note in self._ended)])
+        for note in final:
+            self._waiting += _note_events(note)
+        events = sorted(self._waiting, key=_place_in_file)
+        self._waiting = [event for event in events if event.time >= horizon_s]
+        return events[: len(events) - len(self._waiting)], final
+
+    def preview(self, now_s: float) -> list[Event]:
+        """Return what `take` would still give if the stream ended at `now_s`, and change nothing."""
+        ending = copy.deepcopy(self)
+        ending._last_s = max(self._last_s, now_s)
+        return ending.take()[0]
+
+    def _follow_bend_range(self, message: mido.Message) -> None:
+        if message.is_cc(PARAMETER_LOW):
+            self._parameters[message.channel] = message.value
+        elif (
+            message.is_cc(DATA_ENTRY) and self._parameters.get(message.channel) == PITCH_BEND_RANGE
+        ):
+            self._ranges[message.channel] = message.value
+
+    def _bend(self, time: float, channel: int, pitch: float | None) -> None:
+        """A bend that arrives just before a note-on, with its time, belongs to that note."""
+        if pitch is None:
+            self._opening_bends.pop(channel, None)
+        elif channel in self._newest:
+            self._newest[channel].bends.append((time, pitch))
+        else:
+            self._opening_bends[channel] = pitch
+
+    def _start(self, time: float, message: mido.Message, pitch: float | None) -> None:
+        channel, onset_s = message.channel, max(time, 0.0)
+        heard = message.note if pitch is None else pitch
+        note = PlayedNote(onset_s, onset_s, message.note, message.velocity, channel, heard)
+        note.bend_range = self._ranges[channel]
+        before = self._newest.get(channel)
+        if channel in self._opening_bends:
+            note.bends.append((onset_s, self._opening_bends.pop(channel)))
+        elif before and before.bends and before.bends[-1][0] == time:
+            note.bends.append(before.bends.pop())
+        self._sounding[channel, message.note] = self._newest[channel] = note
+        self._begun = True
+
+    def _end(self, time: float, message: mido.Message, pitch: float | None) -> None:
+        if note := self._sounding.pop((message.channel, message.note), None):
+            if pitch is not None:
+                note.pitch, note.note = pitch, min(max(round(pitch), 0), HIGHEST_NOTE)
+            self._finish(note, time)
+
+    def _finish(self, note: PlayedNote, time: float) -> None:
+        note.offset_s = max(time, note.onset_s + _SHORTEST_NOTE_S)
+        if self._newest.get(note.channel) is note:
+            del self._newest[note.channel]
+        if self._grid:
+            self._grid.quantize(note)
+        self._ended.append(note)
+
+
+def settle(
+    events: Iterable[Event], *, step_s: float | None = None, bend_range: int = BEND_RANGE_SEMITONES
+) -> list[Event]:
     """Return the events in order of time, with settled notes and bends relative to them.
 
     `step_s` quantizes the notes to that grid.
     """
-    events = list(events)
-    notes = played_notes(events)
-    if step_s:
-        notes = quantized(notes, step_s)
-    settled = []
-    begun = False
-    for event in events:
-        begun = begun or event.message.type == "note_on"
-        if event.message.type not in ("note_on", "note_off", "pitchwheel"):
-            settled.append(event if begun else event._replace(time=0.0))
-    next_onset_s: dict[int, float] = {}
-    by_note = []
-    for note in reversed(notes):
-        by_note.append(_note_events(note, next_onset_s.get(note.channel, note.offset_s)))
-        next_onset_s[note.channel] = note.onset_s
-    for note_events in reversed(by_note):
-        settled += note_events
-    # The sort is stable, so at one instant a note's end and rest come before the next one's start.
-    return sorted(settled, key=lambda event: event.time)
+    settler = Settler(grid=Grid(step_s) if step_s else None, bend_range=bend_range)
+    settler.add(events)
+    return settler.take()[0]
 
 
-def _note_events(note: PlayedNote, next_onset_s: float) -> list[Event]:
-    """A channel has one wheel, so a note's bends stop when the next note on it starts."""
+def played_notes(events: Iterable[Event]) -> list[PlayedNote]:
+    """Return whole notes in order of onset. One that never ended lasts until the last event."""
+    settler = Settler()
+    settler.add(events)
+    return settler.take()[1]
+
+
+def _without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
+    """Sort by onset, and end each note before its key is struck again.
+
+    Two notes that start together on one key become one.
+    """
+    kept = []
+    on_key: dict[tuple[int, int], PlayedNote] = {}
+    on_channel: dict[int, PlayedNote] = {}
+    for note in sorted(notes, key=lambda note: (note.onset_s, note.note)):
+        if before := on_key.get((note.channel, note.note)):
+            if note.onset_s - before.onset_s < _SHORTEST_NOTE_S:
+                before.offset_s = max(before.offset_s, note.offset_s)
+                continue
+            before.offset_s = min(before.offset_s, note.onset_s)
+        if before := on_channel.get(note.channel):
+            before.wheel_until_s = min(before.wheel_until_s, note.onset_s)
+        on_key[note.channel, note.note] = on_channel[note.channel] = note
+        kept.append(note)
+    return kept
+
+
+def _note_events(note: PlayedNote) -> list[Event]:
     channel = note.channel
-    wheel_until_s = min(note.offset_s, next_onset_s)
-    events = []
-    for time, pitch in note.bends:
-        if time < wheel_until_s:
-            message = bend_message(channel, pitch - note.note, note.bend_range)
-            events.append(Event(max(time, note.onset_s), message, pitch))
-    bent = bool(events)
     on = mido.Message("note_on", channel=channel, note=note.note, velocity=note.velocity)
     off = mido.Message("note_off", channel=channel, note=note.note)
-    events += [Event(note.onset_s, on, note.pitch), Event(note.offset_s, off, note.pitch)]
-    if bent:
-        events.append(Event(wheel_until_s, bend_message(channel, 0, note.bend_range)))
-    return events
+    until_s = min(note.offset_s, note.wheel_until_s)
+    bends = [
+        Event(at, bend_message(channel, pitch - note.note, note.bend_range), pitch)
+        for time, pitch in note.bends
+        if (at := max(time, note.onset_s)) < until_s
+    ]
+    if bends:
+        bends.append(Event(until_s, bend_message(channel, 0, note.bend_range)))
+    return [*bends, Event(note.onset_s, on, note.pitch), Event(note.offset_s, off, note.pitch)]
+
+
+def _place_in_file(event: Event) -> tuple[float, int, int, int]:
+    """At one instant: controls, ends of notes, the wheel's return, its next bend, starts."""
+    time, message, pitch = event
+    if message.type == "pitchwheel":
+        return time, 2 if pitch is None else 3, message.channel, 0
+    if message.type in ("note_on", "note_off"):
+        return time, 4 if message.type == "note_on" else 1, message.channel, message.note
+    return time, 0, 0, 0

@@ -1,8 +1,13 @@
-"""The preset format: `NAME.yaml` beside `NAME.npz`, optionally on top of a base preset."""
+"""The preset format: `NAME.yaml` beside `NAME.npz`, optionally on top of a base preset.
 
-from dataclasses import dataclass
+Presets come from strangers: loading one runs no code, fetches nothing and is bounded in size.
+"""
+
+import os
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast, get_args
 
 import numpy as np
 import pydantic
@@ -11,8 +16,13 @@ from numpy.typing import NDArray
 
 import chordwire_presets
 from chordwire.errors import ChordwireError
+from chordwire.files.atomic import written_whole
+from chordwire.presets.faults import describe_faults
+from chordwire.presets.parsing import read_fields, read_tables
 
 FORMAT_VERSION = 1
+MOST_BASES = 8
+YAML_SUFFIXES = (".yaml", ".yml")
 
 Kind = Literal["instrument", "style", "pitch-model", "rhythm"]
 Tables = dict[str, NDArray[Any]]
@@ -30,6 +40,15 @@ class Document(pydantic.BaseModel):
     sources: list[str] = []
 
 
+class _Header(pydantic.BaseModel):
+    """The fields that say how to read the rest. A hand-written override needs only `base`."""
+
+    format: pydantic.PositiveInt = 1
+    kind: str | None = None
+    base: str | None = None
+    tables: list[str] | None = None
+
+
 _Document = TypeVar("_Document", bound=Document)
 
 
@@ -40,14 +59,12 @@ class Stored:
     path: Path
     fields: dict[str, Any]
     tables: Tables
+    places: dict[str, str] = field(default_factory=dict)  # the file and line of each field
+    files: tuple[Path, ...] = ()  # this preset's YAML file, then those of its bases
 
     def document(self, schema: type[_Document]) -> _Document:
         """Return the YAML fields, checked against `schema`."""
-        try:
-            return schema.model_validate(self.fields)
-        except pydantic.ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise ChordwireError(f"{self.path}: {'; '.join(faults)}") from None
+        return _checked(schema, self.fields, self.path, self.places)
 
     def table(self, name: str, shape: tuple[int | None, ...]) -> NDArray[np.float32]:
         """Return a finite float32 table of `shape`, in which None stands for any length."""
@@ -57,11 +74,27 @@ class Stored:
         if found.ndim != len(shape) or any(
             wanted not in (None, length) for wanted, length in zip(shape, found.shape, strict=True)
         ):
-            raise ChordwireError(f"{self.path}: {name!r} has shape {found.shape}, not {shape}")
-        table = np.ascontiguousarray(found, dtype=np.float32)
+            needed = str(shape).replace("None", "any")
+            raise ChordwireError(f"{self.path}: {name!r} has shape {found.shape}, not {needed}")
+        with np.errstate(over="ignore", invalid="ignore"):
+            table = np.array(found, np.float32, order="C")
         if not np.isfinite(table).all():
             raise ChordwireError(f"{self.path}: {name!r} holds values that are not finite")
         return table
+
+
+_Model = TypeVar("_Model", bound=pydantic.BaseModel)
+
+
+def _checked(
+    schema: type[_Model], fields: dict[str, Any], path: Path, places: dict[str, str]
+) -> _Model:
+    try:
+        return schema.model_validate(fields)
+    except pydantic.ValidationError as error:
+        first_key = str((*error.errors()[0]["loc"], "")[0])
+        place = places.get(first_key, path)
+        raise ChordwireError(f"{place}: {describe_faults(error, schema)}") from None
 
 
 def factory_names(kind: Kind) -> list[str]:
@@ -71,32 +104,137 @@ def factory_names(kind: Kind) -> list[str]:
 
 def locate(kind: Kind, name: str | Path, folder: Path = Path()) -> Path:
     """Return the YAML file for a factory name, or for a path relative to `folder`."""
-    if name in factory_names(kind):
-        return _FACTORY / _FOLDERS[kind] / f"{name}.yaml"
-    if (folder / name).is_file():
-        return folder / name
-    known = ", ".join(factory_names(kind))
-    raise ChordwireError(f"no {kind} named {str(name)!r}: choose from {known}, or give a YAML file")
+    known = factory_names(kind)
+    if str(name).lower() in known:
+        return _FACTORY / _FOLDERS[kind] / f"{str(name).lower()}.yaml"
+    with suppress(OSError, RuntimeError):  # a name too long to be a file, or no such ~user
+        given = folder / Path(name).expanduser()
+        if given.suffix.lower() == ".npz":
+            given = given.with_suffix(".yaml")
+        for path in (given, Path(f"{given}.yaml")):
+            if path.is_file():
+                return path
+    raise ChordwireError(
+        f"no {kind} named {str(name)[:200]!r}: choose from {', '.join(known)}, or give a YAML file"
+    )
+
+
+def kind_of(name: str | Path) -> Kind:
+    """Return the kind of a factory preset, or of a file by its own word or that of its bases."""
+    folder = Path()
+    for _ in range(MOST_BASES + 1):
+        for kind in get_args(Kind):
+            if str(name).lower() in factory_names(kind):
+                return cast(Kind, kind)
+        path = locate("instrument", name, folder)
+        fields, _ = read_fields(path)
+        if (kind := str(fields.get("kind")).lower()) in get_args(Kind):
+            return cast(Kind, kind)
+        if not _is_local(fields.get("base")):
+            break
+        name, folder = fields["base"], path.resolve().parent
+    return "instrument"  # loading it as one says what is wrong
+
+
+def _is_local(base: object) -> bool:
+    """On Windows, looking at a path such as //host/share would already call the other machine."""
+    return isinstance(base, str) and not base.replace("\\", "/").startswith("//")
 
 
 def load(kind: Kind, name: str | Path, folder: Path = Path()) -> Stored:
     """Read a preset. Its fields and tables replace those of the same name in its base."""
-    path = locate(kind, name, folder)
-    fields = yaml.safe_load(path.read_bytes())
-    fields.pop("format")
-    fields.pop("kind")
-    tables: Tables = {}
-    if path.with_suffix(".npz").exists():
-        with np.load(path.with_suffix(".npz"), allow_pickle=False) as archive:
-            tables = dict(archive)
-    if "base" in fields:
-        base = load(kind, fields.pop("base"), path.parent)
-        return Stored(path, base.fields | fields, base.tables | tables)
-    return Stored(path, fields, tables)
+    return _load(kind, locate(kind, name, folder), ())
 
 
-def save(kind: Kind, path: Path, fields: dict[str, Any], tables: Tables) -> None:
-    """Write `path` and the `.npz` beside it. `fields` may name a `base`."""
-    header = {"format": FORMAT_VERSION, "kind": kind}
-    np.savez_compressed(path.with_suffix(".npz"), allow_pickle=False, **tables)
-    path.write_text(yaml.safe_dump(header | fields, sort_keys=False, allow_unicode=True), "utf-8")
+def _load(kind: Kind, path: Path, above: tuple[Path, ...]) -> Stored:
+    if path.resolve() in above:
+        raise ChordwireError(f"{path}: it names itself as its base, directly or through another")
+    if len(above) > MOST_BASES:
+        raise ChordwireError(f"{above[0]}: it has over the limit of {MOST_BASES} bases")
+    fields, places = read_fields(path)
+    header = _read_header(kind, path, fields, places)
+    fields = {key: value for key, value in fields.items() if key not in _Header.model_fields}
+    tables = _own_tables(path, header)
+    if header.base is None:
+        return Stored(path, fields, tables, places, (path.resolve(),))
+    try:
+        if not _is_local(header.base):
+            raise ChordwireError("a base cannot be on a network share: copy it here")
+        base_path = locate(kind, header.base, path.resolve().parent)
+    except ChordwireError as error:
+        raise ChordwireError(f"{places['base']}: {error}") from None
+    base = _load(kind, base_path, (*above, path.resolve()))
+    files = (path.resolve(), *base.files)
+    return Stored(path, base.fields | fields, base.tables | tables, base.places | places, files)
+
+
+def _read_header(kind: Kind, path: Path, fields: dict[str, Any], places: dict[str, str]) -> _Header:
+    # A later format may have changed every other field, so its version is looked at first.
+    version = _checked(_Header, {"format": fields.get("format", 1)}, path, places).format
+    if version > FORMAT_VERSION:
+        raise ChordwireError(
+            f"{path}: it has format {version}, which is newer than this release's "
+            f"{FORMAT_VERSION}: update Chordwire"
+        )
+    header = _checked(_Header, fields, path, places)
+    if header.kind and header.kind.lower() != kind:
+        raise ChordwireError(f"{path}: its kind is {header.kind!r}, where {kind!r} is needed")
+    if header.base is None and "format" not in fields:
+        raise ChordwireError(f"{path}: this is not a preset: it has neither 'format' nor 'base'")
+    return header
+
+
+def _own_tables(path: Path, header: _Header) -> Tables:
+    """`tables` lists what the .npz holds, so that a YAML file copied without it is noticed."""
+    archive = path.resolve().with_suffix(".npz")
+    if header.tables == [] or (header.tables is None and not archive.is_file()):
+        return {}
+    if not archive.is_file():
+        raise ChordwireError(f"{path}: its tables are missing: keep {archive.name} beside it")
+    tables = read_tables(archive)
+    if missing := [name for name in header.tables or () if name not in tables]:
+        raise ChordwireError(f"{archive}: the table {missing[0]!r} is missing")
+    return tables
+
+
+def check_destination(path: Path) -> None:
+    """Raise unless `path` can name a preset. Call this before training, not after."""
+    if path.suffix.lower() not in YAML_SUFFIXES:
+        raise ChordwireError(f"{path}: a preset's name must end in .yaml")
+
+
+def save(
+    kind: Kind, path: Path, fields: dict[str, Any], tables: Tables, *, overwrite: bool = True
+) -> None:
+    """Write `path` and the `.npz` beside it. Neither replaces an old file until both are written.
+
+    `fields` may give a `base` as `load` would take it. A base that is a file is stored relative to
+    `path`, or merged in if saving replaces it.
+    """
+    check_destination(path)
+    fields = dict(fields)
+    header: dict[str, Any] = {"format": FORMAT_VERSION, "kind": kind}
+    if name := fields.pop("base", None):
+        base = load(kind, name)
+        if path.resolve() in base.files:
+            fields, tables = base.fields | fields, base.tables | tables
+        elif str(name).lower() in factory_names(kind):
+            header["base"] = base.path.stem
+        else:
+            header["base"] = _path_from(path.resolve().parent, base.files[0])
+    header["tables"] = list(tables)
+    text = yaml.safe_dump(
+        header | fields, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
+    )
+    with ExitStack() as both:
+        both.enter_context(written_whole(path, overwrite=overwrite)).write_text(text, "utf-8")
+        if tables:
+            archive = path.resolve().with_suffix(".npz")
+            temporary = both.enter_context(written_whole(archive, overwrite=overwrite))
+            np.savez_compressed(temporary, allow_pickle=False, **tables)
+
+
+def _path_from(folder: Path, path: Path) -> str:
+    # Windows has no relative path from one drive to another.
+    near = Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path
+    return near.as_posix()
