@@ -5,7 +5,7 @@ import numpy as np
 
 
 class HostSong:
-    """`messages` are (seconds, message). `ticks` are the true (seconds, beat, bpm) while playing."""
+    """`messages` are (seconds, message), and `ticks` the true (seconds, beat, bpm) of each."""
 
     def __init__(self, *, start_s=0.0, jitter_s=0.0):
         self.time_s = start_s

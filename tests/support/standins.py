@@ -1,7 +1,7 @@
-"""Stand-ins for the sound card and MIDI system of macOS, Windows and Linux, on a clock of their own.
+"""Stand-ins for the sound card and MIDI of macOS, Windows and Linux, on a clock of their own.
 
 They replace `sounddevice` and `rtmidi`, and copy the habits of each system that bite. rtmixer stays
-real: the card calls its C callback whenever the code under test sleeps, so a run takes no real time.
+real: the card calls its C callback whenever the code under test sleeps, so a run never waits.
 """
 
 import itertools

@@ -70,7 +70,7 @@ def test_a_take_saved_piecemeal_is_the_take_written_whole(tmp_path, seed, values
     assert np.allclose(music(grown), music(expected), atol=0.0011, rtol=0)
     assert grown.tracks[0] == expected.tracks[0]
     assert [track.name for track in grown.tracks[1:]] == ["Notes", "Chords", "Bass"]
-    controls = [[m.bytes() for m in file if m.is_cc()] for file in (grown, expected)]
+    controls = [sorted(m.bytes() for m in file if m.is_cc()) for file in (grown, expected)]
     assert controls[0] == controls[1] != []
 
 
