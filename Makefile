@@ -1,0 +1,58 @@
+# Each target sets up what it needs: uv, the locked environment and, on Debian, system packages.
+
+PYTHON ?= python3
+BIN = .venv/bin
+UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo build/uv/bin/uv)
+
+SOUND_PACKAGES = libportaudio2
+TEST_PACKAGES = $(SOUND_PACKAGES) jackd2 jalv
+PLUGIN_PACKAGES = g++ pkg-config $(if $(DPF_PATH),,dpf-source)
+
+.PHONY: demo setup test plugin lint lock
+
+demo: setup
+	$(BIN)/chordwire demo -o build/demo --overwrite
+
+setup: .venv/.engine
+	@sh .ci/system-packages $(SOUND_PACKAGES)
+
+test: .venv/.everything
+	@sh .ci/system-packages $(TEST_PACKAGES)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+plugin:
+	@sh .ci/system-packages $(PLUGIN_PACKAGES)
+	$(MAKE) -C plugin
+
+lint: .venv/.everything
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
+
+# The lock keeps versions and hashes but no addresses, so it installs from whichever index is set
+# up. Without [package.metadata], plain `uv run` looks the addresses up again for these versions.
+lock: | $(filter build/%,$(UV))
+	$(UV) lock
+	sed -E -e '/^\[package\.metadata/,/^$$/d' -e 's|registry = "[^"]*"|registry = "index"|' \
+		-e 's|url = "[^"]*/([^/"]*)"|path = "\1"|' -e 's/, (size|upload-time) = [^, ]*//g' \
+		uv.lock > uv.lock.new
+	mv uv.lock.new uv.lock
+
+.venv/.engine: GROUPS = --no-dev
+.venv/.everything: GROUPS = --all-extras
+.venv/.engine .venv/.everything: pyproject.toml uv.lock | $(BIN)/python $(filter build/%,$(UV))
+	$(UV) export --quiet --frozen --no-emit-project $(GROUPS) -o .venv/requirements.txt
+	$(UV) pip install --python $(BIN)/python --require-hashes -r .venv/requirements.txt
+	$(UV) pip install --python $(BIN)/python -e .
+	touch .venv/.engine $@
+
+$(BIN)/python: | $(filter build/%,$(UV))
+	$(UV) venv .venv
+
+# Debian's Python comes without pip, and its own pip refuses to install anything system-wide.
+build/uv/bin/uv:
+	@echo "Installing uv into build/uv"
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh .ci/system-packages python3-venv
+	$(PYTHON) -m venv build/uv
+	build/uv/bin/pip install --quiet uv
