@@ -1,6 +1,9 @@
 """The two audio decoders: libsndfile for uncompressed files and FFmpeg for the rest."""
 
+import os
 import re
+import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,7 +19,8 @@ if TYPE_CHECKING:
     from av.container import InputContainer
 
 _BLOCK_FRAMES = 32_768
-_UNCOMPRESSED = ("AIFF", "AU", "CAF", "RF64", "W64", "WAV", "WAVEX")
+# How AIFF, AU, CAF, Wave64 and the kinds of WAV begin.
+_UNCOMPRESSED = (b"FORM", b".snd", b"caff", b"riff", b"RF64", b"RIFF", b"RIFX")
 # Playlists are left out, because FFmpeg would open the files and addresses that they name.
 _CONTAINERS = "aac,aiff,amr,asf,caf,flac,matroska,mov,mp3,ogg,wav,wv"
 # Encoders pad and trim by a frame or two, so a header's length is only this exact.
@@ -37,13 +41,13 @@ class SndfileDecoder:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with path.open("rb") as file, soundfile.SoundFile(file) as sound:
-            self.format: str = sound.format
+        with self._open() as sound:
+            self.codec: str = sound.subtype
             self.sample_rate: int = sound.samplerate
             self.channels: int = sound.channels
             self.duration_s: float | None = sound.frames / sound.samplerate
             log: str = sound.extra_info
-            if self.format in ("WAV", "WAVEX") and _padded_on_top(sound):
+            if sound.format in ("WAV", "WAVEX") and _padded_on_top(sound):
                 raise ChordwireError(
                     f"{path}: its 24-bit samples are padded to 4 bytes at the wrong end, "
                     "as by arecord's S24_LE: record as S24_3LE or S32_LE"
@@ -52,13 +56,21 @@ class SndfileDecoder:
         short = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
         self._cut_off = short is not None and int(short[2]) < int(short[1]) < _UNKNOWN_LENGTH_BYTES
 
+    def _open(self) -> soundfile.SoundFile:
+        # By name, since Ctrl-C would be lost inside the callbacks that a Python file needs.
+        name = self._path.absolute()
+        return soundfile.SoundFile(name if sys.platform == "win32" else os.fsencode(name))
+
     def frames(self) -> Iterator[NDArray[np.float32]]:
         """Yield blocks of shape [frames, channels]."""
-        with self._path.open("rb") as file, soundfile.SoundFile(file) as sound:
+        count = 0
+        with suppress(soundfile.LibsndfileError), self._open() as sound:
             while len(block := sound.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)):
+                count += len(block)
                 yield block
-            if self._cut_off:
-                raise CutOffError(self._path, sound.frames / self.sample_rate)
+            if not self._cut_off:
+                return
+        raise CutOffError(self._path, count / self.sample_rate)
 
 
 def _padded_on_top(sound: soundfile.SoundFile) -> bool:
@@ -94,12 +106,10 @@ class FfmpegDecoder:
         import av
 
         try:
-            with (
-                self._path.open("rb") as file,
-                av.open(
-                    file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore"
-                ) as container,
-            ):
+            # "file:" keeps a name with a colon in it from being taken for an address.
+            name = f"file:{self._path}"
+            limits = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+            with av.open(name, "r", options=limits, metadata_errors="ignore") as container:
                 if not container.streams.audio or not container.streams.audio[0].codec_context:
                     raise ChordwireError(f"{self._path}: the file holds no sound that can be read")
                 yield container
@@ -111,7 +121,6 @@ class FfmpegDecoder:
 
     def frames(self) -> Iterator[NDArray[np.float32]]:
         """Yield blocks of shape [frames, channels]."""
-
         count = 0
         damaged_at: int | None = None
         lost = 0
@@ -167,12 +176,22 @@ def _ogg_is_finished(path: Path) -> bool:
 def open_decoder(path: Path) -> SndfileDecoder | FfmpegDecoder:
     """Choose by what the file holds, whatever its name says."""
     try:
-        if path.stat().st_size == 0:
-            raise ChordwireError(f"{path}: the file is empty")
-        with suppress(soundfile.LibsndfileError):
-            decoder = SndfileDecoder(path)
-            if decoder.format in _UNCOMPRESSED:
-                return decoder
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            raise ChordwireError(f"{path}: this folder holds no recordings")
+        if not stat.S_ISREG(mode):
+            raise ChordwireError(f"{path}: this is a pipe or a device: save the sound as a file")
+        with path.open("rb") as file:
+            opening = file.read(4)
     except OSError as error:
         raise ChordwireError(f"{path}: {error.strerror}") from None
+    if not opening:
+        raise ChordwireError(f"{path}: the file is empty")
+    # soundfile takes a name that ends in .raw to mean that there is no header.
+    if opening in _UNCOMPRESSED and path.suffix.lower() != ".raw":
+        with suppress(soundfile.LibsndfileError):
+            decoder = SndfileDecoder(path)
+            # libsndfile's rounding of this codec differs from Apple's.
+            if decoder.codec != "IMA_ADPCM":
+                return decoder
     return FfmpegDecoder(path)

@@ -1,9 +1,6 @@
 """Standard MIDI files: writing events, and reading notes as they sound."""
 
-import io
-import itertools
-import struct
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,11 +8,11 @@ import mido
 
 from chordwire.errors import ChordwireError
 from chordwire.events import BASS_CHANNEL, CHORD_CHANNEL, Event
+from chordwire.files import midi_parser
 from chordwire.files.atomic import written_whole
-from chordwire.files.midi_keys import Keys, MidiNote
+from chordwire.files.midi_keys import Keys, MidiNote, Moment
 from chordwire.files.midi_writer import DEFAULT_BPM, MidiWriter, Tempo, steady_tempo
 from chordwire.files.reading import MEGABYTE, read_bytes
-from chordwire.output import channels
 from chordwire.settings import Meter
 
 MIDI_SUFFIXES = frozenset((".mid", ".midi", ".kar", ".smf"))
@@ -24,6 +21,8 @@ MIDI_SUFFIXES = frozenset((".mid", ".midi", ".kar", ".smf"))
 LARGEST_FILE_BYTES = 4 * MEGABYTE
 LONGEST_FILE_S = 12 * 3600
 
+_FIFTHS = ("Cb", "Gb", "Db", "Ab", "Eb", "Bb", "F", "C", "G", "D", "A", "E", "B", "F#", "C#")
+_KEY_NAMES = (_FIFTHS, tuple(f"{tonic}m" for tonic in (*_FIFTHS[3:], "G#", "D#", "A#")))
 _BAND_TRACKS = {CHORD_CHANNEL: "Chords", BASS_CHANNEL: "Bass"}
 
 
@@ -58,37 +57,33 @@ class MidiScore:
     track_names: list[str] = field(default_factory=list)
     tempos: list[tuple[float, float]] = field(default_factory=list)  # quarter notes a minute
     meters: list[tuple[float, Meter]] = field(default_factory=list)
-    keys: list[tuple[float, str]] = field(default_factory=list)  # as mido spells them: "F#m"
+    keys: list[tuple[float, str]] = field(default_factory=list)  # "Eb" or "F#m"
 
 
 def read_midi(path: Path, *, pedal: bool = True) -> MidiScore:
     """Read the notes as they sound, without drums. `pedal=False` ignores the sustain pedal."""
-    file = open_midi(path)
-    score = MidiScore(track_names=[track.name for track in file.tracks])
-    keyboard = Keys(score.notes)
-    time_s = quarters = 0.0
-    tempo_us = mido.bpm2tempo(DEFAULT_BPM)
-    last_tick = 0
-    for tick, track, message in _in_order(file):
-        if file.ticks_per_beat > 0:
-            step_quarters = (tick - last_tick) / file.ticks_per_beat
-            step_s = step_quarters * tempo_us / 1e6
-        else:
-            step_s = (tick - last_tick) / _timecode_ticks_per_s(file.ticks_per_beat)
-            step_quarters = step_s * 1e6 / tempo_us
-        time_s, quarters, last_tick = time_s + step_s, quarters + step_quarters, tick
-        if message.type == "set_tempo" and message.tempo:
-            tempo_us = message.tempo
-            score.tempos.append((quarters, mido.tempo2bpm(tempo_us)))
-        elif message.type == "time_signature" and message.numerator:
-            score.meters.append((quarters, Meter(message.numerator, message.denominator)))
-        elif message.type == "key_signature":
-            score.keys.append((quarters, message.key))
-        elif message.type == "sysex":
-            keyboard.set_drum_part(message.data)
-        elif not message.is_meta and (pedal or not message.is_cc(channels.SUSTAIN_PEDAL)):
-            keyboard.play(message, track, time_s, quarters)
-    keyboard.end_all(time_s, quarters)
+    try:
+        division, track_count, messages = midi_parser.parse_midi(
+            read_bytes(path, limit=LARGEST_FILE_BYTES)
+        )
+    except ValueError as error:
+        raise ChordwireError(f"{path}: {error}") from None
+    score = MidiScore(track_names=[""] * track_count)
+    keyboard = Keys(pedal=pedal)
+    now = change = Moment(0.0, 0.0)
+    change_tick, quarter_s = 0, 60 / DEFAULT_BPM
+    for message in messages:
+        ticks_per_quarter = division if division > 0 else _ticks_per_s(division) * quarter_s
+        quarters = (message.tick - change_tick) / ticks_per_quarter
+        now = Moment(change.time_s + quarters * quarter_s, change.quarters + quarters)
+        if message.status != midi_parser.META:
+            keyboard.play(message, now)
+        elif message.data[0] != midi_parser.TEMPO:
+            _note_down(score, message, now.quarters)
+        elif tempo_us := int.from_bytes(message.data[1:4]):
+            change, change_tick, quarter_s = now, message.tick, tempo_us / 1e6
+            score.tempos.append((now.quarters, 60 / quarter_s))
+    score.notes = keyboard.finish(now)
     if any(note.offset_s > LONGEST_FILE_S for note in score.notes):
         raise ChordwireError(
             f"{path}: it plays for over the limit of {LONGEST_FILE_S // 3600} hours"
@@ -96,45 +91,18 @@ def read_midi(path: Path, *, pedal: bool = True) -> MidiScore:
     return score
 
 
-def open_midi(path: Path) -> mido.MidiFile:
-    """Parse a file within the size limit, or raise ChordwireError with the cause."""
-    content = read_bytes(path, limit=LARGEST_FILE_BYTES)
-    if not content.startswith(b"MThd"):
-        raise ChordwireError(f"{path}: this is not a standard MIDI file")
-    try:
-        file = mido.MidiFile(file=io.BytesIO(b"".join(_known_chunks(content))), clip=True)
-    except EOFError:
-        raise ChordwireError(f"{path}: the MIDI file is cut off, or an event in it is") from None
-    except (OSError, ValueError, LookupError, mido.KeySignatureError) as error:
-        raise ChordwireError(f"{path}: the MIDI file is damaged: {error}") from None
-    if file.ticks_per_beat & 0xFF == 0 and file.ticks_per_beat <= 0:
-        raise ChordwireError(f"{path}: the MIDI file is damaged: its ticks have no length")
-    return file
+def _note_down(score: MidiScore, meta: midi_parser.Message, quarters: float) -> None:
+    """Keep a track's name, a metre or a key. One that makes no sense is skipped, as players do."""
+    match tuple(meta.data[:3]):
+        case (midi_parser.TRACK_NAME, *_) if not score.track_names[meta.track]:
+            score.track_names[meta.track] = meta.data[1:].decode(errors="replace")
+        case (midi_parser.TIME_SIGNATURE, beats, power) if beats and power <= 6:
+            score.meters.append((quarters, Meter(beats, 2**power)))
+        case (midi_parser.KEY_SIGNATURE, sharps, 0 | 1 as minor) if (sharps + 7) % 256 <= 14:
+            score.keys.append((quarters, _KEY_NAMES[minor][(sharps + 7) % 256]))
 
 
-def _known_chunks(content: bytes) -> Iterator[bytes]:
-    """The standard has readers skip chunks that they do not know, where mido would stop."""
-    start = 0
-    while start + 8 <= len(content):
-        name, length = struct.unpack_from(">4sI", content, start)
-        if name in (b"MThd", b"MTrk"):
-            yield content[start : start + 8 + length]
-        start += 8 + length
-
-
-def _timecode_ticks_per_s(division: int) -> float:
+def _ticks_per_s(division: int) -> float:
     """A negative division holds minus the frame rate, in which 29 means 29.97, and the ticks."""
     frame_rate = -(division >> 8)
     return (30_000 / 1001 if frame_rate == 29 else frame_rate) * (division & 0xFF)
-
-
-def _in_order(file: mido.MidiFile) -> list[tuple[int, int, mido.Message]]:
-    """Return (tick, track, message). Tracks play together, but in type 2 one after another."""
-    timed: list[tuple[int, int, mido.Message]] = []
-    for index, track in enumerate(file.tracks):
-        start = timed[-1][0] if timed and file.type == 2 else 0
-        ticks = itertools.accumulate(message.time for message in track)
-        timed += (
-            (start + tick, index, message) for tick, message in zip(ticks, track, strict=True)
-        )
-    return sorted(timed, key=lambda entry: entry[0])

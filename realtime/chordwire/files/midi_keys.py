@@ -1,10 +1,15 @@
 """The notes that MIDI messages make, with the sustain pedal and without drums."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import mido
-
+from chordwire.files.midi_parser import CONTROL_CHANGE, NOTE_ON, SYSEX, Message
 from chordwire.output import channels
+from chordwire.output.names import HIGHEST_NOTE
+
+_COARSE_TUNING = (0, 2)  # a registered parameter
+_IN_TUNE = 64
+_OTHER_PARAMETERS = (98, 99)
 
 
 @dataclass(slots=True)
@@ -21,76 +26,102 @@ class MidiNote:
     offset_quarters: float
 
 
+class Moment(NamedTuple):
+    time_s: float
+    quarters: float
+
+
+class _Channel:
+    """Keys go by (track, key number), since parts that share a channel may double a note."""
+
+    def __init__(self, *, drums: bool) -> None:
+        self.drums = drums
+        self.pedal_down = False
+        self.semitones = 0
+        self.parameter = (127, 127)
+        self.down: dict[tuple[int, int], MidiNote] = {}
+        self.sustained: dict[tuple[int, int], MidiNote] = {}
+        self.restruck: dict[tuple[int, int], Moment] = {}
+
+
 class Keys:
     """The keys and sustain pedals of sixteen channels, as a synth would follow them."""
 
-    def __init__(self, notes: list[MidiNote]) -> None:
-        self._notes = notes
-        # By channel, then by (track, pitch): parts that share a channel may double a note.
-        self._down: list[dict[tuple[int, int], MidiNote]] = [{} for _ in range(16)]
-        self._sustained: list[dict[tuple[int, int], MidiNote]] = [{} for _ in range(16)]
-        self._pedals = [False] * 16
-        self._drums = {channels.DRUM_CHANNEL}
-        self._restruck: dict[tuple[int, int, int], float] = {}
+    def __init__(self, *, pedal: bool) -> None:
+        self._has_pedal = pedal
+        self._notes: list[MidiNote] = []
+        self._channels = [_Channel(drums=index == channels.DRUM_CHANNEL) for index in range(16)]
+        self._semitones = 0
 
-    def set_drum_part(self, data: tuple[int, ...]) -> None:
-        """Follow Roland GS's "use for rhythm part", in which part 0 is channel 10."""
-        if len(data) == 9 and data[2:5] == (0x42, 0x12, 0x40) and data[5] >> 4 == 1:
-            part = data[5] & 0xF
-            channel = channels.DRUM_CHANNEL if part == 0 else part - (part <= channels.DRUM_CHANNEL)
-            if data[6] == 0x15:
-                (self._drums.add if data[7] else self._drums.discard)(channel)
-
-    def play(self, message: mido.Message, track: int, time_s: float, quarters: float) -> None:
-        if message.type not in ("note_on", "note_off", "control_change"):
+    def play(self, message: Message, now: Moment) -> None:
+        """Take any message but a meta message."""
+        if message.status >= SYSEX:
+            self._sysex(message.data)
             return
-        channel = message.channel
-        down, sustained = self._down[channel], self._sustained[channel]
-        if message.type == "control_change":
-            if message.control == channels.SUSTAIN_PEDAL:
-                self._pedals[channel] = message.value >= channels.PEDAL_DOWN
-            elif message.control in (channels.RESET_CONTROLLERS, channels.ALL_SOUND_OFF):
-                self._pedals[channel] = False
-            if (
-                message.control == channels.ALL_SOUND_OFF
-                or message.control >= channels.ALL_NOTES_OFF
-            ):
-                sustained.update(down)
-                down.clear()
-        elif message.type == "note_on" and message.velocity:
-            key = (track, message.note)
-            if key in down:
-                self._restruck[channel, *key] = quarters
-            if before := down.pop(key, None) or sustained.pop(key, None):
-                before.offset_s, before.offset_quarters = time_s, quarters
-            if channel not in self._drums:
-                down[key] = MidiNote(
-                    time_s,
-                    time_s,
-                    message.note,
-                    message.velocity,
-                    channel,
-                    track,
-                    quarters,
-                    quarters,
-                )
-                self._notes.append(down[key])
+        kind, channel = message.status & 0xF0, self._channels[message.status & 0xF]
+        number, value = message.data
+        key = (message.track, number)
+        if kind == CONTROL_CHANGE:
+            self._control(channel, number, value)
+        elif kind == NOTE_ON and value:
+            self._strike(channel, message, now)
         # Some programs write a repeated note's start just before the last one's end.
-        elif self._restruck.pop((channel, track, message.note), None) != quarters and (
-            released := down.pop((track, message.note), None)
-        ):
-            sustained[track, message.note] = released
-        if not self._pedals[channel]:
-            self._end(sustained, time_s, quarters)
+        elif channel.restruck.pop(key, None) != now and key in channel.down:
+            channel.sustained[key] = channel.down.pop(key)
+        if not channel.pedal_down:
+            _end(channel.sustained, now)
 
-    def end_all(self, time_s: float, quarters: float) -> None:
-        """End what still sounds, and drop the notes that never did."""
-        for notes in self._down + self._sustained:
-            self._end(notes, time_s, quarters)
-        self._notes[:] = [note for note in self._notes if note.offset_s > note.onset_s]
+    def finish(self, now: Moment) -> list[MidiNote]:
+        """End what still sounds, and return the notes that ever did."""
+        for channel in self._channels:
+            _end(channel.down, now)
+            _end(channel.sustained, now)
+        return [note for note in self._notes if note.offset_s > note.onset_s]
 
-    @staticmethod
-    def _end(notes: dict[tuple[int, int], MidiNote], time_s: float, quarters: float) -> None:
-        for note in notes.values():
-            note.offset_s, note.offset_quarters = time_s, quarters
-        notes.clear()
+    def _strike(self, channel: _Channel, message: Message, now: Moment) -> None:
+        number, velocity = message.data
+        key = (message.track, number)
+        if key in channel.down:
+            channel.restruck[key] = now
+        if before := channel.down.pop(key, None) or channel.sustained.pop(key, None):
+            before.offset_s, before.offset_quarters = now
+        pitch = number + channel.semitones + self._semitones
+        if not channel.drums and 0 <= pitch <= HIGHEST_NOTE:
+            (time_s, quarters), place = now, (message.status & 0xF, message.track)
+            channel.down[key] = MidiNote(
+                time_s, time_s, pitch, velocity, *place, quarters, quarters
+            )
+            self._notes.append(channel.down[key])
+
+    def _control(self, channel: _Channel, control: int, value: int) -> None:
+        if control == channels.SUSTAIN_PEDAL:
+            channel.pedal_down = self._has_pedal and value >= channels.PEDAL_DOWN
+        elif control == channels.PARAMETER_HIGH:
+            channel.parameter = (value, channel.parameter[1])
+        elif control == channels.PARAMETER_LOW:
+            channel.parameter = (channel.parameter[0], value)
+        elif control in _OTHER_PARAMETERS:
+            channel.parameter = (127, 127)
+        elif control == channels.DATA_ENTRY and channel.parameter == _COARSE_TUNING:
+            channel.semitones = value - _IN_TUNE
+        elif control in (channels.RESET_CONTROLLERS, channels.ALL_SOUND_OFF):
+            channel.pedal_down = False
+        # The mode messages, which lie above "all notes off", imply it.
+        if control == channels.ALL_SOUND_OFF or control >= channels.ALL_NOTES_OFF:
+            channel.sustained.update(channel.down)
+            channel.down.clear()
+
+    def _sysex(self, data: bytes) -> None:
+        match tuple(data[:12]):
+            case (0x7F, _, 0x04, 0x04, _, semitones, 0xF7):  # master coarse tuning
+                self._semitones = semitones - _IN_TUNE
+            # Roland GS's "use for rhythm part", in which part 0 is channel 10.
+            case (0x41, _, 0x42, 0x12, 0x40, block, 0x15, drum_map, _, 0xF7) if block >> 4 == 1:
+                part, tenth = block & 0xF, channels.DRUM_CHANNEL
+                self._channels[part - (part <= tenth) if part else tenth].drums = bool(drum_map)
+
+
+def _end(notes: dict[tuple[int, int], MidiNote], now: Moment) -> None:
+    for note in notes.values():
+        note.offset_s, note.offset_quarters = now
+    notes.clear()

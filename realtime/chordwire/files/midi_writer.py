@@ -69,10 +69,12 @@ class MidiWriter:
         self._spans: list[tuple[int, int]] = []  # the first tick and the tempo from there
         self._changes: list[tuple[int, mido.MetaMessage]] = []
         self._markers: list[tuple[int, mido.MetaMessage]] = []
-        for before, tempo in zip([None, *tempos], tempos, strict=False):
-            self._change(tempo, new_meter=before is None or before.meter != tempo.meter)
+        self._meter: Meter | None = None
+        for tempo in tempos:
+            self.change(tempo)
 
-    def _change(self, tempo: Tempo, *, new_meter: bool) -> None:
+    def change(self, tempo: Tempo) -> None:
+        """Add a change of tempo or metre, later than every change and event added so far."""
         tick, start_s = 0, 0.0
         if self._spans:
             # The change falls on a whole tick, and later times count from where it really is.
@@ -85,7 +87,8 @@ class MidiWriter:
         self._starts_s.append(start_s)
         self._spans.append((tick, tempo_us))
         self._changes.append((tick, mido.MetaMessage("set_tempo", tempo=tempo_us)))
-        if new_meter:
+        if tempo.meter != self._meter:
+            self._meter = tempo.meter
             clocks = round(_CLOCKS_PER_QUARTER * quarters)
             signature = tempo.meter._asdict() | {"clocks_per_click": clocks}
             self._changes.append((tick, mido.MetaMessage("time_signature", **signature)))

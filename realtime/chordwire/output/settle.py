@@ -103,7 +103,7 @@ class Settler:
         return events[: len(events) - len(self._waiting)], final
 
     def preview(self, now_s: float) -> list[Event]:
-        """Return what `take` would still give if the stream ended at `now_s`, and change nothing."""
+        """Return what `take` would give if the stream ended at `now_s`, and change nothing."""
         ending = copy.deepcopy(self)
         ending._last_s = max(self._last_s, now_s)
         return ending.take()[0]
