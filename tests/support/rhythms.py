@@ -2,7 +2,14 @@
 
 from typing import NamedTuple
 
+import mido
 import numpy as np
+
+from chordwire import Event
+from chordwire.beat.clock import BeatClock
+
+WINDOW_S = 0.07
+STEP_S = 0.01
 
 
 class Performance(NamedTuple):
@@ -11,7 +18,7 @@ class Performance(NamedTuple):
 
 
 def perform(melody, bpm, *, seed=0, wander=0.08, jitter_s=0.012, slips=0.0):
-    """Time `melody` (beat, length, pitch). `slips` is the share of notes lost, and of notes split."""
+    """Time `melody` (beat, length, pitch). `slips` is the share of notes lost, and split."""
     rng = np.random.default_rng(seed)
     start_s, phase, phrase_beats = rng.uniform((0.5, 0, 12), (3, 2 * np.pi, 38))
     turn = 2 * np.pi / phrase_beats
@@ -29,3 +36,49 @@ def perform(melody, bpm, *, seed=0, wander=0.08, jitter_s=0.012, slips=0.0):
     limits = np.append(notes[1:, 0], np.inf)
     notes[:, 1] = np.minimum(np.maximum(notes[:, 1], notes[:, 0] + 0.03), limits)
     return Performance(notes, seconds(np.arange(np.ceil(beats[-1] + lengths[-1]) + 1)))
+
+
+def events_of(notes):
+    """Return the events of rows of onset, offset and pitch, one note at a time."""
+    return [
+        Event(float(time), mido.Message(kind, note=round(pitch)), float(pitch))
+        for onset, offset, pitch in notes
+        for time, kind in ((onset, "note_on"), (offset, "note_off"))
+    ]
+
+
+def as_it_unfolds(notes):
+    """Yield the time every 10 ms, with the events that have happened since."""
+    events = events_of(notes)[::-1]
+    for step in range(round(notes[-1][1] / STEP_S) + 2):
+        due = []
+        while events and events[-1].time <= step * STEP_S:
+            due.append(events.pop())
+        yield step * STEP_S, due
+
+
+def live_beats(notes, beats_per_bar=None):
+    """Return when a tracking clock passes each beat, and that beat's place in its bar."""
+    clock, beats = BeatClock(beats_per_bar=beats_per_bar), [(-np.inf, 0)]
+    for now_s, events in as_it_unfolds(notes):
+        for event in events:
+            if event.message.type == "note_on":
+                clock.hear(event.time, event.pitch)
+            else:
+                clock.release(event.time)
+        position = clock.position(now_s)
+        beat, past = divmod(position.beat, 1)
+        if position.playing and past < 0.2 and now_s - beats[-1][0] > 30 / position.bpm:
+            beats.append((now_s, beat % position.beats_per_bar))
+    return np.array(beats[1:]).reshape(-1, 2).T
+
+
+def chord_changes(harmonizer, notes):
+    """Return the times at which a harmonizer moves to a new chord."""
+    times_s = []
+    for now_s, events in as_it_unfolds(notes):
+        before = harmonizer.chord
+        harmonizer.process(events, now_s)
+        if harmonizer.chord not in (before, "N"):
+            times_s.append(now_s)
+    return np.array(times_s)

@@ -14,8 +14,6 @@ from chordwire.beat.tempo import PERIOD, Doubles
 from chordwire.beat.tracker import FEWEST_NOTES, MODERATE_BPM, SHORTEST_GAP_S
 from chordwire.presets.rhythm import TICKS_PER_BEAT
 
-__all__ = ["steady_grid", "track_take"]
-
 BEAM_WIDTH = 1500
 # Guesses agree on all but their latest notes, so older ones are settled to keep memory flat.
 UNSETTLED_NOTES = 256

@@ -79,7 +79,7 @@ def branch(
     count = 0
     for parent in range(len(guesses)):
         guess = guesses[parent]
-        state, covariance, gaps = guess["state"], guess["covariance"], guess["gaps"]
+        state, gaps = guess["state"], guess["gaps"]
         elapsed_s = onset_s - state[DUE]
         total_votes = _recall(gaps, guess["bar"], votes)
         odds = gap_odds[guess["feel"], guess["place"], gap_classes[gaps[0] if gaps[0] else -1]]

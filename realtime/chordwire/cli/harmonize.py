@@ -1,0 +1,101 @@
+"""`chordwire harmonize`: a melody in, an arrangement out."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chordwire.cli import options
+from chordwire.cli.console import printable, progress_bar, say
+from chordwire.errors import ChordwireError
+from chordwire.files.atomic import refuse_existing
+from chordwire.settings import DEFAULT_STYLE
+
+_SUFFIXES = (".mid", ".midi", ".txt", ".wav")
+
+
+def harmonize(
+    context: typer.Context,
+    source: Annotated[
+        Path, typer.Argument(metavar="AUDIO_OR_MIDI", help="A recording or a MIDI file of a tune.")
+    ],
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .mid file, a .txt chord chart or a .wav mix. May be repeated. "
+            "By default NAME-chords.mid, beside the input.",
+        ),
+    ] = None,
+    track: Annotated[
+        str | None,
+        typer.Option("--track", metavar="NAME", help="The melody's MIDI track, by name or number."),
+    ] = None,
+    preset: options.Preset = "voice",
+    tuning: options.Tuning = None,
+    sensitivity: options.Sensitivity = 0.5,
+    pitch_range: options.PitchRange = None,
+    style: options.Style = DEFAULT_STYLE,
+    key: options.Key = None,
+    pattern: options.Pattern = None,
+    richness: options.Richness = 0.5,
+    brightness: options.Brightness = 0.5,
+    change_rate: options.ChangeRate = 0.5,
+    bpm: options.Bpm = None,
+    meter: options.Meter = None,
+    downbeat: options.Downbeat = None,
+    quantize: options.Quantize = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Find chords for a whole melody, and write MIDI, a chord chart or a mix."""
+    from chordwire.chords.vocabulary import parse_key
+    from chordwire.files.arrangement import arrange
+    from chordwire.files.timeline import find_timeline
+    from chordwire.files.tune import LONGEST_TUNE_S, read_tune
+    from chordwire.presets.style import load_style
+    from chordwire.voicing.accompanist import Accompanist
+
+    # Every option is checked before the recording is listened to.
+    settings = options.settings_from(context.params)
+    if downbeat is not None and not (bpm and 0 <= downbeat <= LONGEST_TUNE_S):
+        raise ChordwireError("--downbeat needs --bpm, and a time in seconds within the recording")
+    if quantize:
+        settings.changed({"bpm": 60}).grid_s(quantize)
+    if key is not None:
+        parse_key(key)
+    loaded = load_style(style or DEFAULT_STYLE)
+    Accompanist(loaded.settings.all_patterns, pattern or loaded.settings.pattern)
+    paths = _checked(source, outputs or [source.parent], overwrite)
+
+    title = printable(source.stem)
+    with progress_bar() as bar:
+        task = bar.add_task(title, total=1)
+        tune = read_tune(source, settings, track, lambda share: bar.update(task, completed=share))
+    timeline = find_timeline(tune, settings.bpm, settings.meter, downbeat or 0.0)
+    arrangement = arrange(title, tune, timeline, loaded, settings, quantize)
+    if not arrangement.spans:
+        raise ChordwireError(f"{source}: its notes are too short to make a melody")
+    say(arrangement.chart)
+    say(f"tempo {timeline.origin}" + (f"; melody from track {tune.track}" if tune.track else ""))
+    for path in paths:
+        arrangement.write(path, overwrite=overwrite)
+        say(f"wrote {path}")
+
+
+def _checked(source: Path, outputs: list[Path], overwrite: bool) -> list[Path]:
+    """Return the files to write, none of which is the input."""
+    paths: dict[str, Path] = {}
+    for path in (output.expanduser() for output in outputs):
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+            path /= f"{source.stem}-chords.mid"
+        if path.suffix.lower() not in _SUFFIXES:
+            raise ChordwireError(f"cannot write {path}: end its name in .mid, .txt or .wav")
+        if os.path.lexists(path) and source.exists() and path.exists() and path.samefile(source):
+            raise ChordwireError(f"{path} is the input: choose another name for the result")
+        if not overwrite:
+            refuse_existing(path)
+        paths.setdefault(os.path.realpath(path), path)
+    return list(paths.values())
