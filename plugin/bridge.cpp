@@ -7,7 +7,7 @@ namespace chordwire {
 namespace {
 
 // Session.latency at its largest. A host needs the delay before any engine has started.
-constexpr double engineLatencyS = 0.1;
+constexpr double engineLatencyS = 0.15;
 // Time for the system to wake the engine, and for the engine to do its work.
 constexpr double turnaroundS = 0.01;
 // Notes later than this are of no use to a player, so the audio behind them is dropped.

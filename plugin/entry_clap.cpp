@@ -47,6 +47,28 @@ const struct {
     },
 };
 
+// When a host takes only part of the state, DPF sends its beginning again.
+bool save(const clap_plugin_t* plugin, const clap_ostream_t* host) {
+    const auto writeAll = [](const clap_ostream_t* self, const void* bytes, uint64_t size) -> int64_t {
+        const auto* const host = static_cast<const clap_ostream_t*>(self->ctx);
+        for (uint64_t done = 0; done < size;) {
+            const int64_t taken = host->write(host, static_cast<const char*>(bytes) + done, size - done);
+            if (taken <= 0) return -1;
+            done += taken;
+        }
+        return size;
+    };
+    const clap_ostream_t whole = {const_cast<clap_ostream_t*>(host), writeAll};
+    return clap_plugin_state_save(plugin, &whole);
+}
+const clap_plugin_state_t state = {save, clap_plugin_state_load};
+
+const void* extension(const clap_plugin_t* plugin, const char* id) {
+    if (std::strcmp(id, renderId) == 0) return &render;
+    if (std::strcmp(id, CLAP_EXT_STATE) == 0) return &state;
+    return clap_plugin_get_extension(plugin, id);
+}
+
 chordwire::Transport readTransport(const clap_event_transport_t* host) {
     if (!host) return {};
     const bool playing = host->flags & CLAP_TRANSPORT_IS_PLAYING;
@@ -62,9 +84,7 @@ const clap_plugin_t* create(const clap_plugin_factory_t* factory, const clap_hos
     auto* const made = const_cast<clap_plugin_t*>(clap_create_plugin(factory, host, id));
     made->init = init;
     made->activate = activate;
-    made->get_extension = [](const clap_plugin_t* plugin, const char* name) {
-        return std::strcmp(name, renderId) == 0 ? &render : clap_plugin_get_extension(plugin, name);
-    };
+    made->get_extension = extension;
     made->reset = [](const clap_plugin_t* plugin) { instance(plugin).activate(); };
     made->process = [](const clap_plugin_t* plugin, const clap_process_t* block) {
         instance(plugin).transport = readTransport(block->transport);

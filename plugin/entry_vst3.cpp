@@ -1,4 +1,5 @@
-// DPF's VST3 wrapper, with what it drops: that the host is bouncing, and where the bar began.
+// DPF's VST3 wrapper, mended: it drops that the host is bouncing and where the bar began, and it
+// gives all notes one ID.
 // The way to the process call leads from the factory through the component to the processor.
 
 #define DISTRHO_PLUGIN_TARGET_VST3
@@ -25,13 +26,35 @@ chordwire::Transport readTransport(const v3_process_context* host) {
             uint16_t(host->time_sig_numerator), uint16_t(host->time_sig_denom), playing};
 }
 
+// Stands in for the host's list of output events. A host that goes by IDs would take DPF's notes
+// for one note. A host that gives no list wants no MIDI, which must then not pile up.
+struct EventRelay {
+    struct Methods {
+        v3_funknown unknown;
+        v3_event_list list;
+    };
+    static v3_result V3_API add(void* self, v3_event* event) {
+        constexpr int32_t noId = -1;
+        if (event->type == V3_EVENT_NOTE_ON) event->note_on.note_id = noId;
+        if (event->type == V3_EVENT_NOTE_OFF) event->note_off.note_id = noId;
+        v3_event_list** const host = static_cast<EventRelay*>(self)->host;
+        return host ? v3_cpp_obj(host)->add_event(host, event) : V3_OK;
+    }
+    const Methods* methods;
+    v3_event_list** host;
+};
+const EventRelay::Methods relayMethods = {{}, {nullptr, nullptr, EventRelay::add}};
+
 v3_result V3_API process(void* self, v3_process_data* block) {
     if (PluginVst3* const wrapper = (*static_cast<dpf_audio_processor**>(self))->vst3) {
         auto* const plugin = static_cast<chordwire::Plugin*>(static_cast<Plugin*>(wrapper->getInstancePointer()));
         plugin->offline = block->process_mode == V3_OFFLINE;
         plugin->transport = readTransport(block->ctx);
     }
-    return dpf_audio_processor::process(self, block);
+    EventRelay relay = {&relayMethods, block->output_events};
+    v3_process_data relayed = *block;
+    relayed.output_events = reinterpret_cast<v3_event_list**>(&relay);
+    return dpf_audio_processor::process(self, &relayed);
 }
 
 // Some hosts fill in only what a plugin asks for.

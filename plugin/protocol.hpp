@@ -15,8 +15,8 @@ constexpr uint32_t channelCount = 2;
 constexpr uint32_t ringFrames = 1 << 18;
 constexpr uint32_t ringBlocks = 1 << 13;
 constexpr uint32_t ringEvents = 1 << 12;
-// Two presets of 1 MB in base64, with room to spare.
-constexpr uint32_t ownBytes = 1 << 22;
+// An instrument, its pitch model and a style, of 1 MB each in base64, with room to spare.
+constexpr uint32_t ownBytes = 1 << 23;
 
 // The host's parameters. A choice is its place in the list in parameters.hpp.
 struct Controls {

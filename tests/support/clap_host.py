@@ -214,6 +214,7 @@ class ClapInstance:
         state = bytearray()
 
         def write(_, buffer, size):
+            size = min(size, 4096)  # A host may take less than it is offered.
             state.extend(ctypes.string_at(buffer, size))
             return size
 

@@ -85,7 +85,8 @@ class _Player:
             self.session.sync(beat.time_s, beat.beat, beat.bpm, True)
             self._beat = beat
         elif known and not beat:
-            # With the transport stopped, the singer sets the beat again.
+            # The chord ends with the transport, and the singer sets the beat again.
+            self.session.sync(self.session.time, known.beat, known.bpm, False)
             self.session.update(bpm=None, meter=None)
             self._beat = None
 

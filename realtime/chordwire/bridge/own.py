@@ -7,7 +7,7 @@ instance takes a copy, which then depends on no file.
 import hashlib
 import tempfile
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 import platformdirs
 import pydantic
@@ -23,16 +23,22 @@ OwnKind = Literal["instrument", "style"]
 _OPTIONS = {"instrument": "--preset", "style": "--style"}
 
 
-class _Files(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    yaml: bytes
-    npz: bytes
+# Projects come from strangers, so they cannot choose the names that are written.
+_FileName = Literal[
+    "instrument.yaml",
+    "instrument.npz",
+    "pitch-model.yaml",
+    "pitch-model.npz",
+    "style.yaml",
+    "style.npz",
+]
 
 
 class _Bundle(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     format: Literal[1] = 1
-    presets: dict[OwnKind, _Files] = {}
+    presets: dict[OwnKind, dict[_FileName, bytes]] = {}
 
     @classmethod
     def parse(cls, text: bytes, source: object) -> Self:
@@ -45,15 +51,22 @@ class _Bundle(pydantic.BaseModel):
 
 
 def offer(presets: dict[OwnKind, str]) -> None:
-    """Make these presets, with their bases merged in, the ones that plugins take as "Own"."""
+    """Make these presets, with all that they refer to, the ones that plugins take as "Own"."""
     bundle = _offered()
-    with tempfile.TemporaryDirectory() as folder:
-        for kind, name in presets.items():
-            stored, path = store.load(kind, name), Path(folder, f"{kind}.yaml")
-            store.save(kind, path, stored.fields, stored.tables)
-            tables = path.with_suffix(".npz")
-            bundle.presets[kind] = _Files(yaml=path.read_bytes(), npz=tables.read_bytes())
+    for kind, name in presets.items():
+        with tempfile.TemporaryDirectory() as folder:
+            _copy_whole(kind, store.load(kind, name), Path(folder))
+            files = {cast(_FileName, p.name): p.read_bytes() for p in Path(folder).iterdir()}
+        bundle.presets[kind] = files
     _write(_offer_path(), bundle.model_dump_json().encode())
+
+
+def _copy_whole(kind: store.Kind, stored: store.Stored, folder: Path) -> None:
+    fields = stored.fields
+    if (model := fields.get("pitch_model")) not in (None, *store.factory_names("pitch-model")):
+        _copy_whole("pitch-model", store.load("pitch-model", model, stored.path.parent), folder)
+        fields = fields | {"pitch_model": "pitch-model.yaml"}
+    store.save(kind, folder / f"{kind}.yaml", fields, stored.tables)
 
 
 class OwnPresets:
@@ -73,15 +86,14 @@ class OwnPresets:
                 )
             held.presets[kind] = offered[kind]
             self._link.write_own(held.model_dump_json().encode())
-        files = held.presets[kind]
+        files = sorted(held.presets[kind].items())
         # Named by content, so that instances share the files and never change each other's.
-        name = hashlib.sha256(files.yaml + files.npz).hexdigest()[:16]
-        cache = platformdirs.user_cache_path("chordwire", appauthor=False)
-        path = cache / "plugin" / f"own-{name}.yaml"
-        if not (path.exists() and path.with_suffix(".npz").exists()):
-            _write(path.with_suffix(".npz"), files.npz)
-            _write(path, files.yaml)
-        return str(path)
+        digest = hashlib.sha256(b"".join(content for _, content in files)).hexdigest()
+        folder = platformdirs.user_cache_path("chordwire", appauthor=False) / "plugin" / digest[:32]
+        for name, content in files:
+            if not (folder / name).exists():
+                _write(folder / name, content)
+        return str(folder / f"{kind}.yaml")
 
     def take_offered(self) -> None:
         """Replace each copy for which there is an offer."""

@@ -18,7 +18,7 @@ CHANNELS = 2
 RING_FRAMES = 1 << 18
 RING_BLOCKS = 1 << 13
 RING_EVENTS = 1 << 12
-OWN_BYTES = 1 << 22
+OWN_BYTES = 1 << 23
 
 
 class State(IntEnum):
