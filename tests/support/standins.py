@@ -71,6 +71,7 @@ class Machine:
         self.block_sizes = itertools.cycle([128])
         self.echo = None  # (gain, frames) from the speakers back to the microphone
         self.unplugged = False
+        self.card_time_s = 1.0  # what the card's own clock reads at the start
         self.overflow = False
         self.sequencer = True
         self.midi_inputs, self.midi_outputs = [], []
@@ -135,11 +136,13 @@ class Machine:
         stream, frames, start = self.stream, next(self.block_sizes), self.frames
         heard = np.zeros((frames, stream.counts["input"]), np.float32)
         block = self.microphone[start : start + frames, : heard.shape[1]]
+        if heard.shape[1] == 1:  # WASAPI and PulseAudio mix a stereo source down.
+            block = self.microphone[start : start + frames, :2].mean(axis=1, keepdims=True)
         heard[: len(block), : block.shape[1]] = block
         if self.echo and start >= self.echo[1]:
             heard += self.echo[0] * self.speakers[start - self.echo[1] :][:frames, None]
         played = np.ones((frames, stream.counts["output"]), np.float32)
-        times = ffi.new("double[3]", [1 + self.now_s] * 3)
+        times = ffi.new("double[3]", [self.card_time_s + self.now_s] * 3)
         flags, self.overflow = _INPUT_OVERFLOW * self.overflow, False
         where = ffi.cast("void *", times)
         stream.callback(
@@ -240,8 +243,13 @@ class Machine:
             def get_current_api(self):
                 return machine.midi_api
 
+            def get_ports(self, encoding="auto"):
+                misread = encoding == "auto" and machine.midi_api == _CORE
+                codec = "macroman" if misread else "utf-8"
+                return [name.encode().decode(codec) or None for name in self.ports()]
+
             def open_port(self, number, _name):
-                self._open(self.get_ports()[number])
+                self._open(self.ports()[number])
 
             def open_virtual_port(self, name):
                 if machine.midi_api == _WINDOWS:
@@ -257,8 +265,8 @@ class Machine:
                 self.deleted = True
 
         class MidiIn(Client):
-            def get_ports(self):
-                return list(machine.midi_inputs)
+            def ports(self):
+                return machine.midi_inputs
 
             def _open(self, name):
                 if machine.midi_api == _WINDOWS and name in (c.port for c in machine._listeners):
@@ -273,8 +281,8 @@ class Machine:
                 return self.queue.pop(0) if self.queue else None
 
         class MidiOut(Client):
-            def get_ports(self):
-                return list(machine.midi_outputs)
+            def ports(self):
+                return machine.midi_outputs
 
             def send_message(self, data):
                 machine.sent.append(mido.Message.from_bytes(data, time=machine.now_s))

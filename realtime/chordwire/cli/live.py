@@ -135,7 +135,8 @@ def live(
 def _check_tempo(settings: Settings, choices: Config, send_clock: bool) -> None:
     if send_clock and not (settings.bpm or settings.chords_on or settings.click):
         raise ChordwireError("--send-clock needs a beat: add --bpm, or a --style to find it")
-    if settings.count_in and not (settings.bpm or choices.clock or choices.backend == "jack"):
+    hosted = choices.clock or (choices.backend or "").lower() == "jack"
+    if settings.count_in and not (settings.bpm or hosted):
         raise ChordwireError("--count-in needs a tempo: add --bpm or --clock")
 
 

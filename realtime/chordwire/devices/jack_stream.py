@@ -83,7 +83,7 @@ class JackStream(AudioStream):
         )
         return [port.name for port in ports if not self._client.owns(port)]
 
-    def _audio_ports(self, wanted: str | None, *, sources: bool) -> list[str]:
+    def audio_ports(self, wanted: str | None, *, sources: bool) -> list[str]:
         """Return the ports that have `wanted` in their names, or else the sound card's."""
         names = self._others(audio=True, sources=sources, physical=wanted is None)
         if wanted is None:
@@ -95,7 +95,7 @@ class JackStream(AudioStream):
 
     def listen_to(self, wanted: str | None, channel: int) -> None:
         """Listen to the `channel`th port that fits. With no sound card, wait to be patched."""
-        if not (names := self._audio_ports(wanted, sources=True)):
+        if not (names := self.audio_ports(wanted, sources=True)):
             return
         if channel > len(names):
             raise ChordwireError(f"there is no channel {channel}. {listed(names, 'port')}")
@@ -109,7 +109,7 @@ class JackStream(AudioStream):
         self._wire(sound_out=port)
         self._wiring["sound"] = self._loop.samples.ctypes.data
         self._wiring["sound_frames"] = len(self._loop.samples)
-        self._links += [(port.name, name) for name in self._audio_ports(wanted, sources=False)[:2]]
+        self._links += [(port.name, name) for name in self.audio_ports(wanted, sources=False)[:2]]
 
     def add_midi_input(self, own_name: str, wanted: str) -> MidiInput:
         """Listen to the port that fits, or for "virtual" wait to be patched."""

@@ -16,7 +16,7 @@ from chordwire.devices.midi import (
     is_virtual,
     parse_message,
 )
-from chordwire.devices.names import choose_name, closest_names, listed, stable_name
+from chordwire.devices.names import choose_name, listed, stable_name
 from chordwire.devices.stream import DeviceLostError
 from chordwire.errors import ChordwireError
 from chordwire.events import Event
@@ -25,6 +25,7 @@ from chordwire.events import Event
 _INPUT_QUEUE_MESSAGES = 8192
 # Closing a port on Windows or ALSA can cut off what the driver has not delivered yet.
 _DELIVERY_S = 0.02
+_INPUT_NAME = f"{PORT_NAME} In"
 
 
 class MidiSystem:
@@ -46,6 +47,7 @@ class MidiSystem:
             self._choose_linux_api()
         with self._client("MidiOut") as client:
             self.name: str = rtmidi.get_api_display_name(client.get_current_api())
+            self._windows = client.get_current_api() == rtmidi.API_WINDOWS_MM
 
     def _choose_linux_api(self) -> None:
         self._api = self._rtmidi.API_LINUX_ALSA
@@ -81,74 +83,77 @@ class MidiSystem:
         finally:
             client.delete()
 
+    def _names(self, client: Any) -> list[str]:
+        """Return a name for each port number; it is empty for a port that is just leaving."""
+        # CoreMIDI's names are UTF-8, which python-rtmidi by default reads as Mac Roman.
+        encoding = "auto" if self._windows else "utf-8"
+        return [name or "" for name in client.get_ports(encoding)]
+
     def inputs(self) -> list[str]:
         """Return the names of the ports that can be listened to."""
         with self._client("MidiIn") as client:
-            return list(client.get_ports())
+            return list(filter(None, self._names(client)))
 
     def outputs(self) -> list[str]:
         """Return the names of the ports that can be sent to."""
         with self._client("MidiOut") as client:
-            return list(client.get_ports())
+            return list(filter(None, self._names(client)))
 
     def open_input(self, wanted: str) -> MidiInput:
         """Listen to the port with `wanted` in its name, or to a new one for "virtual".
 
         Asking twice gives the same object, since Windows lets a port be opened only once.
         """
-        opened = [port for port in self._ports if isinstance(port, _Input)]
-        virtual = is_virtual(wanted)
-        names = [] if virtual or not opened else self.inputs()
-        for port in opened:
-            if (
-                port.ours
-                if virtual
-                else port.name == names[choose_name(wanted, names, "MIDI input")]
-            ):
+        name = self._choose(wanted, self.inputs(), "MIDI input", _INPUT_NAME)
+        for port in self._ports:
+            if isinstance(port, _Input) and port.name == (name or _INPUT_NAME):
                 return port
-        client = self._new_client("MidiIn", f"{PORT_NAME} In")
+        client = self._new_client("MidiIn", _INPUT_NAME)
         client.ignore_types(timing=False)
-        port = _Input(client, *self._connect(client, wanted, "MIDI input", f"{PORT_NAME} In"))
+        self._connect(client, name, _INPUT_NAME)
+        port = _Input(client, name or _INPUT_NAME, ours=name is None)
         self._ports.append(port)
         return port
 
     def open_output(self, wanted: str | None = None) -> MidiOutput:
-        """Send to the port with `wanted` in its name, or from a new one called Chordwire.
-
-        Windows cannot make ports, so there the default is a loopback port of that name.
-        """
+        """Send to the port with `wanted` in its name, or from a new one called Chordwire."""
+        name = self._choose(wanted or VIRTUAL, self.outputs(), "MIDI output", PORT_NAME)
         client = self._new_client("MidiOut", PORT_NAME)
-        windows = client.get_current_api() == self._rtmidi.API_WINDOWS_MM
-        if wanted is None and windows and closest_names(PORT_NAME, client.get_ports()):
-            wanted = PORT_NAME
-        name, ours = self._connect(client, wanted or VIRTUAL, "MIDI output", PORT_NAME)
-        port = _Output(client, name, ours, self._jack)
+        self._connect(client, name, PORT_NAME)
+        port = _Output(client, name or PORT_NAME, self._jack, ours=name is None)
         self._ports.append(port)
         return port
 
-    def _connect(self, client: Any, wanted: str, kind: str, own_name: str) -> tuple[str, bool]:
-        """Open the port. Return its name, and whether it is one of our own."""
-        with contextlib.ExitStack() as on_failure:
-            on_failure.callback(client.delete)
-            names = client.get_ports()
-            ours = is_virtual(wanted)
-            try:
-                if ours:
-                    client.open_virtual_port(own_name)
-                else:
-                    place = choose_name(wanted, names, kind)
-                    client.open_port(place, own_name)
-            except NotImplementedError:
-                raise ChordwireError(
-                    f"Windows cannot make MIDI ports. Install loopMIDI and add a port called "
-                    f"{own_name}, or name another port. {listed(names, kind)}"
-                ) from None
-            except self._rtmidi.RtMidiError as error:
-                raise ChordwireError(
-                    f"cannot open the {kind} {wanted!r}: {error} Another program may hold it"
-                ) from None
-            on_failure.pop_all()
-        return own_name if ours else names[place], ours
+    def _choose(self, wanted: str, names: list[str], kind: str, own_name: str) -> str | None:
+        """Return the port that `wanted` means, or None for a new one of our own.
+
+        Windows cannot make ports, so there a loopback port with our name stands in.
+        """
+        named_ours = wanted.strip().casefold() == own_name.casefold()
+        if not (named_ours or is_virtual(wanted)):
+            return names[choose_name(wanted, names, kind)]
+        loopbacks = [name for name in names if stable_name(name).casefold() == own_name.casefold()]
+        if loopbacks and (named_ours or self._windows):
+            return loopbacks[0]
+        if self._windows:
+            raise ChordwireError(
+                f"Windows cannot make MIDI ports. Install loopMIDI and add a port called "
+                f"{own_name}, or name another port. {listed(names, kind)}"
+            )
+        return None
+
+    def _connect(self, client: Any, name: str | None, own_name: str) -> None:
+        try:
+            if name is None:
+                client.open_virtual_port(own_name)
+            else:
+                client.open_port(self._names(client).index(name), own_name)
+        except (self._rtmidi.RtMidiError, ValueError) as error:
+            client.delete()
+            raise ChordwireError(
+                f"cannot open the MIDI port {name or own_name!r} ({error}). "
+                "Another program may hold it"
+            ) from None
 
     def check(self) -> None:
         """Raise if the server or a port in use has gone, which rtmidi itself never reports."""
@@ -158,10 +163,10 @@ class MidiSystem:
             if port.ours or not port.client:
                 continue
             try:
-                names = port.client.get_ports()
+                names = self._names(port.client)
             except self._rtmidi.RtMidiError:
                 continue  # The list changed while it was read; the next check sees the result.
-            if stable_name(port.name) not in (stable_name(name) for name in names if name):
+            if stable_name(port.name) not in map(stable_name, names):
                 raise DeviceLostError(
                     f"the MIDI port {port.name!r} has gone. Bring it back and start again"
                 )
@@ -182,7 +187,7 @@ class MidiSystem:
 
 
 class _Input(MidiInput):
-    def __init__(self, client: Any, name: str, ours: bool) -> None:
+    def __init__(self, client: Any, name: str, *, ours: bool) -> None:
         self.client, self.name, self.ours = client, name, ours
 
     def receive(self, now_s: float) -> list[Event]:
@@ -199,7 +204,7 @@ class _Input(MidiInput):
 
 
 class _Output(MidiOutput):
-    def __init__(self, client: Any, name: str, ours: bool, jack: JackConnection | None) -> None:
+    def __init__(self, client: Any, name: str, jack: JackConnection | None, *, ours: bool) -> None:
         super().__init__(name)
         self.client, self.ours = client, ours
         self._jack = jack

@@ -1,6 +1,7 @@
 """Capture and playback through PortAudio, with rtmixer's C callback and ring buffers."""
 
 import atexit
+import math
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -13,6 +14,8 @@ from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
 
 _SAMPLE_BYTES = 4
+# rtmixer's default start is time 0 on the card's clock, which a sound server may read as ahead.
+_AT_ONCE = -math.inf
 # `stream.latency` has read 0 on JACK and a whole day on PipeWire.
 _BELIEVABLE_LATENCY_S = 1.0
 # Longer than any period, so that a stream this quiet may already have lost its server.
@@ -43,7 +46,9 @@ class PortAudioStream(AudioStream):
                 source.require_channel(channel)
         self._channels = list(channels) if source else []
         self._speaker_count = min(2, speakers.channels) if speakers else 0
-        self._stream = _open(source, max(channels), speakers, self._speaker_count, buffer_s)
+        # Asked for one channel of a stereo input, WASAPI and PulseAudio mix the two.
+        input_count = max(*channels, min(2, source.channels)) if source else 0
+        self._stream = _open(source, input_count, speakers, self._speaker_count, buffer_s)
         reported_s = float(np.ravel(self._stream.latency)[0])
         self._reported_s = reported_s if reported_s < _BELIEVABLE_LATENCY_S else 0.0
         self._arm()
@@ -59,10 +64,11 @@ class PortAudioStream(AudioStream):
             frame_bytes = _SAMPLE_BYTES * self._speaker_count
             self._sound_ring = rtmixer.RingBuffer(frame_bytes, buffer=self._loop.samples)
             self._sound_ring.advance_write_index(RING_FRAMES)
-            self._actions.append(self._stream.play_ringbuffer(self._sound_ring))
+            self._actions.append(self._stream.play_ringbuffer(self._sound_ring, start=_AT_ONCE))
         if self._channels:
             self._ring = rtmixer.RingBuffer(_SAMPLE_BYTES * len(self._channels), RING_FRAMES)
-            self._actions.append(self._stream.record_ringbuffer(self._ring, self._channels))
+            record = self._stream.record_ringbuffer(self._ring, self._channels, start=_AT_ONCE)
+            self._actions.append(record)
 
     def start(self) -> None:
         try:
@@ -148,7 +154,7 @@ def play_sound(sound: Floats, sample_rate: int, *, device: str | None = None) ->
     sound = resample_poly(sound, speakers.sample_rate, sample_rate).astype(np.float32)
     with PortAudioStream(None, speakers=speakers) as stream:
         channels = min(2, speakers.channels)
-        action = stream._stream.play_buffer(np.repeat(sound, channels), channels)
+        action = stream._stream.play_buffer(np.repeat(sound, channels), channels, _AT_ONCE)
         stream.start()
         while action in stream._stream.actions:
             if (block := stream.read()) is not None:

@@ -25,6 +25,11 @@ _PERMISSION_HELP = {
 _OTHER_HELP = "Unmute or patch it, check --input and --channel, and any microphone permission."
 
 
+def silence_cure() -> str:
+    """Return what to do on this system about an input that gives only zeros."""
+    return _PERMISSION_HELP.get(sys.platform, _OTHER_HELP)
+
+
 class Meters:
     """Fed by the worker thread."""
 
@@ -78,4 +83,4 @@ class Meters:
         """What to do if the input has given only zeros, as macOS's does without permission."""
         if not self._microphone or self._heard_anything or self._zeros_s < _DEAD_INPUT_S:
             return ""
-        return f"The input is exactly silent. {_PERMISSION_HELP.get(sys.platform, _OTHER_HELP)}"
+        return f"The input is exactly silent. {silence_cure()}"

@@ -23,7 +23,7 @@ from chordwire.live.take import Take
 from chordwire.output.channels import Channels
 from chordwire.screen.link import FRAME_S, Command
 from chordwire.session import Session, Status
-from chordwire.settings import PROGRAM_PRESETS
+from chordwire.settings import PROGRAM_PRESETS, Meter
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HOP_SAMPLES
 
 # A note that a stall has made this late would be a wrong note. The take still gets it.
@@ -37,7 +37,7 @@ _Arrival = tuple[Event, Callable[[Event], None]]
 
 
 class Performance:
-    """One run, from `rig.start()` until it is asked to stop. All of it is the worker thread."""
+    """One run, from its first block until it is asked to stop. All of it is the worker thread."""
 
     def __init__(
         self,
@@ -72,6 +72,7 @@ class Performance:
     def run(self, stream: AudioStream, stop_requested: Callable[[], bool]) -> None:
         """Play until asked to stop. However it ends, every note ends."""
         self._stream = stream
+        stream.start()
         for port in {self._rig.midi_in, self._rig.clock_in}:
             if port:  # Keys pressed while we were compiling are not music.
                 port.receive(0.0)
@@ -180,6 +181,7 @@ class Performance:
         self._host.wait(now_s)
         status = self._session.status()
         self._name_chord(status)
+        self._take.follow(now_s, status.beat, self._session.settings.meter or Meter())
         if self._sender:
             self._sender.follow(now_s, status.beat)
         fault = self._take.fault or self._take.audio_fault or self._meters.dead_input

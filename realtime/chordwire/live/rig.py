@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Self
 
 from chordwire.config import Config
@@ -23,8 +24,8 @@ BACKENDS = ("portaudio", "jack")
 _LOOPBACK = re.compile(f"loop|iac |midi through|virmidi|{PORT_NAME}", re.IGNORECASE)
 
 
-class Rig:
-    """The devices of one run. Making it checks every name; `start` then lets the audio flow.
+class Rig(ABC):
+    """The devices of one run. Making it checks every name; `open_stream` then claims the card.
 
     The engine is built in between, since it needs `sample_rate` and may take long to compile.
     """
@@ -40,10 +41,11 @@ class Rig:
         """What was wanted only by default, and had to be left out."""
         self._closing = contextlib.ExitStack()
 
-    def start(self) -> AudioStream:
-        """Return the running stream."""
-        raise NotImplementedError
+    @abstractmethod
+    def open_stream(self) -> AudioStream:
+        """Return the stream, ready to start. It closes with the rig."""
 
+    @abstractmethod
     def check(self) -> None:
         """Raise if a port has gone. This asks the system, so call it seldom."""
 
@@ -63,6 +65,8 @@ def open_rig(choices: Config, *, sound: bool, sound_required: bool, buffer_s: fl
     backend = (choices.backend or BACKENDS[0]).lower()
     if backend not in BACKENDS:
         raise ChordwireError(f"no backend is called {backend!r}: choose {' or '.join(BACKENDS)}")
+    if backend == "jack" and buffer_s:
+        raise ChordwireError("the JACK server sets the buffer: change it there, not by --buffer")
     rig = _JackRig() if backend == "jack" else _SystemRig(sound_required, buffer_s)
     with contextlib.ExitStack() as on_failure:
         on_failure.enter_context(rig)
@@ -127,7 +131,7 @@ class _SystemRig(Rig):
         self._midi = self._midi or self._closing.enter_context(MidiSystem())
         return self._midi
 
-    def start(self) -> AudioStream:
+    def open_stream(self) -> AudioStream:
         try:
             stream = self._stream()
         except ChordwireError as error:
@@ -136,9 +140,7 @@ class _SystemRig(Rig):
             self._speakers = None
             stream = self._stream()
             self.notices.append(f"The built-in sound is off: {error}.")
-        self._closing.enter_context(stream)
-        stream.start()
-        return stream
+        return self._closing.enter_context(stream)
 
     def _stream(self) -> AudioStream:
         if not (self._source or self._speakers):
@@ -173,8 +175,7 @@ class _JackRig(Rig):
         self.midi_out = stream.midi_out
         self.sample_rate, self.input_name = stream.sample_rate, stream.name
 
-    def start(self) -> AudioStream:
-        self._stream.start()
+    def open_stream(self) -> AudioStream:
         return self._stream
 
     def check(self) -> None:

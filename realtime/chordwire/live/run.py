@@ -54,6 +54,7 @@ def run_live(
             )
             stack.enter_context(rig)
             session = Session(rig.sample_rate, **dict(settings))
+        stream = rig.open_stream()
         on_ready()
         # From here on a signal must not skip the note-offs or the last save.
         with stop_requests() as stop:
@@ -69,9 +70,8 @@ def run_live(
                     )
                     for context in (undisturbed(), display, take, stack.pop_all()):
                         running.enter_context(context)
-                    stream = rig.start()
-                    for notice in rig.notices:
-                        display.notify(0.0, notice)
+                    if screen and rig.notices:  # The screen hides what was just printed.
+                        display.notify(0.0, " ".join(rig.notices))
                     performance.run(stream, lambda: stop.made)
             finally:
                 with contextlib.suppress(OSError):  # The terminal may be what has gone.
@@ -79,8 +79,8 @@ def run_live(
 
 
 def _introduce(rig: Rig, take: Take, voice: Voice) -> None:
-    while rig.notices:
-        voice.warn(rig.notices.pop(0))
+    for notice in rig.notices:
+        voice.warn(notice)
     sending = f", sending MIDI to {rig.midi_out.name!r}" if rig.midi_out else ""
     keys = f" and {rig.midi_in.name!r}" if rig.midi_in else ""
     voice.tell(f"Listening to {rig.input_name!r}{keys}{sending}. Ctrl-C stops.")

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import time
 import wave
 from pathlib import Path
@@ -10,13 +11,15 @@ from typing import Self
 import numpy as np
 import platformdirs
 
+from chordwire.beat.position import BeatPosition
 from chordwire.errors import ChordwireError
 from chordwire.events import Event
 from chordwire.files.atomic import written_whole
+from chordwire.files.midi_writer import Tempo
 from chordwire.kernel import Floats
 from chordwire.live.scribe import Scribe
 from chordwire.live.take_file import TakeFile
-from chordwire.settings import Settings
+from chordwire.settings import Meter, Settings
 
 # With a slow disk on top, this keeps the loss under 5 s.
 SAVE_EVERY_S = 2.0
@@ -26,6 +29,8 @@ _FULL_SCALE = 2**23
 # A WAV file's header counts to 4 GB, which is 8 hours at 48 kHz.
 _LONGEST_WAV_FRAMES = (2**32 - 1024) // _SAMPLE_BYTES
 _LAST_SAVE_WAIT_S = 30.0
+# More than the beat moves between two calls of `follow`, or steps back when a clock corrects it.
+_NEAR_BEATS = 0.4
 
 
 def takes_folder() -> Path:
@@ -44,6 +49,8 @@ class Take:
         self._sample_rate = sample_rate
         self._events: list[Event] = []
         self._blocks: list[Floats] = []
+        self._downbeats: list[Tempo] = []
+        self._place_in_bar = math.inf
         self._saved_s = self._now_s = 0.0
         self._scribe = Scribe(patience_s=_LAST_SAVE_WAIT_S)
         self._closing = contextlib.ExitStack()
@@ -57,6 +64,16 @@ class Take:
         """Take the events that were sent, and markers."""
         self._events += events
 
+    def follow(self, now_s: float, position: BeatPosition | None, meter: Meter) -> None:
+        """Take the beat, a few times a beat. Only one that was given, not guessed, makes bars."""
+        if not (position and position.playing and position.confidence == 1):
+            self._place_in_bar = math.inf
+            return
+        place = position.beat % position.beats_per_bar
+        if place < min(self._place_in_bar - _NEAR_BEATS, _NEAR_BEATS):
+            self._downbeats.append(Tempo(now_s - place * 60 / position.bpm, position.bpm, meter))
+        self._place_in_bar = place
+
     def advance(self, block: Floats, now_s: float) -> None:
         """Take the sound that brought the run to `now_s`."""
         self._now_s = now_s
@@ -66,14 +83,16 @@ class Take:
             self._save()
 
     def _save(self) -> None:
-        events, blocks, now_s = self._events, self._blocks, self._now_s
-        self._events, self._blocks, self._saved_s = [], [], now_s
-        self._scribe.ask(lambda: self._write_midi(events, now_s))
+        events, downbeats, blocks, now_s = self._events, self._downbeats, self._blocks, self._now_s
+        self._events, self._downbeats, self._blocks, self._saved_s = [], [], [], now_s
+        self._scribe.ask(lambda: self._write_midi(events, downbeats, now_s))
         if blocks and not self.audio_fault:
             self._scribe.ask(lambda: self._write_audio(blocks))
 
-    def _write_midi(self, events: list[Event], now_s: float) -> None:
+    def _write_midi(self, events: list[Event], downbeats: list[Tempo], now_s: float) -> None:
         self._file.add(events)
+        for downbeat in downbeats:
+            self._file.add_downbeat(downbeat)
         try:
             with written_whole(self.path, overwrite=True) as temporary:
                 temporary.write_bytes(self._file.to_bytes(now_s))

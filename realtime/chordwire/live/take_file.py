@@ -1,110 +1,89 @@
-"""A standard MIDI file that grows: complete after every save, at a cost that does not grow.
+"""A standard MIDI file that grows: complete after every save, without settling its past again."""
 
-An evening holds some 500,000 messages, which mido would take many seconds to write again. So each
-track keeps the bytes of its past, and only the notes that can still change are settled afresh.
-"""
-
-import struct
 from collections.abc import Iterable
 
-import mido
-from mido.midifiles.meta import encode_variable_int
-
 from chordwire.events import Event
+from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
 from chordwire.output.channels import Channels
-from chordwire.output.settle import played_notes, settle
-from chordwire.settings import Meter, Settings
+from chordwire.output.settle import Settler
+from chordwire.settings import Settings
 
-# Half a millisecond at the default tempo, and the resolution of most DAWs.
-_TICKS_PER_QUARTER = 960
-_DEFAULT_BPM = 120
 # Far beyond the engine's latency, so that no event still to come is dated this far back.
 _FINAL_AFTER_S = 1.0
-_END_OF_TRACK = bytes([0, *mido.MetaMessage("end_of_track").bytes()])
+# A clock's jitter stays inside this, so a steady host leaves one tempo in the file.
+_ON_THE_LINE_S = 0.006
+# A bar further than this from its tempo was cut short or paused, not ramped.
+_MOST_RAMP = 0.1
 
 
-class _Track:
-    def __init__(self, name: str, ticks_per_s: float, bend_range: int) -> None:
-        self._bend_range = bend_range
-        self._ticks_per_s = ticks_per_s
-        self._past = bytearray()
-        self._past_tick = 0
-        self._past_s = 0.0
-        self.recent: list[Event] = []
-        self.append([Event(0.0, mido.MetaMessage("track_name", name=name))])
-
-    def _encode(self, events: Iterable[Event]) -> tuple[bytes, int]:
-        data, last_tick = [], self._past_tick
-        for event in events:
-            tick = max(last_tick, round(event.time * self._ticks_per_s))
-            data += encode_variable_int(tick - last_tick) + event.message.bytes()
-            last_tick = tick
-        return bytes(data), last_tick
-
-    def append(self, events: Iterable[Event]) -> None:
-        """Add events that are final."""
-        data, self._past_tick = self._encode(events)
-        self._past += data
-
-    def chunk(self, now_s: float) -> bytes:
-        """Return the whole track, with the notes that still sound ending at `now_s`."""
-        sounding: dict[tuple[int, int], Event] = {}
-        for event in self.recent:
-            if event.message.type in ("note_on", "note_off"):
-                sounding[event.message.channel, event.message.note] = event
-        held = [event for event in sounding.values() if event.message.type == "note_on"]
-        ends = [Event(now_s, event.message.copy(velocity=0)) for event in held]
-        events = self.recent + ends
-        # A held note's pitch may yet settle elsewhere, so nothing from its start on is final.
-        final_s = max(self._past_s, min([now_s - _FINAL_AFTER_S, *(e.time for e in held)]))
-        fresh = [e for e in settle(events, bend_range=self._bend_range) if e.time >= self._past_s]
-        self.append(event for event in fresh if event.time < final_s)
-        tail, _ = self._encode(event for event in fresh if event.time >= final_s)
-        self._forget_before(final_s, events)
-        size = len(self._past) + len(tail) + len(_END_OF_TRACK)
-        return b"".join([b"MTrk", struct.pack(">I", size), self._past, tail, _END_OF_TRACK])
-
-    def _forget_before(self, final_s: float, events: list[Event]) -> None:
-        """Keep only what the notes that reach past `final_s` are made of."""
-        self._past_s = final_s
-        onsets_s = (note.onset_s for note in played_notes(events) if note.offset_s >= final_s)
-        kept_s = min([final_s, *onsets_s])
-        self.recent = [event for event in self.recent if event.time >= kept_s]
+def _bar_s(tempo: Tempo) -> float:
+    return 60 / tempo.bpm * tempo.meter.beats_per_bar
 
 
 class TakeFile:
-    """Tracks for the notes, the chords and the bass, with the chords' names as markers."""
+    """Tracks for the notes, the chords and the bass, with the chords' names as markers.
+
+    Each event keeps its time in seconds, and the tempo map puts a bar line on each given downbeat.
+    """
 
     def __init__(self, settings: Settings) -> None:
-        meter = settings.meter or Meter()
-        quarters_per_minute = settings.bpm * meter.quarters_per_beat if settings.bpm else None
-        tempo = mido.bpm2tempo(quarters_per_minute or _DEFAULT_BPM)
-        self._ticks_per_s = _TICKS_PER_QUARTER * 1e6 / tempo
         channels = Channels.of(settings)
-        self._bend_range = channels.bend_range
-        self._conductor = _Track("Chordwire", self._ticks_per_s, self._bend_range)
-        signature = mido.MetaMessage("time_signature", **meter._asdict())
-        self._conductor.append(
-            [Event(0.0, mido.MetaMessage("set_tempo", tempo=tempo)), Event(0.0, signature)]
-        )
-        self._parts = {channels.bass: "Bass", channels.chords: "Chords"}
+        self._parts = {channels.chords: "Chords"} | {channels.bass: "Bass"}
         self._parts.pop(channels.notes[0], None)
-        self._tracks: dict[str, _Track] = {}
+        # Apart, so that a chord that is held for minutes does not keep the melody unsettled.
+        self._settlers = {
+            part: Settler(bend_range=channels.bend_range) for part in (None, *self._parts.values())
+        }
+        (self._tempo,) = steady_tempo(settings.bpm, settings.meter)
+        self._writer = MidiWriter([self._tempo], self._parts)
+        self._line_s = 0.0  # The tempo is final up to this bar line.
+        self._unplaced: list[Event] = []
 
     def add(self, events: Iterable[Event]) -> None:
         """Take events in the order in which they were sent."""
         for event in events:
-            if event.message.type == "marker":
-                self._conductor.append([event])
-                continue
-            part = self._parts.get(event.message.channel, "Notes")
-            if part not in self._tracks:
-                self._tracks[part] = _Track(part, self._ticks_per_s, self._bend_range)
-            self._tracks[part].recent.append(event)
+            if event.message.is_meta:
+                self._unplaced.append(event)
+            else:
+                self._settlers[self._parts.get(event.message.channel)].add([event])
+
+    def add_downbeat(self, downbeat: Tempo) -> None:
+        """Put a bar line at `downbeat.start_s`, by choosing the tempo since the last one."""
+        span_s = downbeat.start_s - self._line_s
+        if span_s < 15 / downbeat.bpm:  # A quarter of a beat makes no bar.
+            return
+        past = Tempo(self._line_s, downbeat.bpm, self._tempo.meter)
+        bars = max(round(span_s / _bar_s(past)), 1)
+        self._line_s = downbeat.start_s
+        for bpm in (self._tempo.bpm, round(past.bpm), round(past.bpm, 1)):
+            end_s = past.start_s + bars * _bar_s(past._replace(bpm=bpm))
+            if abs(end_s - downbeat.start_s) < _ON_THE_LINE_S:
+                self._change(past._replace(bpm=bpm))
+                self._line_s = end_s
+                break
+        else:
+            ramp = bars * _bar_s(past) / span_s
+            if abs(ramp - 1) < _MOST_RAMP:
+                self._change(past._replace(bpm=past.bpm * ramp))
+            else:
+                for tempo in steady_tempo(past.bpm, past.meter, span_s):
+                    self._change(tempo._replace(start_s=past.start_s + tempo.start_s))
+        if downbeat.meter != past.meter:
+            self._change(downbeat._replace(start_s=self._line_s))
+
+    def _change(self, tempo: Tempo) -> None:
+        if (tempo.bpm, tempo.meter) != (self._tempo.bpm, self._tempo.meter):
+            self._tempo = tempo
+            self._writer.change(tempo)
 
     def to_bytes(self, now_s: float) -> bytes:
-        """Return the file as it stands at `now_s`, which must never go back."""
-        parts = [self._tracks[part] for part in ("Notes", "Chords", "Bass") if part in self._tracks]
-        chunks = [track.chunk(now_s) for track in (self._conductor, *parts)]
-        header = struct.pack(">4sIHHH", b"MThd", 6, 1, len(chunks), _TICKS_PER_QUARTER)
-        return b"".join([header, *chunks])
+        """Return the file with whatever sounds ending at `now_s`, which must never go back."""
+        known_s, bar_s = now_s - _FINAL_AFTER_S, _bar_s(self._tempo)
+        # Without downbeats the tempo holds. The last bar stays open for one that may yet come.
+        self._line_s += max((known_s - self._line_s) // bar_s - 1, 0) * bar_s
+        settlers = self._settlers.values()
+        settled = self._unplaced + [e for settler in settlers for e in settler.take(known_s)[0]]
+        self._writer.add(event for event in settled if event.time < self._line_s)
+        self._unplaced = [event for event in settled if event.time >= self._line_s]
+        ending = [event for settler in settlers for event in settler.preview(now_s)]
+        return self._writer.to_bytes(self._unplaced + ending)

@@ -70,3 +70,30 @@ def test_a_renumbered_port_is_still_there_and_an_unplugged_one_is_not(monkeypatc
         machine.midi_outputs = ["Keys 0"]
         with pytest.raises(DeviceLostError, match="'Synth 1' has gone"):
             midi.check()
+
+
+def test_a_mac_port_with_accents_is_found_beside_one_that_is_leaving(monkeypatch):
+    machine = Machine(monkeypatch, "darwin")
+    machine.midi_outputs = ["", "Réseau Session 1"]
+    with MidiSystem() as midi:
+        assert midi.outputs() == ["Réseau Session 1"]
+        midi.open_output("réseau")
+        midi.check()
+    assert machine.opened == ["Réseau Session 1"]
+
+
+@pytest.mark.parametrize("wanted", [None, "virtual", "chordwire"])
+@pytest.mark.parametrize(
+    ("platform", "ports", "opened"),
+    [
+        ("darwin", [], ["Chordwire In", "Chordwire"]),
+        ("win32", ["Chordwire In 0", "Chordwire 1"], ["Chordwire In 0", "Chordwire 1"]),
+    ],
+)
+def test_our_own_ports_are_made_or_on_windows_found(monkeypatch, wanted, platform, ports, opened):
+    machine = Machine(monkeypatch, platform)
+    machine.midi_inputs = machine.midi_outputs = ports
+    with MidiSystem() as midi:
+        assert midi.open_input("virtual") is midi.open_input("Chordwire In")
+        midi.open_output(wanted)
+    assert machine.opened == opened

@@ -45,6 +45,20 @@ def test_any_channel_is_read_at_the_devices_own_rate(monkeypatch):
     assert stream.latency_s == pytest.approx(128 / 44_100)  # not the day that the driver claims
 
 
+def test_the_first_of_two_inputs_is_heard_alone(monkeypatch):
+    machine = Machine(monkeypatch, "win32")
+    machine.microphone = noise(0.2, 2)
+    heard = pass_through(machine, 0.1)[1]
+    assert np.array_equal(heard, machine.microphone[: len(heard), 0])
+
+
+def test_a_card_whose_clock_starts_below_zero_is_heard_from_its_first_frame(monkeypatch):
+    machine = Machine(monkeypatch, "linux")
+    machine.microphone, machine.card_time_s = noise(0.2), -0.05
+    heard = pass_through(machine, 0.1)[1]
+    assert np.array_equal(heard, machine.microphone[: machine.frames, 0])
+
+
 def test_the_sound_keeps_its_delay_through_a_stall_and_ragged_blocks(monkeypatch):
     machine = Machine(monkeypatch, "darwin")
     machine.microphone = noise(12.5)  # more than one lap of the rings

@@ -6,13 +6,14 @@ import pytest
 import soundfile
 
 from chordwire import ChordwireError, Event
+from chordwire.beat.position import BeatPosition
 from chordwire.files.midi import read_midi, write_midi
-from chordwire.live import take_file
 from chordwire.live.take import Take
 from chordwire.live.take_file import TakeFile
-from chordwire.output.settle import settle
+from chordwire.output.settle import Settler, settle
 from chordwire.output.stage import OutputStage
-from chordwire.settings import Settings
+from chordwire.settings import Meter, Settings
+from support.host_clock import HostSong
 from support.jack_server import wait_until
 
 
@@ -83,18 +84,58 @@ def test_every_save_holds_each_note_begun_and_leaves_none_hanging():
 
 
 def test_a_save_does_not_go_over_the_whole_evening_again(monkeypatch):
-    sizes = []
+    sizes, preview = [], Settler.preview
     monkeypatch.setattr(
-        take_file, "settle", lambda run, **how: sizes.append(len(run)) or settle(run, **how)
+        Settler, "preview", lambda *call: sizes.append(len(ending := preview(*call))) or ending
     )
-    played = performance(0, 200, Settings())
+    held_chord = (0.0, Event(0.0, mido.Message("note_on", channel=1, note=30)))
+    played = [held_chord, *(p for p in performance(0, 100, Settings()) if not p[1].message.channel)]
     list(grow(TakeFile(Settings()), played, 2.0))
-    assert max(sizes) < 100 < len(played) / 10
+    assert max(sizes) < 100 < len(played) / 5
 
 
 def note(onset_s, pitch):
     on, off = mido.Message("note_on", note=pitch), mido.Message("note_off", note=pitch)
     return [Event(onset_s, on), Event(onset_s + 0.5, off)]
+
+
+def bar_lines_s(file):
+    """Return when each bar starts, as a DAW would lay the file out."""
+    lines_s, time_s, left, tempo, bar = [], 0.0, 0, 500_000, None
+    for message in mido.merge_tracks(file.tracks):
+        for _ in range(message.time):
+            if not left:
+                lines_s.append(time_s)
+                left = bar
+            time_s, left = time_s + tempo / 1e6 / file.ticks_per_beat, left - 1
+        if message.type == "set_tempo":
+            tempo = message.tempo
+        elif message.type == "time_signature":
+            bar, left = 4 * file.ticks_per_beat * message.numerator // message.denominator, 0
+    return np.array(lines_s)
+
+
+def test_the_takes_bar_lines_are_the_hosts(tmp_path):
+    song = HostSong(start_s=7.3).play(6, bpm=93).play(4, bpm=93, to_bpm=120).stop(3.1)
+    song.play(2.5, bpm=120).jump(bar=1).play(3, bpm=120)
+    onsets_s = np.arange(0.3, song.time_s, 0.7)
+    notes = [event for onset_s in onsets_s for event in note(onset_s, 60)]
+    with Take(tmp_path, Settings(), 8000, record=False) as take:
+        for time_s, beat, bpm in song.ticks[1::3]:
+            while notes and notes[0].time < time_s:
+                take.add([notes.pop(0)])
+            take.follow(time_s, BeatPosition(beat, 4, bpm, 1.0, True), Meter())
+            take.advance(np.zeros(1), time_s)
+
+    file = mido.MidiFile(take.path)
+    lines_s = bar_lines_s(file)
+    downbeats_s = [time_s for time_s, beat, _ in song.ticks if beat % 4 == 0]
+    assert max(np.abs(lines_s - time_s).min() for time_s in downbeats_s) < 0.007
+    assert np.count_nonzero((lines_s > 7.29) & (lines_s < downbeats_s[9] + 0.01)) == 10
+    assert [n.onset_s for n in read_midi(take.path).notes] == pytest.approx(onsets_s, abs=0.001)
+    tempos = [round(mido.tempo2bpm(m.tempo), 2) for m in file if m.type == "set_tempo"]
+    assert 93 in tempos
+    assert len(tempos) < 12
 
 
 def test_the_recording_is_whole_before_the_run_ends(tmp_path):
