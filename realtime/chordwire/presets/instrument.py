@@ -35,7 +35,7 @@ class InstrumentSettings(store.Document):
     onset_window_ms: float = Field(ge=50, le=140)
     start_probability: _Probability = 0.5
     patience_ms: float = Field(default=30, ge=0, le=140)
-    late_start_probability: _Probability | None = None
+    late_start_probability: _Probability = 0.95
     end_probability: _Probability = 0.5
     dropout_ms: float = Field(default=10, ge=0, le=50)
     shortest_repeat_ms: float = Field(default=65, ge=40, le=500)

@@ -4,6 +4,7 @@ A polyphase windowed-sinc filter (Smith, "Digital Audio Resampling Home Page"). 
 numbers, so the millionth hop is as well placed as the first.
 """
 
+import copy
 import math
 
 import numpy as np
@@ -94,6 +95,12 @@ class Resampler:
         self._heard[self._filled : self._filled + len(block)] = block
         self._filled += len(block)
         return hops[0] if len(hops) == 1 else np.concatenate(hops)
+
+    def silent_twin(self) -> "Resampler":
+        """Return a resampler that has heard as many samples, all zero, so that its hops line up."""
+        twin = copy.copy(self)
+        twin._heard = np.zeros_like(self._heard)
+        return twin
 
     def _count_needed(self) -> int:
         """Return how many input samples the buffer must hold before the next hop can be made."""

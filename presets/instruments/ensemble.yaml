@@ -1,0 +1,15 @@
+format: 1
+kind: instrument
+tables: [atoms, atom_pitches, evidence_taps, evidence_key_bias, evidence_gates, evidence_gate_bias, evidence_recurrent,
+  evidence_head, evidence_head_bias, evidence_output, evidence_output_bias]
+description: Several winds or bowed strings at once
+sources: ['Takes synthesised by the recipe, chordwire_training.recipes.instruments', 'Sound fonts: FluidR3
+    (Frank Wen, MIT), MuseScore General (S. Christian Collins, MIT), TimGM6mb (Tim Brechbill, GPL-2; only
+    its rendered sound is used)', 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), Karoryfer
+    Samples (CC0)']
+low_pitch: 34
+high_pitch: 96
+one_note: false
+onset_window_ms: 120
+start_probability: 0.7
+patience_ms: 70

@@ -1,0 +1,15 @@
+format: 1
+kind: instrument
+tables: [atoms, atom_pitches, evidence_taps, evidence_key_bias, evidence_gates, evidence_gate_bias, evidence_recurrent,
+  evidence_head, evidence_head_bias, evidence_output, evidence_output_bias]
+description: Acoustic or clean electric guitar, chords and lines
+sources: ['Takes synthesised by the recipe, chordwire_training.recipes.instruments', 'Sound fonts: FluidR3
+    (Frank Wen, MIT), MuseScore General (S. Christian Collins, MIT), TimGM6mb (Tim Brechbill, GPL-2; only
+    its rendered sound is used)', 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), FreePats
+    (CC0)']
+low_pitch: 35
+high_pitch: 88
+one_note: false
+onset_window_ms: 80
+start_probability: 0.7
+patience_ms: 60

@@ -1,0 +1,209 @@
+"""Decides when each note starts and ends, from the evidence and the pitch model.
+
+A note starts as soon as the evidence is sure enough, and what is enough falls as the onset ages:
+a clear high note goes out at once, and a low or gliding one is given time.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chordwire.evidence.network import AGE, NEVER, ONSET, SOUNDING
+from chordwire.kernel import Flags, Floats, kernel
+from chordwire.notes.prior import PitchPrior
+from chordwire.presets.instrument import InstrumentSettings
+from chordwire.spectrum.axis import HOP_S, PITCH_COUNT
+
+Doubles = NDArray[np.float64]
+
+# From the least to the most sensitive, the odds that a start needs change by e to this power.
+_SENSITIVITY_LOG_ODDS = 4.0
+# Each 10 ms before the preset's patience is up asks for this much more certainty.
+_HASTE_LOG_ODDS_PER_S = 1.0 / 0.01
+# Below this, an onset has passed or never was.
+_NO_ONSET_LOG_ODDS = -1.5
+# Onsets whose ages differ by less are one onset.
+_SAME_ONSET_S = 0.035
+# A note whose attack was missed starts once it has surely sounded for this long.
+_LATE_START_S = 0.07
+# The evidence learns of a change about this long after it.
+_HEARING_S = 0.03
+# One voice may stray this many keys from its note, which is as far as a bend reaches.
+_STRAY_KEYS = 2
+
+# Columns of the state, one row a key. Times are on the stream's clock.
+_IS_ON, _STARTED_S, _SPENT_AGE_S, _FADED_S, _SURE_S, _START_SCORE, _ONSET_S = range(7)
+# In _SPENT_AGE_S: the onset that started this key's last note has passed.
+_READY = -1.0
+# Columns of `NoteFilter.changes`.
+KEY, STARTS, TIME_S = range(3)
+
+
+class _Rules(NamedTuple):
+    one_note: bool
+    window_s: float
+    start_log_odds: float
+    patience_s: float
+    late_start_log_odds: float
+    end_log_odds: float
+    dropout_s: float
+    shortest_repeat_s: float
+
+
+def _logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
+@kernel
+def _pooled(evidence: Floats, column: int, key: int, reach: int) -> float:
+    """Return the log-odds that any key within `reach` is meant, given that only one can be."""
+    total = 0.0
+    for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
+        total += 1 / (1 + math.exp(-evidence[near, column]))
+    total = min(total, 0.95)
+    return max(math.log(total / (1 - total)), float(evidence[key, column]))
+
+
+@kernel
+def _age_s(evidence: Floats, key: int, rules: _Rules) -> float:
+    return min(max(float(evidence[key, AGE]) * rules.window_s, HOP_S), rules.window_s)
+
+
+@kernel
+def _is_outdone(evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles) -> bool:
+    """With one voice, an onset goes to its likeliest key, and never back to an earlier note."""
+    age_s = _age_s(evidence, key, rules)
+    for other in range(PITCH_COUNT):
+        if state[other, _STARTED_S] > now_s - age_s + _SAME_ONSET_S:
+            return True
+        likelier = evidence[other, ONSET] > evidence[key, ONSET]
+        if likelier and _age_s(evidence, other, rules) < age_s + _SAME_ONSET_S:
+            return True
+    return False
+
+
+@kernel
+def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles) -> float:
+    """Return how far the case for a fresh onset exceeds what is asked of it, in log-odds."""
+    onset, age_s = float(evidence[key, ONSET]), _age_s(evidence, key, rules)
+    spent_s = state[key, _SPENT_AGE_S]
+    if spent_s != _READY:
+        passed = onset < _NO_ONSET_LOG_ODDS or age_s < spent_s - _SAME_ONSET_S
+        state[key, _SPENT_AGE_S] = _READY if passed else max(spent_s, age_s)
+        if not passed:
+            return NEVER
+    if onset < 2 * _NO_ONSET_LOG_ODDS:
+        return NEVER
+    if now_s - age_s < state[key, _STARTED_S] + rules.shortest_repeat_s:
+        return NEVER
+    if rules.one_note:
+        if _is_outdone(evidence, key, now_s, rules, state):
+            return NEVER
+        onset = _pooled(evidence, ONSET, key, 1)
+    state[key, _ONSET_S] = now_s - age_s
+    return onset - rules.start_log_odds - _HASTE_LOG_ODDS_PER_S * max(rules.patience_s - age_s, 0)
+
+
+@kernel
+def _weigh(evidence: Floats, now_s: float, rules: _Rules, state: Doubles, ratios: Floats) -> None:
+    """Fill `ratios` with the case for each key: to go on sounding, or else to start."""
+    taken = False
+    for key in range(PITCH_COUNT):
+        taken |= rules.one_note and state[key, _IS_ON] > 0
+    for key in range(PITCH_COUNT):
+        score = _score_start(evidence, key, now_s, rules, state)
+        if taken or state[key, _IS_ON] or evidence[key, SOUNDING] < rules.late_start_log_odds:
+            state[key, _SURE_S] = now_s
+        elif score <= 0 and now_s - state[key, _SURE_S] >= _LATE_START_S:
+            score = evidence[key, SOUNDING] - rules.late_start_log_odds
+            state[key, _ONSET_S] = now_s - min(_LATE_START_S + _HEARING_S, rules.window_s)
+        state[key, _START_SCORE] = ratios[key] = score
+        if state[key, _IS_ON]:
+            sounding = _pooled(evidence, SOUNDING, key, _STRAY_KEYS * rules.one_note)
+            ratios[key] = max(sounding - rules.end_log_odds, evidence[key, ONSET], score)
+
+
+@kernel
+def _change(changes: Doubles, count: int, key: int, starts: bool, time_s: float) -> int:
+    changes[count, KEY], changes[count, STARTS], changes[count, TIME_S] = key, starts, time_s
+    return count + 1
+
+
+@kernel
+def _commit(
+    evidence: Floats, decided: Flags, now_s: float, rules: _Rules, state: Doubles, changes: Doubles
+) -> int:
+    """List the ends and then the starts that this hop's decisions bring, and return how many."""
+    count, lead = 0, -1
+    for key in range(PITCH_COUNT):
+        if decided[key] and (state[key, _START_SCORE] > 0 or not state[key, _IS_ON]):
+            if lead < 0 or state[key, _ONSET_S] > state[lead, _ONSET_S]:
+                lead = key
+        else:
+            state[key, _START_SCORE] = NEVER
+    for key in range(PITCH_COUNT):
+        if not state[key, _IS_ON]:
+            continue
+        if decided[key]:
+            state[key, _FADED_S] = now_s
+        successor = lead if rules.one_note else key
+        ended_s = state[key, _FADED_S] + HOP_S - _HEARING_S
+        if successor >= 0 and state[successor, _START_SCORE] > NEVER:
+            ended_s = min(ended_s, state[successor, _ONSET_S])
+        elif now_s - state[key, _FADED_S] < rules.dropout_s + HOP_S / 2:
+            continue
+        state[key, _IS_ON] = False
+        count = _change(changes, count, key, False, ended_s)
+    reach = _STRAY_KEYS * rules.one_note
+    for key in range(PITCH_COUNT):
+        if state[key, _START_SCORE] > NEVER and (key == lead or not rules.one_note):
+            state[key, _IS_ON], state[key, _FADED_S] = True, now_s
+            for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
+                state[near, _STARTED_S] = state[key, _ONSET_S]
+                state[near, _SPENT_AGE_S] = _age_s(evidence, key, rules)
+            count = _change(changes, count, key, True, state[key, _ONSET_S])
+    return count
+
+
+class NoteFilter:
+    """Feed it each hop's evidence, on the analysis thread, and read `changes`."""
+
+    def __init__(self, settings: InstrumentSettings, prior: PitchPrior) -> None:
+        self.changes = np.zeros((2 * PITCH_COUNT, 3))
+        self._settings, self._prior = settings, prior
+        self._state = np.zeros((PITCH_COUNT, _ONSET_S + 1))
+        self._state[:, _STARTED_S] = -np.inf
+        self._state[:, _SPENT_AGE_S] = _READY
+        self._ratios = np.zeros(PITCH_COUNT, np.float32)
+        self._decided = np.zeros(PITCH_COUNT, np.bool_)
+        self.configure()
+
+    def configure(self, sensitivity: float = 0.5, extra_patience_s: float = 0.0) -> None:
+        """Move the preset's thresholds: `sensitivity` runs from 0 to 1."""
+        settings, caution = self._settings, (0.5 - sensitivity) * _SENSITIVITY_LOG_ODDS
+        window_s = settings.onset_window_ms / 1000
+        self._rules = _Rules(
+            one_note=settings.one_note,
+            window_s=window_s,
+            start_log_odds=_logit(settings.start_probability) + caution,
+            # The last hops of the window are kept free of haste, so that every note gets its turn.
+            patience_s=min(settings.patience_ms / 1000 + extra_patience_s, window_s - 2 * HOP_S),
+            late_start_log_odds=_logit(settings.late_start_probability) + caution,
+            end_log_odds=_logit(settings.end_probability),
+            dropout_s=settings.dropout_ms / 1000,
+            shortest_repeat_s=settings.shortest_repeat_ms / 1000,
+        )
+
+    def step(self, evidence: Floats, now_s: float) -> int:
+        """Return how many rows of `changes` hold this hop's ends and starts."""
+        _weigh(evidence, now_s, self._rules, self._state, self._ratios)
+        self._prior.decide(self._ratios, self._settings.prior_weight, self._decided)
+        return _commit(evidence, self._decided, now_s, self._rules, self._state, self.changes)
+
+    def silence(self, now_s: float) -> None:
+        """Forget the notes that sound: their ends have been sent."""
+        self._state[:, _IS_ON] = False
+        self._state[:, _SURE_S] = now_s
+        self._decided[:] = False

@@ -1,0 +1,209 @@
+"""Sound in, notes out: the spectrum, NMF, evidence and note filter, stepped hop by hop."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chordwire.errors import ChordwireError
+from chordwire.events import Event
+from chordwire.evidence.listener import Listener
+from chordwire.evidence.network import Network
+from chordwire.kernel import Floats
+from chordwire.notes.filter import NoteFilter
+from chordwire.notes.prior import PitchPrior
+from chordwire.notes.tracker import NoteTracker
+from chordwire.notes.tuner import Tuner, check_tuning
+from chordwire.presets import store
+from chordwire.presets.instrument import Instrument, load_instrument
+from chordwire.sound.echo import EchoCanceller
+from chordwire.spectrum.axis import CONCERT_A_HZ, HOP_S, HOP_SAMPLES, LOWEST_PITCH
+from chordwire.spectrum.resampler import Resampler
+
+_EXTRA_PATIENCE_S = {"fast": -0.02, "balanced": 0.0, "careful": 0.025}
+# Covers the resampler's delay, which is at most 1 ms, and rounding to samples.
+_SLACK_S = 0.002
+# The evidence model was trained on takes that begin with this much silence.
+_SILENT_HOPS = 20
+
+
+@dataclass(frozen=True)
+class _Options:
+    preset: str | Path
+    tuning: float | None
+    sensitivity: float
+    response: str
+    pitch_range: tuple[int, int] | None
+    bend: bool | None
+
+    def __post_init__(self) -> None:
+        check_tuning(self.tuning)
+        if not 0 <= self.sensitivity <= 1:
+            raise ChordwireError(f"a sensitivity of {self.sensitivity} is not from 0 to 1")
+        if self.response not in _EXTRA_PATIENCE_S:
+            choices = ", ".join(_EXTRA_PATIENCE_S)
+            raise ChordwireError(f"no response named {self.response!r}: choose from {choices}")
+
+
+def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None) -> slice:
+    own = instrument.settings.low_pitch, instrument.settings.high_pitch
+    low, high = pitch_range or own
+    if max(low, own[0]) > min(high, own[1]):
+        raise ChordwireError(
+            f"the range {low} to {high} holds no note of {instrument.path.stem}, "
+            f"which hears MIDI notes {own[0]} to {own[1]}"
+        )
+    return slice(max(low, own[0]) - LOWEST_PITCH, min(high, own[1]) - LOWEST_PITCH + 1)
+
+
+def _mono(block: Floats) -> Floats:
+    block = np.asarray(block)
+    if block.dtype.kind != "f" or block.shape[1:] not in ((), (1,)) or not block.ndim:
+        raise ChordwireError(
+            f"a block must be one channel of floats, not {block.dtype} of shape {block.shape}"
+        )
+    with np.errstate(over="ignore"):
+        return block.reshape(-1).astype(np.float32)
+
+
+class _Stages:
+    """All that depends on the preset, compiled and at rest."""
+
+    def __init__(self, options: _Options, tuner: Tuner, now_s: float) -> None:
+        instrument = load_instrument(options.preset)
+        settings = self.settings = instrument.settings
+        self.listener = Listener(instrument.atoms, instrument.atom_pitches)
+        self.network = Network(instrument.weights, _keys(instrument, options.pitch_range))
+        model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)
+        self.filter = NoteFilter(settings, PitchPrior(model))
+        self.filter.step(self.network.evidence, now_s)
+        self.listener.analyser.refine_hz(CONCERT_A_HZ)
+        for _ in range(_SILENT_HOPS):
+            self.listener.step(np.zeros(HOP_SAMPLES, np.float32))
+            self.network.step(self.listener.scene.values)
+        bends = settings.one_note if options.bend is None else options.bend
+        self.tracker = NoteTracker(
+            self.listener, self.network.evidence, tuner, one_note=settings.one_note, bends=bends
+        )
+
+
+class Transcriber:
+    """Turns a stream of sound into MIDI notes. Use it from one thread at a time.
+
+    `preset` is a factory name or a YAML path. `tuning` is A4 in Hz; None follows the player.
+    `sensitivity` runs from 0 to 1. `response` trades delay for accuracy: "fast", "balanced" or
+    "careful". `pitch_range` narrows the preset's range, in MIDI numbers. `bend` defaults to on for
+    the one-note presets. The constructor compiles and warms every kernel.
+    """
+
+    def __init__(
+        self,
+        preset: str | Path = "piano",
+        sample_rate: float = 48_000,
+        tuning: float | None = None,
+        *,
+        sensitivity: float = 0.5,
+        response: str = "balanced",
+        pitch_range: tuple[int, int] | None = None,
+        bend: bool | None = None,
+    ) -> None:
+        self._options = _Options(preset, tuning, sensitivity, response, pitch_range, bend)
+        self._sample_rate = sample_rate
+        self._microphone = Resampler(sample_rate)
+        self._microphone.silent_twin().process(np.zeros(round(sample_rate * 2 * HOP_S), np.float32))
+        self._speaker: Resampler | None = None
+        self._echo = EchoCanceller()
+        self._tuner = Tuner()
+        self._frames = self._hops = 0
+        self._stages = _Stages(self._options, self._tuner, 0.0)
+        self._configure()
+
+    @property
+    def latency(self) -> float:
+        """The most seconds after its time that an event is returned."""
+        return self._stages.settings.onset_window_ms / 1000 + _SLACK_S
+
+    @property
+    def tuning(self) -> float:
+        """The present A4, in Hz."""
+        return self._options.tuning or CONCERT_A_HZ * self._tuner.ratio
+
+    @property
+    def one_note(self) -> bool:
+        """Whether the preset hears one note at a time."""
+        return self._stages.settings.one_note
+
+    @property
+    def pitch(self) -> float | None:
+        """The fractional MIDI pitch of the latest note that still sounds."""
+        return self._stages.tracker.pitch
+
+    def process(self, block: Floats, playback: Floats | None = None) -> list[Event]:
+        """Take mono sound of any length, and return the events that it decides.
+
+        `playback` is what our own speaker played during `block`; its echo is not transcribed.
+        """
+        if type(block) is not np.ndarray or block.ndim != 1 or block.dtype != np.float32:
+            block = _mono(block)
+        played = None if playback is None and not self._speaker else self._played(block, playback)
+        heard = self._microphone.process(block)
+        self._frames += len(block)
+        for start in range(0, len(heard), HOP_SAMPLES):
+            hop = heard[start : start + HOP_SAMPLES]
+            if played is not None:
+                hop = self._echo.step(hop, played[start : start + HOP_SAMPLES])
+            self._step(hop)
+        return self._drain() if self._stages.tracker.events else []
+
+    def flush(self) -> list[Event]:
+        """Return the ends of whatever sounds, with the bend centred. The stream may go on."""
+        now_s = self._frames / self._sample_rate
+        self._stages.tracker.silence(now_s)
+        self._stages.filter.silence(now_s)
+        return self._drain()
+
+    def update(self, **settings: Any) -> None:
+        """Change the constructor's settings, but for the rate, from the next hop on.
+
+        A new preset, range or bend ends the notes that sound. If one is refused, none changes.
+        """
+        if unknown := settings.keys() - vars(self._options).keys():
+            raise ChordwireError(f"the transcriber has no setting named {min(unknown)!r}")
+        options = replace(self._options, **settings)
+        if settings.keys() & {"preset", "pitch_range", "bend"}:
+            stages = _Stages(options, self._tuner, self._hops * HOP_S)
+            stages.tracker.take_over(self._stages.tracker, self._frames / self._sample_rate)
+            self._stages = stages
+        self._options = options
+        self._configure()
+
+    def _configure(self) -> None:
+        options = self._options
+        self._tuner.fix(options.tuning)
+        self._stages.filter.configure(options.sensitivity, _EXTRA_PATIENCE_S[options.response])
+
+    def _played(self, block: Floats, playback: Floats | None) -> Floats:
+        playback = np.zeros_like(block) if playback is None else _mono(playback)
+        if len(playback) != len(block):
+            raise ChordwireError(f"playback has {len(playback)} samples, the block {len(block)}")
+        self._speaker = self._speaker or self._microphone.silent_twin()
+        return self._speaker.process(playback)
+
+    def _step(self, hop: Floats) -> None:
+        stages = self._stages
+        self._hops += 1
+        now_s = self._hops * HOP_S - self._microphone.delay_s
+        stages.listener.step(hop, self._tuner.ratio)
+        stages.network.step(stages.listener.scene.values)
+        if count := stages.filter.step(stages.network.evidence, now_s):
+            earliest_s = now_s - self.latency + _SLACK_S
+            for key, starts, time_s in stages.filter.changes[:count].tolist():
+                change = stages.tracker.start if starts else stages.tracker.end
+                change(int(key), max(time_s, earliest_s))
+        stages.tracker.follow(now_s)
+
+    def _drain(self) -> list[Event]:
+        tracker = self._stages.tracker
+        events, tracker.events = tracker.events, []
+        return events
