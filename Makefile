@@ -10,10 +10,12 @@ PLUGIN_PACKAGES = g++ pkg-config $(if $(DPF_PATH),,dpf-source)
 
 .PHONY: demo setup test plugin lint lock
 
-demo: setup
+demo: .venv/.engine
+	@sh .ci/system-packages $(SOUND_PACKAGES)
 	$(BIN)/chordwire demo -o build/demo --overwrite
 
-setup: .venv/.engine
+# Adds the trainer and the developer's tools to what the demo needs.
+setup: .venv/.everything
 	@sh .ci/system-packages $(SOUND_PACKAGES)
 
 test: .venv/.everything

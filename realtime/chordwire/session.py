@@ -40,6 +40,8 @@ class Session:
 
     def __init__(self, sample_rate: float = 48_000, **settings: Any) -> None:
         self.settings = Settings().changed(settings)
+        if not math.isfinite(sample_rate):
+            raise ChordwireError(f"{sample_rate} is not a sample rate")
         self.sample_rate = round(sample_rate)
         self._transcriber = Transcriber(sample_rate=self.sample_rate, **_for_notes(self.settings))
         # Every stage is built now, used or not, so that switching one on compiles nothing.
@@ -68,14 +70,21 @@ class Session:
         """The most seconds after its time that an event is returned."""
         return self._transcriber.latency
 
+    @property
+    def frames_to_hop(self) -> int:
+        """How many more frames complete the present hop. Decisions fall only where one ends."""
+        return self._hop_end - self._heard_frames
+
     def process(self, block: Floats, playback: Floats | None = None) -> list[Event]:
         """Take mono sound of any length, and return the messages to send, in that order.
 
         `playback` is what our own speaker played during `block`, so that it is not transcribed.
         """
+        if playback is not None and len(playback) != len(block):
+            raise ChordwireError(f"playback has {len(playback)} samples, the block {len(block)}")
         start = 0
         while start < len(block):
-            end = min(len(block), start + self._hop_end - self._heard_frames)
+            end = min(len(block), start + self.frames_to_hop)
             own = None if playback is None else playback[start:end]
             notes = self._transcriber.process(block[start:end], own)
             self._heard_frames += end - start
@@ -91,7 +100,8 @@ class Session:
     def hear(self, message: mido.Message) -> None:
         """Take a keyboard's melody and its sustain pedal, which holds the chord.
 
-        The message counts as played now, and its notes come out of the next `process`.
+        The message counts as played now. Its notes come out of the next `process`, and with
+        `sound` they are heard, since a bare controller has no sound of its own.
         """
         if message.is_cc(channels.SUSTAIN_PEDAL):
             self._pedal_down = message.value >= channels.PEDAL_DOWN
@@ -103,7 +113,7 @@ class Session:
                 self._lift_key(message.note)
             if message.type == "note_on" and message.velocity:
                 self._keys_down.add(message.note)
-                self._take_melody([Event(self.time, message.copy(channel=NOTE_CHANNEL, time=0))])
+                self._take_key(message.copy(channel=NOTE_CHANNEL, time=0))
 
     def render(self, frames: int) -> Floats:
         """Return the next `frames` of the built-in sound and the click, on the input's clock."""
@@ -152,12 +162,12 @@ class Session:
         if "bpm" in settings:
             self._beat_given = new.bpm is not None
         if any(getattr(old, name) != getattr(new, name) for name in (*OUTPUT_SETTINGS, "sound")):
-            self._send_band(self._output.configure(new, self.time))
+            self._send_and_play(self._output.configure(new, self.time))
 
     def panic(self) -> list[Event]:
         """Return messages that silence the synth. Playing carries on with the next note."""
         self._lift_keys()
-        self._send_band(self._output.silence(self.time, panic=True))
+        self._send_and_play(self._output.silence(self.time, panic=True))
         return self._drain()
 
     def flush(self) -> list[Event]:
@@ -165,7 +175,7 @@ class Session:
         self._take_melody(self._transcriber.flush())
         self._lift_keys()
         self._stop_accompanying()
-        self._send_band(self._output.silence(self.time))
+        self._send_and_play(self._output.silence(self.time))
         return self._drain()
 
     def status(self) -> Status:
@@ -198,11 +208,19 @@ class Session:
     def _take_melody(self, notes: list[Event]) -> None:
         self._melody += notes
         self._output.tuning_semitones = 12 * math.log2(self._transcriber.tuning / CONCERT_A_HZ)
-        self._out += self._output.process(notes)
+        sent = self._output.process(notes)
+        self._out += sent
+        if self.settings.shares_a_channel:  # the melody may be the last to let go of the band's key
+            self._release_keyboard(sent)
+
+    def _take_key(self, message: mido.Message) -> None:
+        played = [Event(self.time, message)]
+        self._melody += played
+        self._send_and_play(self._output.process(played))
 
     def _lift_key(self, note: int) -> None:
         self._keys_down.remove(note)
-        self._take_melody([Event(self.time, mido.Message("note_off", note=note))])
+        self._take_key(mido.Message("note_off", note=note))
 
     def _lift_keys(self) -> None:
         for note in sorted(self._keys_down):
@@ -220,17 +238,17 @@ class Session:
         self._beat_s = now
         waiting = self._beat_given and settings.count_in > 0
         if not chords_on or (waiting and counting_in(self._harmonizer.beat, settings.count_in)):
-            self._send_band(self._output.rest_band(True, now) + self._output.process(band))
+            self._send_and_play(self._output.rest_band(True, now) + self._output.process(band))
         else:
-            self._send_band(self._output.process(band) + self._output.rest_band(False, now))
+            self._send_and_play(self._output.process(band) + self._output.rest_band(False, now))
 
     def _stop_accompanying(self) -> None:
         self._melody.clear()
         if self._beat_s is not None:
             self._beat_s = None
-            self._send_band(self._output.process(self._harmonizer.flush()))
+            self._send_and_play(self._output.process(self._harmonizer.flush()))
 
-    def _send_band(self, events: list[Event]) -> None:
+    def _send_and_play(self, events: list[Event]) -> None:
         if not events:
             return
         self._out += events
@@ -239,12 +257,18 @@ class Session:
             self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
             self._keyboard.play(events)
         else:
-            self._keyboard.play(event for event in events if event.message.type == "note_off")
+            self._release_keyboard(events)
+
+    def _release_keyboard(self, events: list[Event]) -> None:
+        self._keyboard.play(event for event in events if event.message.type == "note_off")
 
 
 def _for_notes(settings: Settings) -> dict[str, Any]:
     names = ("preset", "tuning", "sensitivity", "response", "pitch_range")
-    bend = True if settings.mpe and settings.bend is None else settings.bend
+    bend = settings.bend
+    # MPE is for bends, and a channel's one wheel would take the band out of tune.
+    if bend is None and (settings.mpe or settings.shares_a_channel):
+        bend = settings.mpe
     return {name: getattr(settings, name) for name in names} | {"bend": bend}
 
 

@@ -58,21 +58,28 @@ def _path_as_text(name: object) -> object:
     return os.fspath(name) if isinstance(name, os.PathLike) else name
 
 
+def _any_case(word: object) -> object:
+    return word.lower() if isinstance(word, str) else word
+
+
 def _split_range(text: object) -> object:
     if not isinstance(text, str):
         return text
-    ends = re.split(r"\.\.|[-:, ]+", text.strip())
+    ends = re.split(r"[-:,. ]+", text.strip())
     if len(ends) != 2:
         raise ValueError(f"{text!r} is not a range: write it as E2-E6 or 40-88")
     return tuple(map(parse_note, ends))
 
 
 def _split_channels(text: object) -> object:
-    """Parts that are left out keep their default channels."""
+    """Parts that are left out take the next free channels, other than the drums'."""
     if not isinstance(text, str):
         return text
-    given = text.replace(",", " ").split()
-    return (*given, *DEFAULT_CHANNELS[len(given) :])
+    if not re.fullmatch(r" *(\d\d?)([, ]+\d\d?){0,2} *", text):
+        raise ValueError(f"{text!r} is not a list of channels: write up to three, as in 1,2,3")
+    given = [int(number) for number in re.findall(r"\d+", text)]
+    following = ((given[-1] + step) % 16 + 1 for step in range(16))
+    return (*given, *(channel for channel in following if channel not in (*given, 10)))[:3]
 
 
 _Name = Annotated[str, BeforeValidator(_path_as_text)]
@@ -92,7 +99,7 @@ class Settings(pydantic.BaseModel):
     # Hz of A4, from French baroque pitch to a tone above concert pitch. None follows the player.
     tuning: Annotated[float, Field(ge=390, le=494)] | None = None
     sensitivity: _Dial = 0.5
-    response: Response = "balanced"
+    response: Annotated[Response, BeforeValidator(_any_case)] = "balanced"
     pitch_range: _Range | None = None
     bend: bool | None = None
 
@@ -101,7 +108,7 @@ class Settings(pydantic.BaseModel):
     key: str | None = None
     bpm: Annotated[float, Field(ge=20, le=400)] | None = None
     meter: Annotated[Meter, BeforeValidator(parse_meter)] | None = None
-    timing: Timing = "follow"
+    timing: Annotated[Timing, BeforeValidator(_any_case)] = "follow"
     pattern: str | None = None
     richness: _Dial = 0.5
     brightness: _Dial = 0.5
@@ -136,6 +143,11 @@ class Settings(pydantic.BaseModel):
         if self.chords is not None:
             return self.chords
         return self.preset.lower() == "voice" or self.style is not None
+
+    @property
+    def shares_a_channel(self) -> bool:
+        """Whether the notes go out on the channel of the chords or of the bass."""
+        return self.channels[0] in self.channels[1:]
 
     @property
     def beats_per_bar(self) -> int | None:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from chordwire.cli import devices, live, plugin, presets, train_style, transcribe
+from chordwire.cli import demo, devices, harmonize, live, plugin, presets, train_style, transcribe
 from chordwire.cli.console import complain, say
 from chordwire.cli.options import BAD_INPUT_EXIT
 from chordwire.errors import ChordwireError
@@ -19,8 +19,10 @@ _TRAINING_LIBRARIES = ("jax", "joblib", "matplotlib", "mir_eval", "music21", "op
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 train = typer.Typer(no_args_is_help=True, help="Make presets from your own recordings or songs.")
 
+app.command()(demo.demo)
 app.command()(live.live)
 app.command()(transcribe.transcribe)
+app.command()(harmonize.harmonize)
 app.command()(presets.presets)
 app.command()(devices.devices)
 train.command("style")(train_style.train_style)
@@ -55,10 +57,14 @@ def main(arguments: list[str] | None = None) -> None:
     except ChordwireError as error:
         complain(error)
         sys.exit(BAD_INPUT_EXIT)
+    except OSError as error:  # the disk or the system, where no command expected it to fail
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(BAD_INPUT_EXIT)
     except ModuleNotFoundError as error:
         if (library := str(error.name).partition(".")[0]) not in _TRAINING_LIBRARIES:
             raise
-        complain(f'this needs {library}: in Chordwire\'s folder, run pip install ".[train]"')
+        cure = 'run `make setup` or `pip install ".[train]"` in Chordwire\'s folder'
+        complain(f"this needs {library}: {cure}")
         sys.exit(BAD_INPUT_EXIT)
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import complain, printable, progress_bar, say, warn
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import refuse_existing, written_whole
+from chordwire.files.atomic import check_writable, written_whole
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -70,23 +70,25 @@ def transcribe(
     outputs = _Outputs(csv, plot, overwrite)
     planned = _plan(recordings, output)
 
+    from chordwire.files.audio import Recording
+
     problems = []
     ready = []
     for job in planned:
         try:
+            Recording(job.source)  # a mistyped name should not have to wait for the engine
             outputs.check(job)
             ready.append(job)
         except ChordwireError as error:
             problems.append(job)
             complain(error)
 
-    from chordwire.files.transcription import transcribe_recording
-    from chordwire.session import Session
+    work = partial(_transcribe, settings=settings, step_s=step_s, downbeat_s=downbeat or 0)
+    if len(ready) > 1:
+        from chordwire.session import Session
 
-    if ready:
         # This refuses a bad preset once, and compiles the kernels before the workers each would.
         Session(**dict(settings))
-    work = partial(transcribe_recording, settings=settings, step_s=step_s, downbeat_s=downbeat or 0)
     with progress_bar() as bar, closing(_run(work, ready, jobs or _cores(), bar)) as results:
         for job, result in results:
             try:
@@ -105,13 +107,22 @@ def transcribe(
         raise typer.Exit(options.BAD_INPUT_EXIT)
 
 
+def _transcribe(path: Path, **how: Any) -> "Transcription":
+    from threadpoolctl import threadpool_limits
+
+    from chordwire.files.transcription import transcribe_recording
+
+    with threadpool_limits(1):  # the cores are shared out by file
+        return transcribe_recording(path, **how)
+
+
 def _plan(recordings: list[Path], output: str | None) -> list["Job"]:
     from chordwire.files.batch import Job, plan
 
     if output is None:
         return plan(recordings, None, ".mid")
-    path = Path(output).expanduser()
-    if output.endswith(("/", os.sep)) or os.path.isdir(path) or not path.suffix[1:2].isalpha():  # noqa: PTH112
+    path = Path(os.path.expanduser(output))
+    if output.endswith(("/", os.sep)) or os.path.isdir(path) or not path.suffix[1:2].isalpha():
         return plan(recordings, path, ".mid")
     if path.suffix.lower() not in (*_MIDI_SUFFIXES, ".csv"):
         raise ChordwireError(f"cannot write {path}: end its name in .mid, .csv, or / for a folder")
@@ -138,14 +149,12 @@ def _run(
         return
     for done, job in enumerate(jobs):
         bar.update(task, description=printable(job.source.name), completed=done)
+
+        def show(share: float, done: int = done) -> None:
+            bar.update(task, completed=done + share)
+
         try:
-            yield (
-                job,
-                work(
-                    job.source,
-                    progress=lambda share, done=done: bar.update(task, completed=done + share),
-                ),
-            )
+            yield job, work(job.source, progress=show)
         except ChordwireError as error:
             yield job, error
 
@@ -173,8 +182,7 @@ class _Outputs:
                 raise ChordwireError(
                     f"{job.source}: transcribe takes audio, not {path.suffix} files"
                 )
-            if not self.overwrite:
-                refuse_existing(path)
+            check_writable(path, overwrite=self.overwrite)
 
     def write(self, job: "Job", result: "Transcription") -> None:
         from chordwire.files.labels import write_labels

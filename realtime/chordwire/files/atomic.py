@@ -16,6 +16,21 @@ def refuse_existing(path: Path) -> None:
         raise ChordwireError(f"{path} exists: choose another name, or add --overwrite")
 
 
+def check_writable(path: Path, *, overwrite: bool = False) -> None:
+    """Raise now what `written_whole` is bound to raise after long work."""
+    if not overwrite:
+        refuse_existing(path)
+    target = Path(os.path.realpath(path))
+    nearest = next(place for place in (target, *target.parents) if os.path.lexists(place))
+    if nearest == target:
+        if not os.path.isfile(target):
+            raise ChordwireError(f"cannot write {path}: it is not an ordinary file")
+    elif not os.path.isdir(nearest):
+        raise ChordwireError(f"cannot write {path}: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise ChordwireError(f"cannot write {path}: {nearest} is read-only")
+
+
 @contextmanager
 def written_whole(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, and move it to `path` if the block succeeds.
@@ -23,13 +38,10 @@ def written_whole(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
     Missing folders are made. A failure of the disk becomes a ChordwireError and, like any other
     exception, leaves what was at `path` untouched.
     """
-    if not overwrite:
-        refuse_existing(path)
+    check_writable(path, overwrite=overwrite)
     target = Path(os.path.realpath(path))
     temporary = target.parent / f".chordwire-{secrets.token_hex(6)}{path.suffix}"
     try:
-        if target.exists() and not target.is_file():
-            raise ChordwireError(f"cannot write {path}: it is not an ordinary file")
         target.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
         with temporary.open("rb+") as written:

@@ -32,7 +32,7 @@ def plan(paths: Sequence[Path], folder: Path | None, suffix: str) -> list[Job]:
     """
     wanted: dict[str, Job] = {}
     for path in paths:
-        sources = find_recordings(path) if os.path.isdir(path) else []  # noqa: PTH112
+        sources = find_recordings(path) if os.path.isdir(path) else []
         for source in sources or [path]:
             below = source.parent.relative_to(path) if sources else Path()
             target = (folder / below if folder else source.parent) / f"{source.stem}{suffix}"
@@ -72,7 +72,13 @@ def in_parallel(
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
     try:
-        running = {pool.submit(work, job.source): job for job in jobs}
+        # Workers inherit this, so that Ctrl-C cannot catch one while it is still importing.
+        interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            running = {pool.submit(work, job.source): job for job in jobs[:processes]}
+        finally:
+            signal.signal(signal.SIGINT, interrupt)
+        running |= {pool.submit(work, job.source): job for job in jobs[processes:]}
         for future in as_completed(running):
             job = running.pop(future)
             try:

@@ -55,6 +55,29 @@ class _Track:
         self.data += bytes(encode_variable_int(max(tick - self.tick, 0)) + message.bytes())
         self.tick = max(tick, self.tick)
 
+    def copy(self) -> "_Track":
+        return _Track(self.data.copy(), self.tick)
+
+
+@dataclass
+class _Conductor:
+    """The track of meta messages. It is encoded afresh only if one comes out of order."""
+
+    timed: list[tuple[int, mido.MetaMessage]] = field(default_factory=list)
+    _track: _Track = field(default_factory=_Track)
+    _encoded: int = 0
+
+    def track(self) -> _Track:
+        if any(tick < self._track.tick for tick, _ in self.timed[self._encoded :]):
+            self._track, self._encoded = _Track(), 0
+        for tick, message in sorted(self.timed[self._encoded :], key=lambda entry: entry[0]):
+            self._track.append(tick, message)
+        self._encoded = len(self.timed)
+        return self._track
+
+    def copy(self) -> "_Conductor":
+        return _Conductor(self.timed.copy(), self.track().copy(), self._encoded)
+
 
 class MidiWriter:
     """Writes type 1 files in which each event falls at its time in seconds.
@@ -67,8 +90,7 @@ class MidiWriter:
         self._tracks: dict[str, _Track] = {}
         self._starts_s: list[float] = []
         self._spans: list[tuple[int, int]] = []  # the first tick and the tempo from there
-        self._changes: list[tuple[int, mido.MetaMessage]] = []
-        self._markers: list[tuple[int, mido.MetaMessage]] = []
+        self._conductor = _Conductor()
         self._meter: Meter | None = None
         for tempo in tempos:
             self.change(tempo)
@@ -86,12 +108,12 @@ class MidiWriter:
         tempo_us = min(max(mido.bpm2tempo(tempo.bpm * quarters), 1), _SLOWEST_TEMPO_US)
         self._starts_s.append(start_s)
         self._spans.append((tick, tempo_us))
-        self._changes.append((tick, mido.MetaMessage("set_tempo", tempo=tempo_us)))
+        self._conductor.timed.append((tick, mido.MetaMessage("set_tempo", tempo=tempo_us)))
         if tempo.meter != self._meter:
             self._meter = tempo.meter
             clocks = round(_CLOCKS_PER_QUARTER * quarters)
             signature = tempo.meter._asdict() | {"clocks_per_click": clocks}
-            self._changes.append((tick, mido.MetaMessage("time_signature", **signature)))
+            self._conductor.timed.append((tick, mido.MetaMessage("time_signature", **signature)))
 
     def _tick(self, time: float) -> int:
         """Each tick comes from the absolute time, so that rounding cannot pile up."""
@@ -102,17 +124,14 @@ class MidiWriter:
 
     def add(self, events: Iterable[Event]) -> None:
         """Take events in order of time. Markers and other meta messages may come in any order."""
-        self._add(events, self._tracks, self._markers)
+        self._add(events, self._tracks, self._conductor)
 
     def _add(
-        self,
-        events: Iterable[Event],
-        tracks: dict[str, _Track],
-        markers: list[tuple[int, mido.MetaMessage]],
+        self, events: Iterable[Event], tracks: dict[str, _Track], conductor: _Conductor
     ) -> None:
         for time, message, _ in events:
             if message.is_meta:
-                markers.append((self._tick(time), message))
+                conductor.timed.append((self._tick(time), message))
                 continue
             name = self._names.get(getattr(message, "channel", 0), _NOTES)
             if name not in tracks:
@@ -121,14 +140,12 @@ class MidiWriter:
 
     def to_bytes(self, tail: Iterable[Event] = ()) -> bytes:
         """Return the whole file. `tail` holds later events for this copy of it only."""
-        tracks = {name: _Track(past.data.copy(), past.tick) for name, past in self._tracks.items()}
-        markers = self._markers.copy()
-        self._add(tail, tracks, markers)
-        conductor = _Track()
+        tracks = {name: past.copy() for name, past in self._tracks.items()}
         with meta_charset("utf-8"):
-            for tick, message in sorted(self._changes + markers, key=lambda timed: timed[0]):
-                conductor.append(tick, message)
-            chunks = [_chunk(_CONDUCTOR, conductor), _chunk(_NOTES, tracks.pop(_NOTES, _Track()))]
+            conductor = self._conductor.copy()
+            self._add(tail, tracks, conductor)
+            chunks = [_chunk(_CONDUCTOR, conductor.track())]
+            chunks.append(_chunk(_NOTES, tracks.pop(_NOTES, _Track())))
             names = dict.fromkeys(self._names.values())
             chunks += [_chunk(name, tracks[name]) for name in names if name in tracks]
         header = struct.pack(">4sIHHH", b"MThd", 6, 1, len(chunks), _TICKS_PER_QUARTER)

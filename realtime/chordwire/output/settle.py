@@ -104,7 +104,11 @@ class Settler:
 
     def preview(self, now_s: float) -> list[Event]:
         """Return what `take` would give if the stream ended at `now_s`, and change nothing."""
-        ending = copy.deepcopy(self)
+        ending = copy.copy(self)
+        # Ending a note changes its fields, but not the list of its bends.
+        ending._sounding = {key: copy.copy(note) for key, note in self._sounding.items()}
+        ending._ended = [copy.copy(note) for note in self._ended]
+        ending._newest, ending._waiting = {}, self._waiting.copy()
         ending._last_s = max(self._last_s, now_s)
         return ending.take()[0]
 

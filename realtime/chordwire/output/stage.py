@@ -51,7 +51,7 @@ class OutputStage:
         self._lifted_s: dict[tuple[int, int], float] = {}
         self._wheel_owners: dict[int, _Key] = {}
         self._bent: set[int] = set()
-        self._opening_bends: dict[int, float] = {}
+        self._opening_bends: dict[int, tuple[float, float]] = {}  # time and pitch, by note
         self._out: list[Event] = []
 
     def process(self, events: Iterable[Event]) -> list[Event]:
@@ -117,7 +117,9 @@ class OutputStage:
     ) -> None:
         part, played = source
         is_melody = part == NOTE_CHANNEL
-        opening_bend = self._opening_bends.pop(played, None) if is_melody else None
+        # An older bend is left over from a note that was muted or cut short.
+        bend_s, opening_bend = self._opening_bends.get(played, (None, 0.0))
+        opens_bent = bend_s == time and not self._scale
         scale_note = played
         if self._scale and played % 12 not in self._scale.pitch_classes:
             scale_note = self._scale.nearest(
@@ -145,10 +147,10 @@ class OutputStage:
         self._down[channel, note] = key
         if is_melody:
             self._wheel_owners[channel] = key
-            if opening_bend is None or self._scale:
-                self._centre(channel, time)
-            else:
+            if opens_bent:
                 self._bend_key(key, time, opening_bend)
+            else:
+                self._centre(channel, time)
         heard = None if pitch is None else float(note) if self._scale else pitch + self._transpose
         on = mido.Message(
             "note_on", skip_checks=True, channel=channel, note=note, velocity=velocity
@@ -209,7 +211,7 @@ class OutputStage:
                 if self._wheel_owners.get(key.channel) is key:
                     self._bend_key(key, max(time, key.onset_s), pitch)
                 return
-            self._opening_bends[played] = pitch
+            self._opening_bends[played] = time, pitch
         if not wheel:
             for channel in sorted(self._bent - self._wheel_owners.keys()):
                 self._centre(channel, time)

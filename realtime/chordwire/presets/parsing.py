@@ -23,6 +23,7 @@ DEEPEST_YAML = 16
 LARGEST_ARCHIVE_BYTES = 16 * MEGABYTE
 LARGEST_UNPACKED_BYTES = 64 * MEGABYTE
 MOST_TABLES = 500
+_LONGEST_NUMBER = 40
 
 
 class _BoundedLoader(yaml.SafeLoader):
@@ -51,6 +52,8 @@ class _BoundedLoader(yaml.SafeLoader):
             self._sizes[id(node)] = self._values - before
         if self._values > MOST_YAML_VALUES:
             raise _fault(f"it holds over the limit of {MOST_YAML_VALUES} values", event.start_mark)
+        if node and node.tag.endswith(":int") and len(node.value) > _LONGEST_NUMBER:
+            raise _fault(f"a number is over {_LONGEST_NUMBER} digits long", event.start_mark)
         if isinstance(node, yaml.MappingNode):
             _check_keys(node, top=parent is None)
         return node

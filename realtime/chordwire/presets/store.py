@@ -4,6 +4,7 @@ Presets come from strangers: loading one runs no code, fetches nothing and is bo
 """
 
 import os
+import re
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -102,17 +103,24 @@ def factory_names(kind: Kind) -> list[str]:
     return sorted(path.stem for path in (_FACTORY / _FOLDERS[kind]).glob("*.yaml"))
 
 
-def locate(kind: Kind, name: str | Path, folder: Path = Path()) -> Path:
-    """Return the YAML file for a factory name, or for a path relative to `folder`."""
+def locate(kind: Kind, name: str | Path, folder: Path | None = None) -> Path:
+    """Return the YAML file for a factory name or a path.
+
+    Give `folder` for a name that a preset holds: that of the preset, which the path starts from.
+    """
     known = factory_names(kind)
     if str(name).lower() in known:
         return _FACTORY / _FOLDERS[kind] / f"{str(name).lower()}.yaml"
-    with suppress(OSError, RuntimeError):  # a name too long to be a file, or no such ~user
-        given = folder / Path(name).expanduser()
+    # On Windows, looking at a path such as //host/share would already call the other machine.
+    if folder and re.match(r"[\\/][\\/?]", str(name)):
+        raise ChordwireError("a preset cannot refer to a network share: copy the file here")
+    with suppress(OSError, RuntimeError, ValueError):  # no file or ~user can have such a name
+        given = (folder or Path()) / Path(name).expanduser()
         if given.suffix.lower() == ".npz":
             given = given.with_suffix(".yaml")
         for path in (given, Path(f"{given}.yaml")):
-            if path.is_file():
+            # A stranger's preset may make us read other presets, and nothing else.
+            if path.is_file() and (not folder or path.resolve().suffix.lower() in YAML_SUFFIXES):
                 return path
     raise ChordwireError(
         f"no {kind} named {str(name)[:200]!r}: choose from {', '.join(known)}, or give a YAML file"
@@ -121,7 +129,7 @@ def locate(kind: Kind, name: str | Path, folder: Path = Path()) -> Path:
 
 def kind_of(name: str | Path) -> Kind:
     """Return the kind of a factory preset, or of a file by its own word or that of its bases."""
-    folder = Path()
+    folder = None
     for _ in range(MOST_BASES + 1):
         for kind in get_args(Kind):
             if str(name).lower() in factory_names(kind):
@@ -130,18 +138,13 @@ def kind_of(name: str | Path) -> Kind:
         fields, _ = read_fields(path)
         if (kind := str(fields.get("kind")).lower()) in get_args(Kind):
             return cast(Kind, kind)
-        if not _is_local(fields.get("base")):
+        if not isinstance(fields.get("base"), str):
             break
         name, folder = fields["base"], path.resolve().parent
     return "instrument"  # loading it as one says what is wrong
 
 
-def _is_local(base: object) -> bool:
-    """On Windows, looking at a path such as //host/share would already call the other machine."""
-    return isinstance(base, str) and not base.replace("\\", "/").startswith("//")
-
-
-def load(kind: Kind, name: str | Path, folder: Path = Path()) -> Stored:
+def load(kind: Kind, name: str | Path, folder: Path | None = None) -> Stored:
     """Read a preset. Its fields and tables replace those of the same name in its base."""
     return _load(kind, locate(kind, name, folder), ())
 
@@ -158,12 +161,14 @@ def _load(kind: Kind, path: Path, above: tuple[Path, ...]) -> Stored:
     if header.base is None:
         return Stored(path, fields, tables, places, (path.resolve(),))
     try:
-        if not _is_local(header.base):
-            raise ChordwireError("a base cannot be on a network share: copy it here")
         base_path = locate(kind, header.base, path.resolve().parent)
     except ChordwireError as error:
         raise ChordwireError(f"{places['base']}: {error}") from None
     base = _load(kind, base_path, (*above, path.resolve()))
+    # A pitch model that the base names is beside the base, which need not be beside us.
+    model = base.fields.get("pitch_model")
+    if isinstance(model, str) and model.lower() not in factory_names("pitch-model"):
+        fields.setdefault("pitch_model", (Path(header.base).parent / model).as_posix())
     files = (path.resolve(), *base.files)
     return Stored(path, base.fields | fields, base.tables | tables, base.places | places, files)
 

@@ -1,0 +1,78 @@
+import random
+
+import pytest
+
+from chordwire.output.settle import Grid, Settler, played_notes, settle
+from chordwire.output.stage import OutputStage
+from chordwire.settings import Settings
+from support.synth import Synth, bend, off, on, struck
+
+
+def spans(events):
+    return [(round(n.onset_s, 3), round(n.offset_s, 3), n.note) for n in played_notes(events)]
+
+
+def test_a_scoop_is_written_as_the_note_that_it_reached_with_a_bend_from_below():
+    settled = settle([on(1, 59, 59), bend(1.1, 59, 0.5), bend(1.2, 59, 1), off(2, 59, 60.05)])
+    assert struck(settled) == [60]
+    assert Synth(event for event in settled if event.time <= 1.1).pitches == [59.5]
+    assert Synth(event for event in settled if event.time <= 1.2).pitches == [60]
+    assert Synth(settled).at_rest
+
+
+def test_events_that_arrived_late_are_put_in_order_of_time():
+    settled = settle([on(1.05, 64), on(1.0, 60), off(2.1, 60), off(2.0, 64)])
+    assert [event.time for event in settled] == [1.0, 1.05, 2.0, 2.1]
+
+
+def test_notes_that_settle_on_one_key_do_not_overlap():
+    settled = settle([on(0, 60), on(0.5, 61), off(1, 60, 60), off(2, 61, 60.2)])
+    assert spans(settled) == [(0, 0.5, 60), (0.5, 2, 60)]
+
+
+def test_a_note_that_never_ended_lasts_until_the_last_event():
+    assert spans([on(0, 60), on(1, 64), off(3, 64)]) == [(0, 3, 60), (1, 3, 64)]
+
+
+def test_quantizing_moves_both_ends_and_loses_no_short_note():
+    played = [on(0.27, 60), off(0.71, 60), on(0.98, 62), off(1.02, 62)]
+    assert spans(settle(played, step_s=0.25)) == [(0.25, 0.75, 60), (1, 1.25, 62)]
+
+
+def test_a_grid_through_a_late_downbeat_puts_nothing_before_the_start():
+    settler = Settler(grid=Grid(0.5, origin_s=1.4))
+    settler.add([on(0.02, 60), off(1.0, 60)])
+    assert spans(settler.take()[0]) == [(0.4, 0.9, 60)]
+
+
+def performance(seed, **values):
+    """Return (arrival, events) of a minute's bent and overlapping notes, as they go out live."""
+    chance, played = random.Random(seed), []
+    for note in range(57, 63):
+        time = chance.uniform(0, 1)
+        while time < 60:
+            length, settled = chance.uniform(0.03, 1.5), note + chance.uniform(-0.8, 0.8)
+            played += [on(time, note, note), bend(time + length / 2, note, settled - note)]
+            played.append(off(time + length, note, settled))
+            time += length + chance.uniform(0.001, 4)
+    output = OutputStage(Settings().changed(values))
+    played.sort(key=lambda event: event.time)
+    return [(event.time, output.process([event])) for event in played]
+
+
+@pytest.mark.parametrize("step_s", [None, 0.25])
+@pytest.mark.parametrize("values", [{}, {"mpe": True}, {"scale": "C major"}])
+@pytest.mark.parametrize("seed", range(3))
+def test_settling_as_it_goes_equals_settling_at_the_end(seed, values, step_s):
+    live = performance(seed, **values)
+    settler, pieces = Settler(grid=Grid(step_s) if step_s else None), []
+    for index, (now_s, events) in enumerate(live):
+        settler.add(events)
+        if index % 7 == 0:
+            pieces += settler.take(now_s - 0.2)[0]
+            assert Synth(pieces + settler.preview(now_s)).at_rest
+    assert len(pieces) > len(live) / 2
+    whole = settle((event for _, events in live for event in events), step_s=step_s)
+    assert pieces + settler.take()[0] == whole
+    assert Synth(whole).at_rest
+    assert [event.time for event in whole] == sorted(event.time for event in whole)

@@ -1,0 +1,151 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chordwire.output.stage import OutputStage
+from chordwire.settings import Settings
+from support.synth import Synth, bend, off, on, struck
+
+C_MAJOR_BAND = [on(0, note, channel=1) for note in (60, 64, 67)] + [on(0, 36, channel=2)]
+
+
+def stage(**values):
+    return OutputStage(Settings().changed(values))
+
+
+def test_transposition_and_channels_apply_to_notes_chords_and_bass():
+    sent = stage(transpose=-2, channels="5,7,9").process([on(0, 72), *C_MAJOR_BAND])
+    assert Synth(sent).keys == {(4, 70), (6, 58), (6, 62), (6, 65), (8, 34)}
+
+
+def test_a_note_transposed_off_the_keyboard_is_dropped_whole():
+    assert stage(transpose=24).process([on(0, 108), off(1, 108)]) == []
+
+
+@pytest.mark.parametrize(("sung", "expected"), [(60.8, 60), (61.2, 62)])
+def test_a_scale_takes_a_note_to_the_side_that_was_sung(sung, expected):
+    assert struck(stage(scale="C major").process([on(0, 61, sung)])) == [expected]
+
+
+def test_a_scale_is_heard_in_the_players_tuning():
+    output = stage(scale="C major")
+    output.tuning_semitones = -0.4
+    assert struck(output.process([on(0, 61, 60.8)])) == [62]
+
+
+def test_in_a_scale_vibrato_is_still_and_a_wrong_start_is_corrected():
+    output = stage(scale="C major")
+    synth = Synth(output.process([on(0, 60, 60.2), bend(0.1, 60, 0.7), bend(0.2, 60, -0.6)]))
+    assert synth.pitches == [60]
+    assert synth.play(output.process([bend(0.3, 60, 1.8)])).pitches == [62]
+
+
+def test_two_notes_on_one_key_hold_it_until_both_have_ended():
+    output = stage(scale="C major")
+    synth = Synth(output.process([on(0, 60), on(0.01, 61), off(1, 60)]))
+    assert synth.pitches == [60]
+    assert synth.play(output.process([off(2, 61)])).at_rest
+
+
+@pytest.mark.parametrize("values", [{}, {"bend_range": 12}, {"mpe": True}])
+def test_the_announced_range_and_the_bend_give_the_pitch_heard(values):
+    output = stage(transpose=3, **values)
+    synth = Synth(output.process([bend(0, 60, -0.4), on(0, 60, 59.6)]))
+    assert synth.pitches == [62.6]
+    assert synth.play(output.process([bend(0.1, 60, 1.5)])).pitches == [64.5]
+
+
+def test_mpe_bends_one_string_of_a_chord_and_leaves_the_rest():
+    strings = [on(0, note, note) for note in (55, 59, 64)]
+    synth = Synth(stage(mpe=True).process([*strings, *C_MAJOR_BAND, bend(0.2, 55, 2)]))
+    assert synth.pitches == [36, 57, 59, 60, 64, 64, 67]
+    assert synth.zone == 13
+    assert all(channel not in (0, 9) for channel, _ in synth.keys)
+
+
+def test_mpe_gives_up_the_oldest_note_when_its_channels_run_out():
+    notes = list(range(40, 54))
+    assert Synth(stage(mpe=True).process([on(n, n) for n in notes])).pitches == notes[2:]
+
+
+def test_leaving_mpe_closes_the_zone():
+    output = stage(mpe=True)
+    synth = Synth(output.process([on(0, 60)]))
+    synth.play(output.configure(Settings(), 1) + output.process([on(2, 62)]))
+    assert (synth.zone, synth.keys) == (0, {(0, 62)})
+
+
+def test_a_straight_note_after_a_bent_one_starts_at_rest():
+    events = [on(0, 60, 60), bend(0.5, 60, 1), off(1, 60, 60), on(1, 64, 64)]
+    assert Synth(stage().process(events)).pitches == [64]
+
+
+def test_the_bend_of_a_note_that_was_cut_short_does_not_detune_a_later_one():
+    output = stage()
+    output.process([on(0, 60, 60)])
+    output.configure(Settings(transpose=1), 0.2)
+    assert Synth(output.process([bend(0.5, 60, 1), off(1, 60), on(2, 60, 60)])).pitches == [61]
+
+
+def test_a_change_of_settings_moves_the_held_chord():
+    output = stage()
+    synth = Synth(output.process(C_MAJOR_BAND))
+    assert synth.play(output.configure(Settings(transpose=2), 1)).pitches == [38, 62, 66, 69]
+    assert synth.play(output.configure(Settings(mute=True), 2)).at_rest
+    assert synth.play(output.configure(Settings(), 3)).pitches == [36, 60, 64, 67]
+
+
+def test_the_settled_pitch_rounds_in_the_players_tuning():
+    output = stage()
+    output.tuning_semitones = -0.45
+    assert round(output.process([on(0, 60, 59.5), off(1, 60, 59.35)])[-1].pitch) == 60
+
+
+def test_a_panic_clears_every_channel_in_use():
+    output = stage(channels="4")
+    sent = output.process([on(0, 60), *C_MAJOR_BAND]) + output.silence(1, panic=True)
+    assert Synth(sent).at_rest
+    assert [event.message.channel for event in sent if event.message.is_cc(123)] == [3, 4, 5]
+
+
+_NOTES = st.integers(58, 64) | st.integers(0, 127)
+_SETTINGS = st.builds(
+    lambda values, layout: Settings().changed(values | layout),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "scale": st.sampled_from(["C major", "C F#"]),
+            "transpose": st.integers(-48, 48),
+            "mute": st.booleans(),
+            "bend_range": st.integers(1, 96),
+        },
+    ),
+    st.sampled_from([{}, {"mpe": True}, {"channels": "1,1,1"}, {"channels": "3,2,1"}]),
+)
+_STEPS = st.one_of(
+    st.tuples(st.sampled_from(["on", "on", "off"]), _NOTES, st.integers(0, 2)),
+    st.tuples(st.just("bend"), _NOTES, st.floats(-2, 2)),
+    st.tuples(st.just("configure"), _SETTINGS),
+    st.tuples(st.sampled_from(["rest", "silence"]), st.booleans()),
+)
+
+
+@settings(max_examples=80)
+@given(_SETTINGS, st.lists(_STEPS, min_size=10, max_size=60))
+def test_whatever_happens_every_note_ends_once_and_the_wheels_return(first, steps):
+    output, synth = OutputStage(first), Synth()
+    for index, step in enumerate(steps):
+        time = index * 0.02
+        match step:
+            case ("on" | "off" as kind, note, channel):
+                event = (on if kind == "on" else off)(time, note, note + 0.3, channel=channel)
+                synth.play(output.process([event]))
+            case ("bend", note, semitones):
+                synth.play(output.process([bend(time, note, semitones)]))
+            case ("configure", new):
+                synth.play(output.configure(new, time))
+            case ("rest", resting):
+                synth.play(output.rest_band(resting, time))
+            case ("silence", panic):
+                assert synth.play(output.silence(time, panic=panic)).at_rest
+    assert synth.play(output.silence(10)).at_rest
