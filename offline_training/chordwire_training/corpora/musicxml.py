@@ -225,7 +225,7 @@ def _harmony(element: Element) -> Chord | None:
         suffix = _OTHER_KINDS.get(name, name)
         if kind is not None and name in ("", "other"):
             suffix = kind.get("text", name)
-        plain = parse_symbol(f"C{suffix}")
+        plain = parse_symbol(f"C {suffix}")
     if step not in LETTER_PITCH_CLASSES or plain is None or plain.root != 0:
         return None
     tones = set(plain.pitch_classes)

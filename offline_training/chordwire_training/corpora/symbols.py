@@ -13,14 +13,15 @@ DEGREE_SEMITONES = {1: 0, 2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 7: 10, 9: 2, 11: 5, 13: 
 _SIGNS = str.maketrans(
     {"♯": "#", "♭": "b", "♮": "", "\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "°": "o", "º": "o"}
     | {"△": "Δ", "∆": "Δ", "^": "Δ", "Ø": "ø"}
-    | dict.fromkeys(" (),", "")
 )
+_PUNCTUATION = re.compile(r"[ (),]")
 _NO_CHORD = re.compile(r"n[./]?c\.?|nochord|tacet", re.I)
+# The root takes its accidental first, so "Bb7" is never B with a flat seventh.
+_ROOT = re.compile(r"[ (]*([A-Ga-g])(#{1,2}|b{0,2})(.*)")
 # The Nottingham Music Database writes "d" and "a" for diminished and augmented, and "f+" for an
 # F sharp in the bass.
-_SYMBOL = re.compile(
-    r"""(?P<letter>[A-Ga-g]) (?P<accidental>\#{0,2}|b{1,2})
-    (?P<quality>(?i:min(?:or)?|mi|dim|aug|dom) | m(?!a(?!dd)) | a(?!dd|lt) | [-+odø])?
+_SUFFIX = re.compile(
+    r"""(?P<quality>(?i:min(?:or)?|mi|dim|aug|dom) | m(?!a(?!dd)) | a(?!dd|lt) | [-+odø])?
     (?P<major>(?i:maj(?:or)?)|[Mm]a(?!dd)|/?M|/maj|Δ)?
     (?P<number>6/?9|13|11|[245679](?:43)?)?
     (?P<changes>(?:sus[24]?|alt|aug|\+|(?:add|no|omit|/)?[-+\#b]?(?:13|11|[2345679])){0,6})
@@ -42,10 +43,10 @@ _LONGEST_SYMBOL = 24  # characters; "F#maj13(#11,b9)/C#" has 18
 def parse_symbol(text: str) -> Chord | None:
     """Return the nearest label to a symbol such as "F#m7b5/C", or None if it is not one."""
     plain = text.translate(_SIGNS)
-    if _NO_CHORD.fullmatch(plain):
+    if _NO_CHORD.fullmatch(_PUNCTUATION.sub("", plain)):
         return NO_CHORD
-    match = _SYMBOL.fullmatch(plain) if len(plain) <= _LONGEST_SYMBOL else None
-    if not match:
+    root = _ROOT.fullmatch(plain) if len(plain) <= _LONGEST_SYMBOL else None
+    if not (root and (match := _SUFFIX.fullmatch(_PUNCTUATION.sub("", root[3])))):
         return None
     tones = _core_tones((match["quality"] or "").lower(), match["major"], match["number"] or "")
     for verb, sign, degree, word in _CHANGE.findall(match["changes"]):
@@ -56,11 +57,10 @@ def parse_symbol(text: str) -> Chord | None:
         elif verb in ("no", "omit"):
             tones = with_degree(tones, int(degree), 0, "subtract")
         else:
-            alter = (sign in ("#", "+")) - (sign in ("b", "-"))
+            alter = (sign in ("#", "+")) - (sign in ("b", "-") and degree != "7")
             tones = with_degree(tones, int(degree), alter, "add" if verb else "alter")
-    accidental = match["accidental"]
-    root = LETTER_PITCH_CLASSES[match["letter"].upper()] + accidental.count("#")
-    return Chord((root - accidental.count("b")) % 12, nearest_kind(tones))
+    pitch_class = LETTER_PITCH_CLASSES[root[1].upper()] + root[2].count("#") - root[2].count("b")
+    return Chord(pitch_class % 12, nearest_kind(tones))
 
 
 def _core_tones(quality: str, major: str | None, number: str) -> set[int]:
