@@ -1,6 +1,6 @@
 format: 1
 kind: rhythm
-tables: [gaps, starts]
+tables: [gaps, openings, contours, starts]
 description: Rhythms of 1077 melodies, for tracking beat and bar
 sources: ['POP909 (Wang, Chen et al.), MIT', 'OpenEWLD (Simonetta), from Wikifonia''s users, MIT', 'The
     Public Domain Song Anthology (Berger, Israels), CC0']

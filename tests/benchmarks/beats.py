@@ -1,4 +1,4 @@
-"""Score beat tracking from the melody alone: `python tests/benchmarks/beats.py SONGS.jsonl[:STYLE]`.
+"""Score beat tracking from the melody: `python tests/benchmarks/beats.py SONGS.jsonl[:STYLE]`.
 
 Each line of a file holds `beats_per_bar`, `bpm` and `melody` (rows of beat, length and pitch). The
 melody is performed with an unannounced start, 12 ms of jitter and a tempo that wanders by 8 %.
@@ -14,10 +14,10 @@ from pathlib import Path
 import mir_eval
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 from chordwire import Harmonizer
 from chordwire.beat.offline import track_take
+
+sys.path.append(str(Path(__file__).parents[1]))
 from support.rhythms import WINDOW_S, chord_changes, live_beats, perform
 
 
@@ -34,7 +34,7 @@ def score_song(song, seed, arguments, style):
 
     downbeats_s = beats_s[:: song["beats_per_bar"]]
     live_s, places = live_beats(notes)
-    grid = track_take(notes[:, 0])
+    grid = track_take(notes[:, 0], notes[:, 2].tolist())
     row = {
         "live beat": f_measure(beats_s, live_s),
         "live downbeat": f_measure(downbeats_s, live_s[places == 0]),

@@ -15,12 +15,17 @@ import chordwire_presets
 from chordwire.beat.tracker import MODERATE_BPM
 from chordwire.presets import store
 from chordwire.presets.rhythm import (
+    CONTOUR_COUNT,
+    CONTOUR_NOTES,
     GAP_CLASS_COUNT,
     GAP_CLASSES,
     LONGEST_BAR_TICKS,
     LONGEST_GAP_TICKS,
+    STRENGTH_COUNT,
     TICKS_PER_BEAT,
     Feel,
+    contour_of,
+    strengths_in,
 )
 from chordwire_training.corpora.sheets import LeadSheet, read_lead_sheets
 
@@ -37,6 +42,8 @@ CLUSTERING_ROUNDS = 20
 PHRASE_GAP_TICKS = 2 * TICKS_PER_BEAT
 # Places where fewer phrases start than this share are not tried.
 RAREST_START = 0.004
+# Where phrases start is worth this many songs, as a guide to where songs start.
+OPENING_BACKOFF = 20
 # A feel is swung when more of its notes fall on the last third of a beat than on its half.
 SWUNG_TICK, STRAIGHT_TICK = 8, 6
 GAPS_SHAPE = (LONGEST_BAR_TICKS, GAP_CLASS_COUNT, LONGEST_GAP_TICKS + 1)
@@ -48,6 +55,7 @@ class Song(NamedTuple):
     cells: NDArray[np.intp]
     counts: NDArray[np.float64]
     starts: NDArray[np.float64]
+    opening: int
     bpm: float
 
 
@@ -59,20 +67,40 @@ def count_song(ticks: NDArray[np.intp], places: NDArray[np.intp], bpm: float | N
     cells, counts = np.unique(np.ravel_multi_index(index, GAPS_SHAPE), return_counts=True)
     starts = np.bincount(places[before >= PHRASE_GAP_TICKS], minlength=LONGEST_BAR_TICKS)
     # The tracker learns a song's own repeats as it listens, so they count for less here.
-    return Song(cells, np.sqrt(counts), starts / starts.sum(), bpm or MODERATE_BPM)
+    return Song(cells, np.sqrt(counts), starts / starts.sum(), int(places[0]), bpm or MODERATE_BPM)
+
+
+def on_ticks(sheet: LeadSheet) -> tuple[NDArray[np.intp], ...]:
+    """Return each note's tick, bar, place in the bar and pitch."""
+    rounded = np.round(sheet.melody[:, 0] * TICKS_PER_BEAT).astype(np.intp)
+    ticks, first = np.unique(rounded, return_index=True)
+    bar_lines = np.round(np.asarray(sheet.bars) * TICKS_PER_BEAT).astype(np.intp)
+    bars = np.maximum(np.searchsorted(bar_lines, ticks, "right") - 1, 0)
+    places = (ticks - bar_lines[bars]) % (sheet.beats_per_bar * TICKS_PER_BEAT)
+    return ticks, bars, places, sheet.melody[first, 2].astype(np.intp)
+
+
+def count_contours(sheets: Sequence[LeadSheet]) -> NDArray[np.float32]:
+    """Count contours by the strengths of their last two notes, once a song."""
+    counts = np.zeros((STRENGTH_COUNT, STRENGTH_COUNT, CONTOUR_COUNT), np.float32)
+    for sheet in sheets:
+        _, _, places, pitches = on_ticks(sheet)
+        strengths, line = strengths_in(sheet.beats_per_bar)[places], pitches.tolist()
+        ends = np.arange(CONTOUR_NOTES, len(line) + 1)
+        contours = np.array([contour_of(line[end - CONTOUR_NOTES : end]) for end in ends], np.intp)
+        counts[strengths[ends - 2], strengths[ends - 1], contours] += 1
+    return counts
 
 
 def songs_in(metre: tuple[int, bool], sheets: Sequence[LeadSheet]) -> list[Song]:
     songs = []
     for sheet in sheets:
-        ticks = np.unique(np.round(sheet.melody[:, 0] * TICKS_PER_BEAT).astype(np.intp))
-        bar_lines = np.round(np.asarray(sheet.bars) * TICKS_PER_BEAT).astype(np.intp)
-        bars = np.maximum(np.searchsorted(bar_lines, ticks, "right") - 1, 0)
-        places = (ticks - bar_lines[bars]) % (sheet.beats_per_bar * TICKS_PER_BEAT)
+        ticks, bars, places, _ = on_ticks(sheet)
         if (sheet.beats_per_bar, sheet.compound) == metre:
             songs.append(count_song(ticks, places, sheet.bpm))
         elif metre == (2, True) and (sheet.beats_per_bar, sheet.compound) == (3, False):
             # Songs in 6/8 are few, and two bars of a waltz make one of a jig.
+            bars = bars - bars[0] - (places[0] >= TICKS_PER_BEAT)  # from the first full one
             ticks, first = np.unique(ticks // 3, return_index=True)
             songs.append(count_song(ticks, (places // 3 + bars % 2 * TICKS_PER_BEAT)[first], None))
     return songs
@@ -95,7 +123,7 @@ def cluster(songs: list[Song], count: int, rng: np.random.Generator) -> list[lis
 def count_rhythm(sheets: Sequence[LeadSheet]) -> tuple[list[Feel], store.Tables]:
     """Return the feels that `sheets` fall into, and their tables."""
     rng = np.random.default_rng(SEED)
-    feels, all_gaps, all_starts = [], [], []
+    feels, all_gaps, all_starts, all_openings = [], [], [], []
     for metre, count in FEEL_COUNTS.items():
         songs = songs_in(metre, sheets)
         for group in cluster(songs, count, rng) if songs else []:
@@ -114,8 +142,12 @@ def count_rhythm(sheets: Sequence[LeadSheet]) -> tuple[list[Feel], store.Tables]
             feels.append(feel)
             all_gaps.append(gaps)
             all_starts.append(starts * (starts >= RAREST_START))
+            openings = np.bincount([song.opening for song in group], minlength=LONGEST_BAR_TICKS)
+            all_openings.append(openings + OPENING_BACKOFF * all_starts[-1])
     return feels, {
         "gaps": np.array(all_gaps, np.float16),
+        "openings": np.array(all_openings, np.float32),
+        "contours": count_contours(sheets),
         "starts": np.array(all_starts, np.float32),
     }
 

@@ -1,11 +1,21 @@
 """The guesses at a melody's rhythm that are still alive, note by note."""
 
+from collections import deque
+
 import numpy as np
 
 from chordwire.beat import search
 from chordwire.beat.search import BRANCH, GUESS, Records
 from chordwire.beat.tempo import DUE, PERIOD, STATE_SIZE, motion
-from chordwire.presets.rhythm import GAP_CLASSES, LONGEST_GAP_TICKS, TICKS_PER_BEAT, load_rhythm
+from chordwire.kernel import Floats
+from chordwire.presets.rhythm import (
+    CONTOUR_NOTES,
+    GAP_CLASSES,
+    LONGEST_GAP_TICKS,
+    TICKS_PER_BEAT,
+    contour_of,
+    load_rhythm,
+)
 
 FAINTEST_GUESS = 1e-5  # of the best
 BRANCHES_PER_GUESS = 16
@@ -39,18 +49,24 @@ class Beam:
         self._shares /= self._shares.sum()
         # Every feel, with each beat of its bar.
         self._feels, self._beats = np.nonzero(
-            np.arange(self._bars.max() // 12) < self._bars[:, None] // 12
+            np.arange(0, self._bars.max(), TICKS_PER_BEAT) < self._bars[:, None]
         )
         self._openings = self._first_guesses()
         self._slots = np.full(self.rhythm.starts.size * search.SLOTS_PER_PLACE, -1, np.int32)
         self._branches = np.zeros(width * BRANCHES_PER_GUESS, BRANCH)
+        self._pitches: deque[float] = deque(maxlen=CONTOUR_NOTES)
+        self._no_accents = np.ones_like(self.rhythm.accents[0])
         self._votes = np.zeros(LONGEST_GAP_TICKS + 1)
         self._work = np.zeros((STATE_SIZE + 2, STATE_SIZE))
-        self._grown(0.0)  # compiles
+        self._grown(0.0, self._no_accents)  # compiles
 
-    def hear(self, onset_s: float) -> None:
-        """Replace `guesses` with those that explain one more onset."""
-        parts = [self._grown(onset_s)]
+    def hear(self, onset_s: float, pitch: float) -> None:
+        """Replace `guesses` with those that explain one more note."""
+        self._pitches.append(pitch)
+        accents = self._no_accents
+        if len(self._pitches) == CONTOUR_NOTES:
+            accents = self.rhythm.accents[contour_of(self._pitches)]
+        parts = [self._grown(onset_s, accents)]
         if not len(self.guesses) or onset_s - self._last_onset_s > SHORTEST_BREAK_S:
             parts += [*self._restarted(onset_s), self._started(self._openings.copy(), onset_s)]
         self._last_onset_s = onset_s
@@ -63,9 +79,9 @@ class Beam:
         alive = np.flatnonzero(weights > FAINTEST_GUESS * weights.max(initial=0))
         return alive[np.argsort(-weights[alive])[: self._width]]
 
-    def _grown(self, onset_s: float) -> Records:
+    def _grown(self, onset_s: float, accents: Floats) -> Records:
         moves, noises, _ = motion()
-        tables = (self.rhythm.gaps, GAP_CLASSES, moves, noises)
+        tables = (self.rhythm.gaps, GAP_CLASSES, accents, self.rhythm.strengths, moves, noises)
         count = search.branch(
             self.guesses, onset_s, *tables, self._votes, self._slots, self._branches
         )
@@ -115,7 +131,7 @@ class Beam:
         bpms = np.array([feel.bpm for feel in self.rhythm.feels])
         tempi = np.exp(-0.5 * (np.log(FIRST_BPMS / bpms[:, None]) / TEMPO_SPREAD) ** 2)
         tempi *= (self._shares / tempi.sum(axis=1))[:, None]
-        weights = self.rhythm.starts[:, :, None] * tempi[:, None]
+        weights = self.rhythm.openings[:, :, None] * tempi[:, None]
         best = self._best(weights.ravel())
         feels, places, tempo = np.unravel_index(best, weights.shape)
         guesses = np.zeros(len(best), GUESS)

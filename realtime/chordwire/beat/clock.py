@@ -40,7 +40,7 @@ class BeatClock:
     def hear(self, onset_s: float, pitch: float) -> None:
         """Take the start of a melody note."""
         if self._anchor is None:
-            self._tracker.hear(onset_s)
+            self._tracker.hear(onset_s, pitch)
             return
         place = self.position(onset_s).beat % 1
         if abs(place - 1 / 2) < FEEL_TOLERANCE_BEATS:

@@ -63,7 +63,7 @@ class BeatGrid:
 def steady_grid(
     bpm: float, beats_per_bar: int, end_s: float, downbeat_s: float = 0.0, *, swung: bool = False
 ) -> BeatGrid:
-    """Return the grid of a given tempo with a bar line at `downbeat_s`, from 0 to beyond `end_s`."""
+    """Return a given tempo's grid, with a bar line at `downbeat_s`, from 0 to beyond `end_s`."""
     first_s = -(-downbeat_s % (beats_per_bar * 60 / bpm))
     beats = np.arange(math.ceil((end_s - first_s) * bpm / 60) + 2)
     return BeatGrid(first_s + beats * 60 / bpm, beats % beats_per_bar, beats_per_bar, swung)

@@ -1,5 +1,6 @@
 """Beat and bar of a whole take: the live tracker's search, read backwards from its best ending."""
 
+import itertools
 import math
 from collections.abc import Iterable
 
@@ -25,12 +26,17 @@ PAUSE_STRETCH = 0.15
 _STEP = np.dtype([(name, "i2") for name in ("parent", "gap", "place", "feel")] + [("period", "f4")])
 
 
-def track_take(onsets_s: Iterable[float], *, beats_per_bar: int | None = None) -> BeatGrid:
-    """Return the beats from before the first onset to after the last, in one metre."""
-    kept: list[float] = []
-    for onset_s in sorted(onsets_s):
-        if not kept or onset_s - kept[-1] >= SHORTEST_GAP_S:
-            kept.append(onset_s)
+def track_take(
+    onsets_s: Iterable[float],
+    pitches: Iterable[float] | None = None,
+    *,
+    beats_per_bar: int | None = None,
+) -> BeatGrid:
+    """Return the beats from before the first note to after the last, in one metre."""
+    kept: dict[float, float] = {}
+    for onset_s, pitch in sorted(zip(onsets_s, pitches or itertools.repeat(0), strict=False)):
+        if not kept or onset_s - next(reversed(kept)) >= SHORTEST_GAP_S:
+            kept[onset_s] = pitch
     if len(kept) < FEWEST_NOTES:
         return steady_grid(MODERATE_BPM, beats_per_bar or 4, max(kept, default=0.0))
     beam = Beam(beats_per_bar, BEAM_WIDTH)
@@ -38,21 +44,21 @@ def track_take(onsets_s: Iterable[float], *, beats_per_bar: int | None = None) -
     metres = np.array([feel.beats_per_bar for feel in beam.rhythm.feels])[path["feel"]]
     metre = int(np.bincount(metres).argmax())
     if (metres != metre).any():
-        return track_take(kept, beats_per_bar=metre)
+        return track_take(kept, kept.values(), beats_per_bar=metre)
     swung = beam.rhythm.feels[np.bincount(path["feel"]).argmax()].swung
     is_note = path["gap"] != 0
-    path, times_s = path[is_note], np.array(kept)[is_note]
+    path, times_s = path[is_note], np.array([*kept])[is_note]
     ticks = _running_ticks(path, times_s, metre)
     places = _places(ticks, path["place"], metre)
     beat_times_s = _smooth(ticks / TICKS_PER_BEAT, times_s, len(places), float(path["period"][0]))
     return BeatGrid(beat_times_s, places, metre, swung)
 
 
-def _best_path(beam: Beam, onsets_s: list[float]) -> Records:
+def _best_path(beam: Beam, notes: dict[float, float]) -> Records:
     settled: list[np.void] = []
     trail: list[Records] = []
-    for onset_s in onsets_s:
-        beam.hear(onset_s)
+    for onset_s, pitch in notes.items():
+        beam.hear(onset_s, pitch)
         steps = np.zeros(len(beam.guesses), _STEP)
         for name in ("parent", "gap", "place", "feel"):
             steps[name] = beam.guesses[name]

@@ -66,6 +66,8 @@ def branch(
     onset_s: float,
     gap_odds: Floats,
     gap_classes: Ints,
+    accents: Floats,
+    strengths: Ints,
     moves: Doubles,
     noises: Doubles,
     votes: Doubles,
@@ -83,6 +85,8 @@ def branch(
         elapsed_s = onset_s - state[DUE]
         total_votes = _recall(gaps, guess["bar"], votes)
         odds = gap_odds[guess["feel"], guess["place"], gap_classes[gaps[0] if gaps[0] else -1]]
+        strength = strengths[guess["feel"]]
+        accent = accents[strength[guess["place"]]]
         tempo = math.log(60 / SLOWEST_BPM / state[PERIOD]) / math.log(FASTEST_BPM / SLOWEST_BPM)
         if not 0 <= tempo < 1:
             continue
@@ -97,6 +101,7 @@ def branch(
                 error_s, variance = _surprise(guess, onset_s, moves[gap, DUE], noises[gap])
                 weight = T_PEAK / math.sqrt(variance) / (1 + error_s**2 / variance / FREEDOM) ** 3
                 weight *= (odds[gap] + votes[gap]) / (1 + total_votes)
+                weight *= accent[strength[(guess["place"] + gap) % guess["bar"]]]
             weight *= guess["weight"]
             slot = guess["feel"] * gap_odds.shape[1] + (guess["place"] + gap) % guess["bar"]
             slot = slot * SLOTS_PER_PLACE + int(tempo * TEMPO_BINS)

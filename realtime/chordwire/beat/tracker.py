@@ -37,13 +37,13 @@ class BeatTracker:
         self._notes = 0
         self._stops_s = math.inf
 
-    def hear(self, onset_s: float) -> None:
+    def hear(self, onset_s: float, pitch: float) -> None:
         """Take the start of a note."""
         self._stops_s = math.inf
         if self._notes and onset_s - self._onset_s < SHORTEST_GAP_S:
             return
         expected = self.position(onset_s).beat
-        self._beam.hear(onset_s)
+        self._beam.hear(onset_s, pitch)
         self._onset_s = onset_s
         self._notes += 1
         self._readings = self._read(expected)

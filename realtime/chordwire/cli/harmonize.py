@@ -89,7 +89,7 @@ def _checked(source: Path, outputs: list[Path], overwrite: bool) -> list[Path]:
     """Return the files to write, none of which is the input."""
     paths: dict[str, Path] = {}
     for path in (output.expanduser() for output in outputs):
-        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        if os.path.isdir(path):
             path /= f"{source.stem}-chords.mid"
         if path.suffix.lower() not in _SUFFIXES:
             raise ChordwireError(f"cannot write {path}: end its name in .mid, .txt or .wav")

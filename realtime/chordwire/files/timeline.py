@@ -49,7 +49,8 @@ def find_timeline(
         return Timeline(grid, meter, steady_tempo(bpm, meter, downbeat_s), "as given")
     if written:
         return written
-    grid = track_take(onsets_s, beats_per_bar=meter.beats_per_bar if meter else None)
+    pitches = [note.pitch for note in tune.notes]
+    grid = track_take(onsets_s, pitches, beats_per_bar=meter.beats_per_bar if meter else None)
     meter = meter or (Meter(6, 8) if grid.beats_per_bar == 2 and grid.swung else None)
     meter = meter or Meter(grid.beats_per_bar, 4)
     return Timeline(grid, meter, _tempo_map(grid, meter), "from the melody")
