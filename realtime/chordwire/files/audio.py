@@ -15,6 +15,7 @@ _COMPRESSED_SUFFIXES = (".aac", ".flac", ".m4a", ".mp3", ".mp4", ".oga", ".ogg",
 AUDIO_SUFFIXES = frozenset(_UNCOMPRESSED_SUFFIXES + _COMPRESSED_SUFFIXES)
 LOWEST_RATE_HZ = 8_000
 HIGHEST_RATE_HZ = 192_000
+MOST_CHANNELS = 128  # twice what a large mixing desk records
 
 # A channel 40 dB below the loudest is an unused input, which would only add its noise.
 _UNUSED_POWER_RATIO = 1e-4
@@ -37,6 +38,8 @@ class Recording:
                 f"{path}: its sample rate of {self.sample_rate} Hz is outside "
                 f"{LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz: export it at 48000 Hz"
             )
+        if not 1 <= (count := self._decoder.channels) <= MOST_CHANNELS:
+            raise ChordwireError(f"{path}: it has {count} channels, not 1 to {MOST_CHANNELS}")
 
     def blocks(self) -> Iterator[NDArray[np.float32]]:
         """Yield the sound as mono blocks. A damaged file raises CutOffError after its good part."""

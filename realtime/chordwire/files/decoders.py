@@ -191,7 +191,8 @@ def open_decoder(path: Path) -> SndfileDecoder | FfmpegDecoder:
     if opening in _UNCOMPRESSED and path.suffix.lower() != ".raw":
         with suppress(soundfile.LibsndfileError):
             decoder = SndfileDecoder(path)
-            # libsndfile's rounding of this codec differs from Apple's.
-            if decoder.codec != "IMA_ADPCM":
+            # libsndfile rounds this codec otherwise than Apple, and believes the length of 0 that
+            # a recorder leaves when its battery dies.
+            if decoder.codec != "IMA_ADPCM" and decoder.duration_s:
                 return decoder
     return FfmpegDecoder(path)
