@@ -42,3 +42,20 @@ class HostSong:
         self._say("songpos", pos=16 * bar)
         self._tick, self._rolling = 96 * bar, False
         return self
+
+    def melody(self):
+        """Return a keyboard's (seconds, message): C, F, G and C broken up, one chord a bar."""
+        bars = ((60, 64, 67, 64), (65, 69, 72, 69), (67, 71, 74, 71), (72, 67, 64, 60))
+        played = []
+        for time_s, beat, bpm in self.ticks:
+            if beat % 1 == 0:
+                note = bars[int(beat // 4) % 4][int(beat % 4)]
+                played.append((time_s, mido.Message("note_on", note=note)))
+                played.append((time_s + 50 / bpm, mido.Message("note_off", note=note)))
+        return played
+
+    def beats_at(self, times_s):
+        """Return the nearest beat of the song to each time, and the seconds since that beat."""
+        beats = np.array([tick[:2] for tick in self.ticks if tick[1] % 1 == 0])
+        nearest = beats[np.abs(np.subtract.outer(times_s, beats[:, 0])).argmin(axis=1)]
+        return nearest[:, 1], times_s - nearest[:, 0]

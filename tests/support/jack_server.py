@@ -182,12 +182,14 @@ class MidiRecorder:
         self._client = server.client("recorder")
         self._port = self._client.midi_inports.register("in")
         self._received = []
+        self.cycles = 0
         self._client.set_process_callback(self._process)
         self._client.activate()
 
     def _process(self, _frames):
         now = self._client.last_frame_time
         self._received += [(now + at, bytes(d)) for at, d in self._port.incoming_midi_events()]
+        self.cycles += 1
 
     @property
     def messages(self):

@@ -16,8 +16,23 @@ import numpy as np
 import pytest
 from _rtmixer import ffi
 
+from support.sounds import mix, pluck, sing
+
+RATE = 48_000
 _INPUT_OVERFLOW = 2
 _ALSA, _CORE, _JACK, _WINDOWS = 2, 1, 3, 4
+
+
+def plucked(pitches, *, step_s=0.5, ring_s=0.42, rate=RATE):
+    """Return what a microphone hears of a guitar, with a note every `step_s` from 0.25 s."""
+    notes = [pluck(pitch, ring_s, rate) for pitch in pitches]
+    return mix(zip(itertools.count(0.25, step_s), notes), rate)[:, None]
+
+
+def sung(pitches, *, step_s=0.5, last_s=0.42):
+    """Return the same of a singer."""
+    notes = [*(sing(pitch, step_s - 0.08) for pitch in pitches[:-1]), sing(pitches[-1], last_s)]
+    return mix(zip(itertools.count(0.25, step_s), notes))[:, None]
 
 
 def _device(name, host_api, inputs, outputs, rate=48_000, latency_s=0.01):

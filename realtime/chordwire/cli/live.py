@@ -126,7 +126,7 @@ def live(
         sound_required=bool(sound or output or click or count_in),
         record=record,
         send_clock=send_clock,
-        screen=screen and all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)),
+        screen=screen and _on_a_terminal(),
         buffer_s=buffer / 1000 if buffer else None,
     )
     run_live(settings, in_use, plan, Voice(say, _tell, warn), on_ready=remember)
@@ -138,6 +138,10 @@ def _check_tempo(settings: Settings, choices: Config, send_clock: bool) -> None:
     hosted = choices.clock or (choices.backend or "").lower() == "jack"
     if settings.count_in and not (settings.bpm or hosted):
         raise ChordwireError("--count-in needs a tempo: add --bpm or --clock")
+
+
+def _on_a_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
 
 
 def _tell(text: str) -> None:

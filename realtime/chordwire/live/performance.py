@@ -24,7 +24,6 @@ from chordwire.output.channels import Channels
 from chordwire.screen.link import FRAME_S, Command
 from chordwire.session import Session, Status
 from chordwire.settings import PROGRAM_PRESETS, Meter
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HOP_SAMPLES
 
 # A note that a stall has made this late would be a wrong note. The take still gets it.
 _TOO_LATE_S = 0.5
@@ -64,7 +63,6 @@ class Performance:
         self._inbox: deque[_Arrival] = deque()
         self._melody_by_midi = False
         self._chord = "N"
-        self._frames = 0
         self._shown_s = self._checked_s = 0.0
         self._dropout_s = -math.inf
         self._quit = False
@@ -129,12 +127,10 @@ class Performance:
             self._host.follow(transport)
         rest = np.zeros_like(block) if self._melody_by_midi else block
         while len(rest):
-            hop = self._frames * ANALYSIS_RATE_HZ // (HOP_SAMPLES * rate) + 1
-            end = -(-hop * HOP_SAMPLES * rate // ANALYSIS_RATE_HZ)
+            frames = session.frames_to_hop
             if self._inbox:
-                end = min(end, max(self._frames + 1, round(self._inbox[0][0].time * rate)))
-            piece, rest = rest[: end - self._frames], rest[end - self._frames :]
-            self._frames += len(piece)
+                frames = min(frames, max(round((self._inbox[0][0].time - session.time) * rate), 1))
+            piece, rest = rest[:frames], rest[frames:]
             events = session.process(piece, stream.played(len(piece)) if stream.sounds else None)
             if self._deliver(session.time):
                 events += session.process(piece[:0])

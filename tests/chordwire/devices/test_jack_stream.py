@@ -1,0 +1,124 @@
+import ctypes
+
+import mido
+import numpy as np
+import pytest
+
+from chordwire import ChordwireError
+from chordwire.devices.jack_server import JackConnection
+from chordwire.devices.stream import DeviceLostError
+from support.jack_server import (
+    AudioRecorder,
+    JackServer,
+    MidiRecorder,
+    MidiSender,
+    Player,
+    wait_until,
+)
+
+
+@pytest.fixture(scope="module")
+def server():
+    with JackServer("stream", period=512) as server:
+        yield server
+
+
+@pytest.fixture
+def stream(server, monkeypatch):
+    from chordwire.devices.jack_stream import JackStream
+
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", server.name)
+    with JackStream(JackConnection("Chordwire")) as stream:
+        yield stream
+    server.close_clients()
+
+
+def read_until(stream, condition, what):
+    blocks = []
+
+    def read():
+        if (block := stream.read()) is not None:
+            blocks.append(block[:, 0])
+        return blocks and condition(np.concatenate(blocks))
+
+    wait_until(read, what)
+    return np.concatenate(blocks)
+
+
+def test_sound_and_midi_share_the_frame_clock_in_and_out(server, stream):
+    player, sender = Player(server), MidiSender(server)
+    recorder, tape = MidiRecorder(server), AudioRecorder(server)
+    stream.listen_to("player", 1)
+    keys = stream.add_midi_input("midi_in", "sender")
+    stream.send_to("recorder")
+    stream.add_sound_output("tape")
+    stream.start()
+    player.play(np.ones(server.rate), loop=True)
+    heard = read_until(stream, np.any, "the player")
+    origin = player.start_frame - np.flatnonzero(heard)[0]
+
+    sent_at = sender.send([(0.5, mido.Message("note_on", note=60))]) + server.rate // 2
+    (key,) = wait_until(lambda: keys.receive(0.0), "the key")
+    assert round(key.time * server.rate) == sent_at - origin
+
+    # Well ahead, so that a busy machine cannot make them late.
+    frame = sent_at - origin + 2 * server.rate + 77
+    stream.midi_out.send(mido.Message("note_on", note=64), frame / server.rate)
+    stream._loop.put(np.ones(1, np.float32), frame)
+    (note,) = wait_until(lambda: recorder.messages, "the note")
+    assert note.time - origin == frame + stream.midi_delay_frames
+    wait_until(lambda: tape.audio().any(), "the sound")
+    assert np.flatnonzero(tape.audio()).tolist() == [origin + frame - tape.start_frame]
+
+    stream.close()
+    wait_until(lambda: recorder.messages[-1].type == "note_off", "the note's end")
+
+
+def test_the_midi_delay_is_reported_to_the_server(server, stream):
+    import jack
+
+    from chordwire.devices.jack_cycle import LIBJACK
+
+    def capture_latency(name):
+        port = server.control.get_port_by_name(name)
+        frames = (ctypes.c_uint32 * 2)()
+        address = ctypes.c_void_p(int(jack._ffi.cast("uintptr_t", port._ptr)))
+        LIBJACK.jack_port_get_latency_range(address, 0, frames)
+        return frames[1]
+
+    stream.listen_to(None, 2)
+    stream.start()
+    card = capture_latency("system:capture_2")
+    wait_until(lambda: capture_latency("Chordwire:midi_out") == card + 512, "the latency")
+    assert stream.latency_s == card / server.rate > 0
+
+
+def test_the_transport_comes_with_the_masters_bars(server, stream):
+    import jack
+
+    def count(_state, _frames, position, _is_new):
+        position.valid = jack.POSITION_BBT
+        position.bar, position.beat, position.tick, position.ticks_per_beat = 3, 2, 480, 1920
+        position.beats_per_bar, position.beat_type, position.beats_per_minute = 3, 4, 93
+
+    daw = server.client("daw")
+    daw.set_timebase_callback(count)
+    daw.activate()
+    stream.start()
+    daw.transport_start()
+    read_until(stream, lambda _: stream.transport().rolling and stream.transport().counts, "bars")
+    assert stream.transport()[3:] == (7.25, 93, 3, 4)
+    daw.transport_stop()
+    read_until(stream, lambda _: not stream.transport().rolling, "the stop")
+
+
+def test_a_port_that_is_missing_or_leaves_is_named(server, stream):
+    Player(server)
+    with pytest.raises(ChordwireError, match=r"Choose from: .*'player:out'"):
+        stream.listen_to("microphone", 1)
+    stream.listen_to("player", 1)
+    stream.start()
+    stream.check()
+    server.close_clients()
+    with pytest.raises(DeviceLostError, match="'player:out' has gone"):
+        wait_until(stream.check, "the port to go")

@@ -1,0 +1,66 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from chordwire import Event, Session
+from chordwire.events import BASS_CHANNEL
+from chordwire.live.host import Host
+from support.host_clock import HostSong
+
+RATE = 8000
+
+
+@pytest.fixture(autouse=True)
+def _no_microphone(monkeypatch):
+    """The melody comes as MIDI here, and analysing ten minutes of silence would only cost time."""
+    deaf = SimpleNamespace(process=lambda *_: [], tuning=440.0, pitch=None)
+    monkeypatch.setattr("chordwire.session.Transcriber", lambda **_: deaf)
+
+
+def test_chords_stay_on_the_hosts_bar_lines_through_jitter_a_ramp_a_stop_and_a_loop():
+    song = HostSong(start_s=1.3, jitter_s=0.002).play(130, bpm=72).play(16, bpm=72, to_bpm=100)
+    song.stop(3.0).play(40.5, bpm=100).jump(bar=8).play(12, bpm=100)
+    session = Session(RATE, timing="ahead")
+    host, sent, counted = Host(session), [], []
+    for time_s, message in sorted(song.messages + song.melody(), key=lambda timed: timed[0]):
+        sent += session.process(np.zeros(round((time_s - session.time) * RATE), np.float32))
+        host.wait(time_s)
+        if message.type.startswith("note"):
+            session.hear(message)
+            if message.type == "note_off":
+                counted.append(session.status().beat)
+        else:
+            host.hear(Event(time_s, message))
+
+    assert song.time_s > 600
+    bass = [e for e in sent if e.message.type == "note_on" and e.message.channel == BASS_CHANNEL]
+    changes_s = np.array([event.time for event in bass])[1:]
+    beats, late_s = song.beats_at(changes_s)
+    assert np.count_nonzero(np.abs(late_s) > 0.015) <= 2  # one for each return of the host
+    for part in np.array_split(beats, 8):
+        assert len(part) > 10
+        assert np.bincount(part.astype(int) % 4).argmax() == 0
+    released = [beat + 5 / 6 for _, beat, _ in song.ticks if beat % 1 == 0]
+    assert [position.beat for position in counted] == pytest.approx(released, abs=0.02)
+
+
+def transport(**fields):
+    plain = {"time_s": 0.0, "rolling": True, "song_s": 3.0, "counts": None}
+    return SimpleNamespace(**plain | fields)
+
+
+def position_under(transport, **settings):
+    session = Session(RATE, **settings)
+    Host(session).follow(transport)
+    session.process(np.zeros(RATE, np.float32))
+    return session.status().beat[:3]
+
+
+def test_a_timebase_master_gives_the_place_the_tempo_and_the_metre():
+    jig = transport(counts=15, counts_per_minute=270, counts_per_bar=6, count_value=8)
+    assert position_under(jig, bpm=60) == pytest.approx((5 + 1.5, 2, 90))
+
+
+def test_a_transport_without_bars_is_counted_at_the_players_tempo():
+    assert position_under(transport(), bpm=80, meter="3/4") == pytest.approx((4 + 4 / 3, 3, 80))
