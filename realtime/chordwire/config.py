@@ -16,6 +16,7 @@ from chordwire.errors import ChordwireError
 from chordwire.files.atomic import written_whole
 
 FORMAT_VERSION = 1
+BACKENDS = ("portaudio", "jack")
 
 # A full file is about 300 bytes; this leaves room for any comments.
 _MAX_BYTES = 65_536
@@ -40,8 +41,20 @@ class Config(pydantic.BaseModel):
     midi_in: str | None = None
     clock: str | None = None
 
+    @property
+    def uses_jack(self) -> bool:
+        """Whether the native JACK client is chosen. Raises if the backend is unknown."""
+        backend = (self.backend or BACKENDS[0]).lower()
+        if backend not in BACKENDS:
+            raise ChordwireError(
+                f"no backend is called {backend!r}: choose {' or '.join(BACKENDS)}"
+            )
+        return backend == "jack"
+
     def over(self, saved: Self) -> Self:
         """Return these choices, with `saved` filling the gaps."""
+        if self.backend is not None and self.uses_jack != saved.uses_jack:
+            return self  # Each backend has names of its own.
         if self.input not in (None, saved.input):
             saved = saved.model_copy(update={"channel": None})  # It was another device's.
         return saved.model_copy(update=self.model_dump(exclude_none=True))
@@ -74,7 +87,9 @@ def load_config(path: Path | None = None) -> Config:
         if choices.setdefault(name, value) != value:
             raise ChordwireError(f"{where}: {_spelled(name)} is set twice; delete one of the lines")
         try:
-            Config.model_validate({name: value})
+            _ = Config.model_validate({name: value}).uses_jack
+        except ChordwireError as error:
+            raise ChordwireError(f"{where}: {error}") from None
         except pydantic.ValidationError as error:
             cause = error.errors()[0]["msg"].lower()
             raise ChordwireError(f"{where}: {_spelled(name)} is {value!r}: {cause}") from None
@@ -88,10 +103,6 @@ def save_config(config: Config, path: Path | None = None) -> Path:
     choices = config.model_dump(exclude_none=True)
     lines = [_HEADER, *comments, f"format = {FORMAT_VERSION}"]
     lines += [f"{_spelled(name)} = {_quoted(str(value))}" for name, value in choices.items()]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ChordwireError(f"cannot make {path.parent}: {error.strerror}") from None
     with written_whole(path, overwrite=True) as temporary:
         temporary.write_text("\n".join(lines) + "\n", "utf-8")
     return path

@@ -52,6 +52,7 @@ def test_hand_editing_changes_nothing(path, edited):
         (b"channel = left", "line 1: channel is 'left'"),
         (b"channel = 0", "line 1: channel is '0'.*greater than 0"),
         (b"input = A\ninput = B", "line 2: input is set twice"),
+        (b"backend = asio", "line 1: .*portaudio or jack"),
         (b"Scarlett 2i2", "line 1: write 'name = value'"),
         (b"buffer = 64\nformat = 2", "line 2: .*update Chordwire"),
         ("input = Mic".encode("utf-16"), "save it as UTF-8"),
@@ -75,3 +76,8 @@ def test_options_come_first_and_a_channel_stays_with_its_device():
     assert Config(channel=1).over(CHOICES) == CHOICES.model_copy(update={"channel": 1})
     assert Config(input=CHOICES.input).over(CHOICES) == CHOICES
     assert Config(input="Webcam").over(CHOICES) == Config(input="Webcam", midi_out=CHOICES.midi_out)
+
+
+def test_names_saved_for_one_backend_are_not_tried_on_the_other():
+    assert Config(backend="JACK").over(CHOICES) == Config(backend="JACK")
+    assert Config(backend="portaudio").over(CHOICES).input == CHOICES.input

@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from chordwire.cli import demo, devices, harmonize, live, plugin, presets, train_style, transcribe
+from chordwire.cli import (
+    demo,
+    devices,
+    doctor,
+    harmonize,
+    live,
+    plugin,
+    presets,
+    train_style,
+    transcribe,
+)
 from chordwire.cli.console import complain, say
 from chordwire.cli.options import BAD_INPUT_EXIT
 from chordwire.errors import ChordwireError
@@ -25,6 +35,7 @@ app.command()(transcribe.transcribe)
 app.command()(harmonize.harmonize)
 app.command()(presets.presets)
 app.command()(devices.devices)
+app.command()(doctor.doctor)
 train.command("style")(train_style.train_style)
 app.add_typer(train, name="train")
 app.add_typer(plugin.app, name="plugin")

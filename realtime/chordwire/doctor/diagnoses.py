@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from chordwire.doctor.measures import Audio, is_clipped, levels_db, mains_hum, peak_db, tuning_cents
+from chordwire.live.meters import silence_cure
 from chordwire.spectrum.axis import CONCERT_A_HZ
 
 # Playing is at least this much louder than the room, whose own level wanders by a few dB.
@@ -29,14 +30,6 @@ _HEADSET_RATE_HZ = 24_000
 # Past this share of one core, a busy moment causes a dropout.
 _HIGH_LOAD = 0.5
 
-_PERMISSIONS = {
-    "darwin": "Give this terminal permission in System Settings > Privacy & Security > Microphone, "
-    "and restart it. If an editor's terminal never asks, use Terminal.",
-    "win32": "Give desktop apps permission in Settings > Privacy & security > Microphone, and "
-    "unmute the input.",
-    "linux": "Unmute the input in pavucontrol or alsamixer, and under JACK connect a source to it. "
-    "A Snap or Flatpak terminal needs permission to record.",
-}
 _FASTER_INPUTS = {
     "darwin": "Use a wired audio interface; built-in and Bluetooth microphones are slow.",
     "win32": "Choose the device's WASAPI entry from `chordwire devices`.",
@@ -54,47 +47,43 @@ class Finding(NamedTuple):
     cure: str = ""
 
 
-def silence_cure(platform: str) -> str:
-    """Return what to do about an input of exact zeros on a `sys.platform`."""
-    return _PERMISSIONS.get(platform, _PERMISSIONS["linux"])
-
-
 def diagnose_sound(
-    quiet: Audio, played: Audio, rate: int, *, channel: int, platform: str
-) -> Iterator[Finding]:
+    quiet: Audio, played: Audio, rate: int, *, channel: int
+) -> tuple[list[Finding], int | None]:
     """Judge `channel`, counted from 1, of two [frames, channels] recordings: the room, and playing.
 
-    If the player is on another channel, that one is judged, so that one run finds everything.
+    Also return the channel that the player is on, if any. If that is another one, it is the one
+    judged, so that one run finds everything.
     """
     if not (quiet.any() or played.any()):
-        yield Finding("fault", "Signal", "the input gives exact zeros", silence_cure(platform))
-        return
+        return [Finding("fault", "Signal", "the input gives exact zeros", silence_cure())], None
     levels = [_Levels.of(room, take, rate) for room, take in zip(quiet.T, played.T, strict=True)]
     playing = {number: level for number, level in enumerate(levels, 1) if level.is_playing}
     if not playing:
-        yield Finding(
+        nothing = Finding(
             "fault",
             "Signal",
             f"nothing rose above the background of {levels[channel - 1].room_db:.0f} dB",
-            "Play when asked. Check the cable, the gain and a condenser's phantom power, or choose "
-            "another --input from `chordwire devices`.",
+            "Keep quiet and then play, each when asked. Check the cable, the gain and a "
+            "condenser's phantom power, or choose another --input from `chordwire devices`.",
         )
-        yield from _hum(quiet[:, channel - 1], rate, levels[channel - 1])
-        return
+        return [nothing, *_hum(quiet[:, channel - 1], rate, levels[channel - 1])], None
+    findings = []
     best = max(playing, key=lambda number: playing[number].playing_db)
     lead_db = playing[best].playing_db - levels[channel - 1].playing_db
     if channel not in playing or lead_db > _STRONGER_CHANNEL_DB:
-        yield Finding(
-            "warning" if channel in playing else "fault",
-            "Channel",
-            f"the sound is on channel {best}, not {channel}",
-            f"Add --channel {best}; `chordwire live --save` remembers it.",
+        findings.append(
+            Finding(
+                "warning" if channel in playing else "fault",
+                "Channel",
+                f"the sound is on channel {best}, not {channel}",
+                f"Add --channel {best}; `chordwire live --save` remembers it.",
+            )
         )
         channel = best
     room, take, level = quiet[:, channel - 1], played[:, channel - 1], levels[channel - 1]
-    yield _level(take)
-    yield from list(_hum(room, rate, level)) or [_background(room, level)]
-    yield from _tuning(take, rate, level)
+    background = list(_hum(room, rate, level)) or [_background(room, level)]
+    return [*findings, _level(take), *background, *_tuning(take, rate, level)], channel
 
 
 def diagnose_device(
