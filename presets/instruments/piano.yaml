@@ -13,4 +13,4 @@ high_pitch: 108
 one_note: false
 onset_window_ms: 90
 start_probability: 0.7
-patience_ms: 60
+patience_ms: 55

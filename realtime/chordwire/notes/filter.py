@@ -27,9 +27,9 @@ _NO_ONSET_LOG_ODDS = -1.5
 # Onsets whose ages differ by less are one onset.
 _SAME_ONSET_S = 0.035
 # A note whose attack was missed starts once it has surely sounded for this long.
-_LATE_START_S = 0.07
-# The evidence learns of a change about this long after it.
-_HEARING_S = 0.03
+_LATE_START_S = 0.065
+# The keys' chances are learnt apart, so their sum may pass 1.
+_SUREST_POOL = 0.95
 # One voice may stray this many keys from its note, which is as far as a bend reaches.
 _STRAY_KEYS = 2
 
@@ -48,6 +48,7 @@ class _Rules(NamedTuple):
     patience_s: float
     late_start_log_odds: float
     end_log_odds: float
+    end_lag_s: float
     dropout_s: float
     shortest_repeat_s: float
 
@@ -62,7 +63,7 @@ def _pooled(evidence: Floats, column: int, key: int, reach: int) -> float:
     total = 0.0
     for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
         total += 1 / (1 + math.exp(-evidence[near, column]))
-    total = min(total, 0.95)
+    total = min(total, _SUREST_POOL)
     return max(math.log(total / (1 - total)), float(evidence[key, column]))
 
 
@@ -107,6 +108,22 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
 
 
 @kernel
+def _sureness(evidence: Floats, key: int, rules: _Rules) -> float:
+    """Return how far the case that a key sounds exceeds what a late start asks, in log-odds."""
+    if evidence[key, SOUNDING] < _NO_ONSET_LOG_ODDS:
+        return NEVER
+    return _pooled(evidence, SOUNDING, key, int(rules.one_note)) - rules.late_start_log_odds
+
+
+@kernel
+def _has_rival(evidence: Floats, key: int) -> bool:
+    for other in range(PITCH_COUNT):
+        if evidence[other, SOUNDING] > evidence[key, SOUNDING]:
+            return True
+    return False
+
+
+@kernel
 def _weigh(evidence: Floats, now_s: float, rules: _Rules, state: Doubles, ratios: Floats) -> None:
     """Fill `ratios` with the case for each key: to go on sounding, or else to start."""
     taken = False
@@ -114,11 +131,13 @@ def _weigh(evidence: Floats, now_s: float, rules: _Rules, state: Doubles, ratios
         taken |= rules.one_note and state[key, _IS_ON] > 0
     for key in range(PITCH_COUNT):
         score = _score_start(evidence, key, now_s, rules, state)
-        if taken or state[key, _IS_ON] or evidence[key, SOUNDING] < rules.late_start_log_odds:
+        sure = NEVER if taken or state[key, _IS_ON] else _sureness(evidence, key, rules)
+        if sure < 0:
             state[key, _SURE_S] = now_s
-        elif score <= 0 and now_s - state[key, _SURE_S] >= _LATE_START_S:
-            score = evidence[key, SOUNDING] - rules.late_start_log_odds
-            state[key, _ONSET_S] = now_s - min(_LATE_START_S + _HEARING_S, rules.window_s)
+        elif score <= 0 and now_s - state[key, _SURE_S] > _LATE_START_S:
+            if not (rules.one_note and _has_rival(evidence, key)):
+                score = sure
+                state[key, _ONSET_S] = now_s - rules.window_s
         state[key, _START_SCORE] = ratios[key] = score
         if state[key, _IS_ON]:
             sounding = _pooled(evidence, SOUNDING, key, _STRAY_KEYS * rules.one_note)
@@ -149,9 +168,9 @@ def _commit(
         if decided[key]:
             state[key, _FADED_S] = now_s
         successor = lead if rules.one_note else key
-        ended_s = state[key, _FADED_S] + HOP_S - _HEARING_S
+        ended_s = min(state[key, _FADED_S] + HOP_S - rules.end_lag_s, now_s)
         if successor >= 0 and state[successor, _START_SCORE] > NEVER:
-            ended_s = min(ended_s, state[successor, _ONSET_S])
+            ended_s = min(now_s if decided[key] else ended_s, state[successor, _ONSET_S])
         elif now_s - state[key, _FADED_S] < rules.dropout_s + HOP_S / 2:
             continue
         state[key, _IS_ON] = False
@@ -192,6 +211,7 @@ class NoteFilter:
             patience_s=min(settings.patience_ms / 1000 + extra_patience_s, window_s - 2 * HOP_S),
             late_start_log_odds=_logit(settings.late_start_probability) + caution,
             end_log_odds=_logit(settings.end_probability),
+            end_lag_s=settings.end_lag_ms / 1000,
             dropout_s=settings.dropout_ms / 1000,
             shortest_repeat_s=settings.shortest_repeat_ms / 1000,
         )

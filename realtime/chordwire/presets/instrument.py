@@ -1,6 +1,7 @@
 """An instrument preset: its range, how eagerly it decides, its dictionary and evidence weights."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -37,6 +38,7 @@ class InstrumentSettings(store.Document):
     patience_ms: float = Field(default=30, ge=0, le=140)
     late_start_probability: _Probability = 0.95
     end_probability: _Probability = 0.5
+    end_lag_ms: float = Field(default=30, ge=-50, le=50)
     dropout_ms: float = Field(default=10, ge=0, le=50)
     shortest_repeat_ms: float = Field(default=65, ge=40, le=500)
     pitch_model: str = "pitch"
@@ -98,6 +100,17 @@ def _read_weights(stored: store.Stored) -> Weights:
 
 def load_instrument(name: str | Path) -> Instrument:
     """Read the instrument with this factory name or YAML path, and check every table."""
+    factory = str(name).lower() in store.factory_names("instrument")
+    return _load_factory(str(name).lower()) if factory else _load(name)
+
+
+@cache
+def _load_factory(name: str) -> Instrument:
+    """Switching presets on stage must not wait for the disk."""
+    return _load(name)
+
+
+def _load(name: str | Path) -> Instrument:
     stored = store.load("instrument", name)
     settings = stored.document(InstrumentSettings)
     atoms = stored.table("atoms", (None, BIN_COUNT))
