@@ -26,7 +26,7 @@ Vector = NDArray[np.float64]
 BEATS = 128
 # The fit is pulled towards its starting point as hard as this many beats pull on it.
 PULL_BEATS = 30.0
-_BIGRAM = ("weight", "stay", "follow", "ahead")
+_BIGRAM = ("weight", "stay", "follow", "ahead", "take")
 _TINY = 1e-20
 
 
@@ -44,7 +44,7 @@ class _Batch(NamedTuple):
 
 def _bits(evidence: dict[str, Any], bigram: Any, batch: _Batch) -> Any:
     """Return the cross-entropy of a beat's chord when following, ahead, and with hindsight."""
-    weight, stay, follow, ahead = bigram
+    weight, stay, follow, ahead, take = bigram
     moves = jax.nn.softmax(weight * jnp.log(batch.bigram) + stay * jnp.eye(CHORDS))
     states = (-3, -2, -1)
 
@@ -69,16 +69,16 @@ def _bits(evidence: dict[str, Any], bigram: Any, batch: _Batch) -> Any:
         right = (belief * batch.truth).sum(states) / belief.sum(states)
         return -(jnp.log2(right + _TINY) * labelled).sum() / labelled.sum()
 
-    odds = jnp.exp(evidence["filter"])
-    start = jnp.broadcast_to(batch.prior, odds.shape[1:])
-    predictions = jax.lax.scan(forward, start, (batch.places, odds))[1]
-    futures = jax.lax.scan(backward, jnp.ones_like(start), (batch.places, odds), reverse=True)[1]
-    logs = jnp.log(predictions + _TINY)
+    live, whole = ((batch.places, jnp.exp(evidence[use])) for use in ("filter", "take"))
+    start = jnp.broadcast_to(batch.prior, evidence["filter"].shape[1:])
+    logs = jnp.log(jax.lax.scan(forward, start, live)[1] + _TINY)
+    futures = jax.lax.scan(backward, jnp.ones_like(start), whole, reverse=True)[1]
+    hindsight = jnp.log(jax.lax.scan(forward, start, whole)[1] * futures + _TINY)
     return jnp.stack(
         [
             bits(jnp.exp(follow * logs + evidence["follow"])),
             bits(jnp.exp(ahead * logs + evidence["ahead"])),
-            bits(predictions * futures),
+            bits(jnp.exp(take * hindsight)),
         ]
     )
 
@@ -130,10 +130,11 @@ class Likelihood:
     def unpack(self, vector: Vector) -> Weights:
         """Undo `pack`."""
         fields = self.weights.model_dump()
-        vector = vector.round(3)
-        fields["bigram"] |= dict(zip(_BIGRAM, vector.tolist(), strict=False))
+        fields["bigram"] |= dict(zip(_BIGRAM, vector.round(3).tolist(), strict=False))
         for use, pairs in zip(HEARD, self._pairs(vector), strict=True):
-            for submodel, pair in zip(fields["submodels"].values(), pairs.tolist(), strict=True):
+            for submodel, pair in zip(
+                fields["submodels"].values(), pairs.astype(float).round(3).tolist(), strict=True
+            ):
                 submodel[use] = pair
         return Weights(**fields)
 

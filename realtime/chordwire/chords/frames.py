@@ -1,7 +1,9 @@
 """The melody cut into beats, which is all that the submodels see of it."""
 
+import math
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 # A note this close to a beat is on it: more than a performer's error, less than a sixteenth.
@@ -10,6 +12,8 @@ ON_BEAT_BEATS = 0.15
 RING_BEATS = 0.25
 # After this much silence the next note opens a new section, and bars are counted afresh.
 SECTION_REST_BARS = 2
+# A note that is followed by no other for this long closes a phrase.
+CLOSING_BEATS = 1.9
 # No melody has more notes than this in a beat and the two notes before it.
 RECENT_NOTES = 16
 
@@ -62,11 +66,13 @@ class Metre(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """One beat of melody."""
+    """One beat of melody. Only a whole take tells what comes `after` it, and its `goal`."""
 
     metre: Metre
     before: Tone | None  # the last note struck before this beat, whether or not it still sounds
     tones: tuple[Tone, ...]  # the notes struck in this beat
+    after: Tone | None = None  # the first note struck after this beat
+    goal: Tone | None = None  # the next note, from this beat on, that closes a phrase
 
     @property
     def struck(self) -> Tone | None:
@@ -130,6 +136,8 @@ def cut_take(
     `numbers` gives each beat's number in its bar, from 0.
     """
     frames, sections, bar, heard = [], Sections(), 0, 0
+    gaps = [after.onset - note.onset for note, after in pairwise(notes)] + [math.inf]
+    goal = 0
     for start, end, number in zip(beats, beats[1:], numbers, strict=False):
         bar += number == 0
         length, bar_length = end - start, (end - start) * beats_per_bar
@@ -142,5 +150,18 @@ def cut_take(
                 bars_in = sections.bars_in(place)
             heard += 1
         metre = Metre(((place_of(number, beats_per_bar), 1.0),), beats_per_bar, bars_in)
-        frames.append(cut_frame(notes[max(0, heard - RECENT_NOTES) : heard], start, end, metre))
+        frame = cut_frame(notes[max(0, heard - RECENT_NOTES) : heard], start, end, metre)
+        goal = max(goal, heard - len(frame.tones))
+        while goal < len(notes) and gaps[goal] < CLOSING_BEATS * length:
+            goal += 1
+        later = (_later_tone(notes, index, start, length) for index in (heard, goal))
+        frames.append(Frame(metre, frame.before, frame.tones, *later))
     return frames
+
+
+def _later_tone(notes: Sequence[Note], index: int, start: float, length: float) -> Tone | None:
+    if index >= len(notes):
+        return None
+    onset, offset, pitch = notes[index]
+    step = round(pitch - notes[index - 1].pitch) if index else None
+    return Tone(pitch, (onset - start) / length, (offset - start) / length, 0.0, step)

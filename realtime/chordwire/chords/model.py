@@ -11,8 +11,13 @@ from chordwire.chords.submodels import SUBMODELS, Heard
 from chordwire.chords.weights import Weights
 from chordwire.kernel import Floats
 
-Use = Literal["filter", "follow", "ahead"]
-HEARD: dict[Use, Heard] = {"filter": Heard.WHOLE, "follow": Heard.ONSET, "ahead": Heard.NOTHING}
+Use = Literal["filter", "follow", "ahead", "take"]
+HEARD: dict[Use, Heard] = {
+    "filter": Heard.WHOLE,
+    "follow": Heard.ONSET,
+    "ahead": Heard.NOTHING,
+    "take": Heard.TAKE,
+}
 
 # The odds, each beat, of a leap to any one key. Songbooks hardly ever leap, but a singer who
 # starts the next song does, and the chords must be there within two bars.

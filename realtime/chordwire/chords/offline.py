@@ -9,7 +9,8 @@ import numpy as np
 
 from chordwire.beat.grid import BeatGrid
 from chordwire.beat.offline import track_take
-from chordwire.chords.choice import PLAYABLE, Taste
+from chordwire.chords.choice import PLAYABLE, Chooser, Taste
+from chordwire.chords.counts import normalised
 from chordwire.chords.filter import Forecast, allowed_keys
 from chordwire.chords.frames import ON_BEAT_BEATS, SECTION_REST_BARS, Frame, Note, cut_take
 from chordwire.chords.melody import Melody, is_onset
@@ -26,7 +27,7 @@ from chordwire.presets.style import Style, load_style
 def hindsight(model: ChordModel, frames: Sequence[Frame], key: Key | None = None) -> Floats:
     """Return the belief for each beat, given the whole melody (the forward-backward algorithm)."""
     beliefs = np.empty((len(frames), *SHAPE), np.float32)
-    evidence = [model.evidence(frame, "filter") * allowed_keys(key) for frame in frames]
+    evidence = [model.evidence(frame, "take") * allowed_keys(key) for frame in frames]
     belief = model.prior
     for index, frame in enumerate(frames):
         belief = model.forward(belief, model.chord_moves(frame.metre)) * evidence[index]
@@ -38,16 +39,27 @@ def hindsight(model: ChordModel, frames: Sequence[Frame], key: Key | None = None
     return np.asarray(beliefs / beliefs.sum(axis=(1, 2, 3), keepdims=True))
 
 
-def decode(style: Style, frames: Sequence[Frame], key: Key | None, taste: Taste) -> list[Chord]:
+def reviewed(model: ChordModel, frames: Sequence[Frame], key: Key | None = None) -> list[Forecast]:
+    """Return what is known of each beat once the whole take has been heard."""
+    forecasts = []
+    for frame, belief in zip(frames, hindsight(model, frames, key), strict=True):
+        belief **= model.weights.bigram.take
+        chords = normalised(from_c(belief).sum(axis=(0, 1)))
+        forecasts.append(Forecast(chords, profile(frame), likeliest_key(belief)))
+    return forecasts
+
+
+def decode(
+    chooser: Chooser, frames: Sequence[Frame], forecasts: Sequence[Forecast], taste: Taste
+) -> list[Chord]:
     """Return the chord of each beat: the sequence of most worth, by the Viterbi algorithm."""
     best = np.zeros(len(PLAYABLE), np.float32)
     trail = []
-    for frame, belief in zip(frames, hindsight(style.model, frames, key), strict=True):
-        forecast = Forecast(from_c(belief).sum(axis=(0, 1)), profile(frame), likeliest_key(belief))
+    for frame, forecast in zip(frames, forecasts, strict=True):
         leader = int(best.argmax())
-        changing = best[leader] - style.chooser.change_cost(frame.metre, taste)
+        changing = best[leader] - chooser.change_cost(frame.metre, taste)
         trail.append((leader, best >= changing))
-        best = np.maximum(best, changing) - changing + style.chooser.worth(forecast, taste)
+        best = np.maximum(best, changing) - changing + chooser.worth(forecast, taste)
     index, chords = int(best.argmax()), []
     for leader, stayed in reversed(trail):
         chords.append(PLAYABLE[index])
@@ -74,21 +86,25 @@ def harmonize_take(
     notes = _sung_notes(events)
     if not notes:
         return []
-    grid = grid or track_take([note.onset for note in notes])
+    grid = grid or track_take([note.onset for note in notes], [note.pitch for note in notes])
     first = math.floor(grid.beats_at(notes[0].onset) + ON_BEAT_BEATS)
     last = max(first + 1, math.ceil(grid.beats_at(notes[-1].offset) - ON_BEAT_BEATS))
     times_s = grid.seconds_at(np.arange(first, last + 1)).tolist()
     numbers = [round(grid.position(time_s).beat) % grid.beats_per_bar for time_s in times_s]
     frames = cut_take(notes, times_s, numbers, grid.beats_per_bar)
-    chords = decode(style, frames, given_key, Taste(richness, brightness, change_rate))
+    forecasts = reviewed(style.model, frames, given_key)
+    chords = decode(style.chooser, frames, forecasts, Taste(richness, brightness, change_rate))
     spans: list[ChordSpan] = []
-    for frame, chord, (start_s, end_s) in zip(frames, chords, pairwise(times_s), strict=True):
+    for frame, forecast, chord, (start_s, end_s) in zip(
+        frames, forecasts, chords, pairwise(times_s), strict=True
+    ):
         rest_beats = -frame.before.offset if frame.before and not frame.tones else 0
         if rest_beats >= SECTION_REST_BARS * grid.beats_per_bar:
             continue
         if spans and (spans[-1].chord, spans[-1].end_s) == (chord, start_s):
-            start_s = spans.pop().start_s
-        spans.append(ChordSpan(max(start_s, 0.0), end_s, chord))
+            spans[-1] = spans[-1]._replace(end_s=end_s)
+        else:
+            spans.append(ChordSpan(max(start_s, 0.0), end_s, chord, forecast.key))
     return spans
 
 

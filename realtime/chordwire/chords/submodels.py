@@ -5,6 +5,7 @@ note. To add one, write a class, list it in `SUBMODELS` and train again.
 """
 
 from abc import ABC, abstractmethod
+from bisect import bisect
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
@@ -27,6 +28,8 @@ STRENGTHS = 3
 # A note struck up to an eighth early is a syncopation: it belongs to the coming beat.
 ANTICIPATION_BEATS = 0.6
 PHRASE_BARS = 8
+# A cadence is prepared for up to three bars.
+GOAL_BEATS = 13
 
 
 class Heard(IntEnum):
@@ -35,6 +38,7 @@ class Heard(IntEnum):
     NOTHING = 0
     ONSET = 1
     WHOLE = 2
+    TAKE = 3  # and all that follows
 
 
 class Cue(NamedTuple):
@@ -162,6 +166,48 @@ class Cadence(Submodel):
             yield Cue(half_bar, tone.pitch)
 
 
+class Departure(Submodel):
+    """The note on the beat and the one after it: a note that is left by a leap is a chord tone."""
+
+    name, contexts, needs = "departure", STEPS, Heard.TAKE
+
+    def cues(self, frame: Frame) -> Iterator[Cue]:
+        following = (*frame.tones, frame.after)[bool(frame.struck)]
+        if (tone := frame.struck or frame.held) and following:
+            yield Cue(_step(following.step or 0), tone.pitch)
+
+
+class Length(Submodel):
+    """The note on the beat, by how long it goes on."""
+
+    name, contexts, needs = "length", 4 * STRENGTHS, Heard.TAKE
+
+    def cues(self, frame: Frame) -> Iterator[Cue]:
+        if tone := frame.struck or frame.held:
+            yield from _by_strength(frame, bisect((0.6, 1.3, 2.3), tone.offset), tone)
+
+
+class Sequel(Submodel):
+    """The first note of the next beat, by the step that leads to it and this beat's strength."""
+
+    name, contexts, needs = "sequel", STEPS * STRENGTHS, Heard.TAKE
+
+    def cues(self, frame: Frame) -> Iterator[Cue]:
+        if (tone := frame.after) and tone.onset < 2:
+            yield from _by_strength(frame, _step(tone.step or 0), tone)
+
+
+class Goal(Submodel):
+    """The note that the phrase will close on, by the beats still to go: cadences are prepared."""
+
+    name, contexts, needs = "goal", GOAL_BEATS, Heard.TAKE
+
+    def cues(self, frame: Frame) -> Iterator[Cue]:
+        # A syncopated close belongs to the beat that it anticipates.
+        if (tone := frame.goal) and (beats := int(tone.onset + ANTICIPATION_BEATS)) < GOAL_BEATS:
+            yield Cue(beats, tone.pitch)
+
+
 SUBMODELS: dict[str, Submodel] = {
     submodel.name: submodel
     for submodel in (
@@ -173,5 +219,9 @@ SUBMODELS: dict[str, Submodel] = {
         LeadIn(),
         Phrase(),
         Cadence(),
+        Departure(),
+        Length(),
+        Sequel(),
+        Goal(),
     )
 }

@@ -140,11 +140,12 @@ class Chord(NamedTuple):
 
 
 class ChordSpan(NamedTuple):
-    """A chord and when it sounds."""
+    """A chord and when it sounds, with the key that it is heard in."""
 
     start_s: float
     end_s: float
     chord: Chord
+    key: Key | None = None
 
 
 NO_CHORD = Chord(None, "none")

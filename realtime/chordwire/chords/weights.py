@@ -26,12 +26,13 @@ class SubmodelWeights(_Section):
     filter: tuple[Weight, Weight] = (0.2, 0.1)
     follow: tuple[Weight, Weight] = (0.0, 0.0)
     ahead: tuple[Weight, Weight] = (0.0, 0.0)
+    take: tuple[Weight, Weight] = (0.15, 0.1)
 
 
 class BigramWeights(_Section):
     """The bigram's exponent and its extra log-odds of staying.
 
-    `follow` and `ahead` are the exponents of the filter's whole prediction, when choosing a chord.
+    The other three are exponents of the filter's whole belief, when a chord is chosen from it.
     """
 
     smoothing: Smoothing = 16.0
@@ -39,6 +40,7 @@ class BigramWeights(_Section):
     stay: Weight = 0.0
     follow: Exponent = 1.0
     ahead: Exponent = 1.0
+    take: Exponent = 1.0
 
 
 class MemoryWeights(_Section):
