@@ -7,6 +7,7 @@ sources: ['Takes synthesised by the recipe, chordwire_training.recipes.instrumen
     (Frank Wen, MIT), MuseScore General (S. Christian Collins, MIT), TimGM6mb (Tim Brechbill, GPL-2; only
     its rendered sound is used)', 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), FreePats
     (CC0)']
+family: bass
 low_pitch: 23
 high_pitch: 67
 one_note: true

@@ -7,6 +7,7 @@ sources: ['Takes synthesised by the recipe, chordwire_training.recipes.instrumen
     (Frank Wen, MIT), MuseScore General (S. Christian Collins, MIT), TimGM6mb (Tim Brechbill, GPL-2; only
     its rendered sound is used)', 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), Karoryfer
     Samples (CC0)']
+family: ensemble
 low_pitch: 34
 high_pitch: 96
 one_note: false

@@ -8,6 +8,7 @@ sources: ['Takes synthesised by the recipe, chordwire_training.recipes.instrumen
     its rendered sound is used)', 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), Salamander
     Grand Piano (Alexander Holm, CC BY 3.0), FreePats (CC0)', 'Scores: OpenScore Lieder (CC0), POP909-CL
     (Yao, Chen, Dubnov and Berg-Kirkpatrick, MIT)']
+family: piano
 low_pitch: 21
 high_pitch: 108
 one_note: false

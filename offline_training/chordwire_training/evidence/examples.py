@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.ndimage import binary_dilation
 
 from chordwire.evidence.network import (
     AGE,
@@ -16,7 +17,7 @@ from chordwire.evidence.network import (
     OUTPUT_COUNT,
     SOUNDING,
 )
-from chordwire.evidence.scene import SALIENCE
+from chordwire.evidence.scene import BAND_RISES, SALIENCE
 from chordwire.evidence.taps import TAP_COUNT, TAPS
 from chordwire.kernel import Flags, Floats, Ints, kernel
 from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, PITCH_COUNT
@@ -35,10 +36,12 @@ _CROSSOVER_SEMITONES = 0.25
 _BEND_KEYS = 2
 
 # Most keys at most times are plainly silent, so rows are drawn where the mistakes are: at a note,
-# a relative of it, a key that the NMF finds salient then, or anywhere.
-_ROW_SHARES = (0.42, 0.2, 0.26, 0.12)
+# a relative of it, a key that the NMF finds salient then, anywhere, or at a noise.
+_ROW_SHARES = (0.4, 0.2, 0.23, 0.07, 0.1)
 _RELATIVES = (12, 12, 12, -12, -12, 19, 19, 24, 1, -1, 1, -1, 2, -2, 7, -7, -5, -19, 28)
 _SALIENCE_SPREAD_STEPS = 9.0  # 5 dB
+_DECOY_RISE_STEPS = 90  # 13 dB in 20 ms, across a band
+_DECOY_CLEARANCE_HOPS = 5
 # A row that goes on where it stopped teaches the model to remember further back than one crop.
 _GO_ON_SHARE = 0.45
 
@@ -138,12 +141,24 @@ def _gather(
                 out[tap] = scene[places[tap]]
 
 
-def _draw_rows(rng: Generator, examples: Examples, keys: range) -> tuple[Ints, Ints]:
+def _decoys(examples: Examples) -> NDArray[np.intp]:
+    """Return the hops at which something starts that is not a note."""
+    rises = examples.scenes[:, BAND_RISES].max(axis=1)
+    near_note = np.zeros(len(rises), bool)
+    near_note[examples.onsets[:, 0].clip(0, len(rises) - 1)] = True
+    near_note = binary_dilation(near_note, iterations=_DECOY_CLEARANCE_HOPS)
+    return np.append(np.flatnonzero((rises > _DECOY_RISE_STEPS) & ~near_note), 0)
+
+
+def _draw_rows(
+    rng: Generator, examples: Examples, decoys: NDArray[np.intp], keys: range
+) -> tuple[Ints, Ints]:
     hop_count = len(examples.scenes)
     hops, own = examples.onsets[rng.integers(len(examples.onsets), size=BATCH_ROWS)].T
     kinds = rng.choice(len(_ROW_SHARES), BATCH_ROWS, p=_ROW_SHARES)
-    anywhere = (kinds == 3) | ((kinds == 2) & (rng.random(BATCH_ROWS) < 0.25))
+    anywhere = (kinds == 3) | ((kinds == 2) & (rng.random(BATCH_ROWS) < 0.2))
     hops = np.where(anywhere, rng.integers(hop_count, size=BATCH_ROWS), hops)
+    hops = np.where(kinds == 4, rng.choice(decoys, BATCH_ROWS), hops)
     salience = examples.scenes[
         np.minimum(hops + 6, hop_count - 1), SALIENCE + keys.start : SALIENCE + keys.stop
     ]
@@ -151,7 +166,7 @@ def _draw_rows(rng: Generator, examples: Examples, keys: range) -> tuple[Ints, I
         salience + rng.gumbel(0, _SALIENCE_SPREAD_STEPS, salience.shape)
     ).argmax(axis=1)
     relative, any_key = own + rng.choice(_RELATIVES, BATCH_ROWS), rng.choice(keys, BATCH_ROWS)
-    drawn = np.choose(kinds, [own, relative, salient, any_key])
+    drawn = np.choose(kinds, [own, relative, salient, any_key, salient])
     drawn = np.where((drawn >= keys.start) & (drawn < keys.stop), drawn, salient)
     starts = np.clip(hops - rng.integers(10, CROP_HOPS - 12, BATCH_ROWS), 0, hop_count - CROP_HOPS)
     return starts.astype(np.int32), drawn.astype(np.int32)
@@ -159,7 +174,8 @@ def _draw_rows(rng: Generator, examples: Examples, keys: range) -> tuple[Ints, I
 
 def batches(rng: Generator, examples: Examples, keys: range) -> Iterator[Batch]:
     """Yield batches for ever, over the keys of a preset's range."""
-    starts, rows = _draw_rows(rng, examples, keys)
+    decoys = _decoys(examples)
+    starts, rows = _draw_rows(rng, examples, decoys, keys)
     fresh = np.ones(BATCH_ROWS, bool)
     while True:
         seen = np.empty((CROP_HOPS, BATCH_ROWS, TAP_COUNT), np.int8)
@@ -167,7 +183,7 @@ def batches(rng: Generator, examples: Examples, keys: range) -> Iterator[Batch]:
         yield Batch(
             seen, examples.targets[starts + np.arange(CROP_HOPS)[:, None], rows], rows, fresh
         )
-        new_starts, new_rows = _draw_rows(rng, examples, keys)
+        new_starts, new_rows = _draw_rows(rng, examples, decoys, keys)
         fresh = (rng.random(BATCH_ROWS) > _GO_ON_SHARE) | (
             starts + 2 * CROP_HOPS > len(examples.scenes)
         )

@@ -1,7 +1,7 @@
 """Fits evidence weights to examples, from nothing or from a preset's."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import jax
@@ -27,9 +27,10 @@ _KNOTS = np.arange(0, PITCH_COUNT + _KNOT_SEMITONES, _KNOT_SEMITONES)
 _KNOT_SHARES = np.maximum(1 - np.abs(np.arange(PITCH_COUNT)[:, None] - _KNOTS) / _KNOT_SEMITONES, 0)
 # Whitening stops at this spread (2 dB), so that it does not blow up rounding noise.
 _LEAST_SPREAD = 0.03
+_WHITENING_BATCHES = 12
 _MATRICES = ("taps", "gates", "recurrent", "head")
 _WEIGHT_DECAY = 0.02
-_REPORT_STEPS = 250
+_REPORT_STEPS = 50
 
 # Called with the steps done, each output's recent loss, and the weights so far.
 Report = Callable[[int, list[float], Weights], None]
@@ -92,9 +93,8 @@ def fit(
 
     Taps are strongly correlated, so the first layer learns in whitened coordinates.
     """
-    sample = np.concatenate([batch.seen[::4] for batch in islice(batches, 12)]).reshape(
-        -1, TAP_COUNT
-    )
+    first = list(islice(batches, _WHITENING_BATCHES))
+    sample = np.concatenate([batch.seen[::4] for batch in first]).reshape(-1, TAP_COUNT)
     centre = np.rint(sample.mean(axis=0)).astype(np.float32) / SCENE_STEPS
     variances, axes = np.linalg.eigh(np.cov(sample.T / SCENE_STEPS))
     whiten = (axes / np.sqrt(variances + _LEAST_SPREAD**2) @ axes.T).astype(np.float32)
@@ -133,7 +133,7 @@ def fit(
     learnt["key_bias"] = jnp.zeros((len(_KNOTS), start.taps.shape[1]))
     state, memory = optimiser.init(learnt), jnp.zeros((BATCH_ROWS, len(start.recurrent)))
     recent = []
-    for step, batch in enumerate(islice(batches, steps), start=1):
+    for step, batch in enumerate(islice(chain(first, batches), steps), start=1):
         learnt, state, memory, parts = advance(learnt, state, batch, memory)
         recent.append(np.asarray(parts))
         if step % _REPORT_STEPS == 0 or step == steps:

@@ -42,8 +42,8 @@ class Recipe:
     programs: dict[int, float]
     inventors: dict[Inventor, int]
     direct_db: tuple[float, float]
-    takes: int
     steps: int
+    round_steps: int  # before new takes are made
     widths: tuple[int, int, int]  # dense, recurrent and head units
     scores: bool = False
 
@@ -53,10 +53,10 @@ RECIPES = {
         takes.pianist,
         folders={"piano": 14, "piano_kawai": 14, "piano_salamander": 14, "guitar_spanish": 1},
         programs={0: 24, 1: 4, 2: 2, 4: 2},
-        inventors={_HAMMERED: 20, _DYING_TONE: 4, _HELD_TONE: 1},
+        inventors={_HAMMERED: 18, _DYING_TONE: 13, _HELD_TONE: 3},
         direct_db=(-7, 16),
-        takes=700,
-        steps=20_000,
+        steps=6000,
+        round_steps=1500,
         widths=(128, 64, 32),
         scores=True,
     ),
@@ -69,30 +69,30 @@ RECIPES = {
             "guitar_electric": 7,
         },
         programs={24: 8, 25: 13, 26: 4, 27: 4, 29: 1},
-        inventors={_PLUCKED: 24, _DYING_TONE: 5, _HELD_TONE: 1},
+        inventors={_PLUCKED: 22, _DYING_TONE: 11, _HELD_TONE: 2},
         direct_db=(0, 22),
-        takes=600,
-        steps=14_000,
+        steps=6000,
+        round_steps=1000,
         widths=(128, 64, 32),
     ),
     "ensemble": Recipe(
         takes.consort,
         folders=dict(_WIND_AND_BOW_FOLDERS),
         programs=dict.fromkeys(_WINDS_AND_BOWS, 2.7),
-        inventors={_HELD_TONE: 7, _DYING_TONE: 1},
+        inventors={_HELD_TONE: 14, _DYING_TONE: 3},
         direct_db=(-2, 20),
-        takes=700,
-        steps=14_000,
+        steps=6000,
+        round_steps=1000,
         widths=(128, 64, 32),
     ),
     "solo": Recipe(
         takes.soloist,
         folders=dict(_WIND_AND_BOW_FOLDERS),
         programs=dict.fromkeys(_WINDS_AND_BOWS, 2.7),
-        inventors={_HELD_TONE: 8, _DYING_TONE: 2},
+        inventors={_HELD_TONE: 14, _DYING_TONE: 4},
         direct_db=(-2, 20),
-        takes=500,
-        steps=8_000,
+        steps=4000,
+        round_steps=800,
         widths=(64, 48, 32),
     ),
     # The electric bass samples stay out, so that lines built from them can measure this preset.
@@ -100,10 +100,10 @@ RECIPES = {
         takes.bassist,
         folders={"contrabass": 4, "guitar_spanish": 5, "guitar_electric": 4, "piano_kawai": 2},
         programs={32: 10, 33: 13, 34: 10, 35: 6, 36: 3, 37: 3, 38: 2, 39: 2},
-        inventors={_PLUCKED: 26, _DYING_TONE: 7, _HELD_TONE: 3},
+        inventors={_PLUCKED: 24, _DYING_TONE: 13, _HELD_TONE: 4},
         direct_db=(4, 35),
-        takes=350,
-        steps=5_000,
+        steps=3000,
+        round_steps=750,
         widths=(64, 48, 32),
     ),
     "voice": Recipe(
@@ -112,8 +112,8 @@ RECIPES = {
         programs={53: 12, 54: 4, 78: 4},
         inventors={_HELD_TONE: 22, _DYING_TONE: 4},
         direct_db=(2, 24),
-        takes=800,
-        steps=14_000,
+        steps=6000,
+        round_steps=750,
         widths=(64, 48, 32),
     ),
 }

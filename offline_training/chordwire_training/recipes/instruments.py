@@ -4,6 +4,7 @@ python -m chordwire_training.recipes.instruments DATA piano
 """
 
 import argparse
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from numpy.random import Generator
 from chordwire.evidence.network import Weights
 from chordwire.presets import store
 from chordwire.presets.instrument import InstrumentSettings, evidence_tables
-from chordwire_training.evidence.examples import Examples, batches, join
+from chordwire_training.evidence.examples import Batch, batches, join
 from chordwire_training.evidence.fit import blank_weights, fit
 from chordwire_training.evidence.rehearsal import rehearse
 from chordwire_training.recipes.instrument_stock import RECIPES, Recipe, gather_stock
@@ -22,21 +23,30 @@ from chordwire_training.synthesis.dictionaries import Dictionary
 
 _SEED = 2026
 _LEARNING_RATE = 0.008
+_CHECKPOINT_STEPS = 500
 _DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
 # The preset's dictionary is the mean of the timbres with the largest shares.
 _DICTIONARY_TIMBRES = 8
+# New takes replace the old ones before the model can learn them by heart. A round fills 1.4 GB.
+_ROUND_TAKES = 250
 
 
 def prepare(
     rng: Generator, recipe: Recipe, settings: InstrumentSettings, data: Path, fonts: Path
-) -> tuple[Dictionary, Examples]:
-    """Return the preset's dictionary and all its training examples."""
+) -> tuple[Dictionary, Iterator[Batch]]:
+    """Return the preset's dictionary, and training batches without end."""
     span = (settings.low_pitch, settings.high_pitch)
     stock = gather_stock(rng, recipe, span, data, fonts)
     common = sorted(stock.timbres, key=lambda timbre: -stock.timbres[timbre])[:_DICTIONARY_TIMBRES]
     dictionary = dictionaries.average([dictionaries.of_timbre(timbre, span) for timbre in common])
     takes = rehearse(rng, recipe.player, stock, settings, dictionary, recipe.direct_db)
-    return dictionary, join(list(islice(takes, recipe.takes)))
+
+    def rounds() -> Iterator[Batch]:
+        while True:
+            examples = join(list(islice(takes, _ROUND_TAKES)))
+            yield from islice(batches(rng, examples, settings.keys), recipe.round_steps)
+
+    return dictionary, rounds()
 
 
 def rebuild(name: str, data: Path, fonts: Path, output: Path) -> None:
@@ -44,14 +54,16 @@ def rebuild(name: str, data: Path, fonts: Path, output: Path) -> None:
     recipe, rng = RECIPES[name], np.random.default_rng(_SEED)
     stored = store.load("instrument", name)
     settings = stored.document(InstrumentSettings)
-    dictionary, examples = prepare(rng, recipe, settings, data, fonts)
+    dictionary, rows = prepare(rng, recipe, settings, data, fonts)
 
     def save(step: int, losses: list[float], weights: Weights) -> None:
+        if step % _CHECKPOINT_STEPS and step < recipe.steps:
+            return
         tables = {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches}
         store.save("instrument", output, stored.fields, tables | evidence_tables(weights))
         print(f"{name}: step {step} of {recipe.steps}, losses", np.round(losses, 4), flush=True)
 
-    start, rows = blank_weights(rng, *recipe.widths), batches(rng, examples, settings.keys)
+    start = blank_weights(rng, *recipe.widths)
     fit(start, rows, steps=recipe.steps, rate=_LEARNING_RATE, report=save)
 
 

@@ -68,14 +68,15 @@ def comping(rng: Generator, length_s: float) -> list[Played]:
                 offset_s = max(end_s + rng.normal(0, 0.015), onset_s + 0.06)
                 strings[string].append(Played(onset_s, offset_s, grip[string], level_db))
             time_s += step_s
-    notes, sags = [], pick(rng, (0.0, 0.1, 0.4))
-    for played in strings:
-        error = rng.normal(0, 0.06)
+    notes, sags, tilt_db = [], pick(rng, (0.0, 0.1, 0.4)), rng.normal(-0.8, 1.5)
+    for string, played in enumerate(strings):
+        error, balance_db = rng.normal(0, 0.06), string * tilt_db + rng.normal(0, 2)
         for note, following in pairwise(played):
             # The finger or pick stops the string a moment before it sounds again.
             note.offset_s = min(note.offset_s, following.onset_s - log_uniform(rng, 0.003, 0.06))
             if note.onset_s < length_s and note.offset_s > note.onset_s + 0.04:
                 note.pitch += error
+                note.level_db += balance_db
                 _finger(rng, note, sags)
                 notes.append(note)
     return notes

@@ -105,9 +105,9 @@ def string_timbre(rng: Generator, span: tuple[int, int], *, hammered: bool) -> T
 
 def tone_timbre(rng: Generator, span: tuple[int, int], *, dying: bool) -> Timbre:
     """Invent a synthesiser: exact harmonics, from a sine to a sawtooth, held or dying away."""
-    order = np.arange(1.0, pick(rng, (1, 4, 6, 8, 12, 20, 48, 48)) + 1)
-    slope, roughness = rng.uniform(0.4, 2.0), pick(rng, (0.0, 0.0, 0.4, 0.8))
-    evens, first = pick(rng, (1.0, 1.0, 1.0, 0.1)), pick(rng, (1.0, 1.0, 1.0, 0.3))
+    order = np.arange(1.0, pick(rng, (1, 4, 6, 8, 12, 16, 24, 48, 48)) + 1)
+    slope, roughness = rng.uniform(0.1, 1.9), pick(rng, (0.0, 0.0, 0.4, 0.8))
+    evens, first = pick(rng, (1.0, 1.0, 1.0, 0.1)), pick(rng, (1.0, 1.0, 1.0, 1.0, 0.3, 0.05))
     damping, high_damping = log_uniform(rng, 0.8, 6) * dying, rng.uniform(0, 0.8) * dying
     samples = []
     for pitch in range(span[0], span[1] + 1, _STEP_SEMITONES):
@@ -119,4 +119,4 @@ def tone_timbre(rng: Generator, span: tuple[int, int], *, dying: bool) -> Timbre
         length_s = _STRING_S if dying else _TONE_S
         audio = _modes(pitch_to_hz(pitch) * order, sizes, decays, phases, length_s)
         samples.append(Sample(pitch, audio / audio[: SAMPLE_RATE_HZ // 20].std()))
-    return Timbre("invented tone", samples)
+    return Timbre("invented tone", samples, electronic=True)

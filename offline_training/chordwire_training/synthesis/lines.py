@@ -88,10 +88,13 @@ def phrase(rng: Generator, notes: list[Played]) -> None:
     """Tongue, bow or slur a line, with a player's intonation, vibrato and swells."""
     slurs, depth = rng.uniform(0, 0.9), pick(rng, (0.0, 0.0, 0.1, 0.2, 0.4))
     gap_s, intonation = log_uniform(rng, 0.015, 0.09), rng.uniform(0.02, 0.13)
-    slides = pick(rng, (0.0, 0.1, 0.4))
+    slides, swells = pick(rng, (0.0, 0.1, 0.4)), pick(rng, (0.0, 0.1, 0.6))
+    ring = pick(rng, (1, 1, 1, 3))  # a bowed string goes on after the bow has left it
     for note in notes:
         times_s = note_times_s(note)
         note.attack_s, note.release_s = log_uniform(rng, 0.003, 0.05), log_uniform(rng, 0.01, 0.06)
+        if rng.random() < swells:
+            note.attack_s = min(rng.uniform(0.05, 0.3), (note.offset_s - note.onset_s) / 3)
         note.skip_s = pick(rng, (0.0, 0.0, 0.02, 0.06))
         note.bend = vibrato(rng, times_s, depth * rng.uniform(0.5, 1.3))
         note.bend += rng.normal(-0.05, 0.2) * np.exp(-times_s / log_uniform(rng, 0.02, 0.1))
@@ -102,7 +105,7 @@ def phrase(rng: Generator, notes: list[Played]) -> None:
         length_s, leap = last.offset_s - last.onset_s, note.pitch - last.pitch
         if leap and rng.random() < slurs:
             note.skip_s, note.attack_s = rng.uniform(0.1, 0.5), log_uniform(rng, 0.01, 0.06)
-            last.release_s = log_uniform(rng, 0.008, 0.05)
+            last.release_s = log_uniform(rng, 0.008, 0.05) * ring
             if abs(leap) <= 5 and rng.random() < slides:
                 glide_s = log_uniform(rng, 0.008, 0.03)
                 note.bend -= leap / 2 * np.exp(-note_times_s(note) / glide_s)
@@ -111,6 +114,6 @@ def phrase(rng: Generator, notes: list[Played]) -> None:
                 )
         else:
             last.offset_s -= min(gap_s * rng.lognormal(0, 0.5), length_s / 2)
-            last.release_s = min(last.release_s, 0.03 if leap else 0.02)
+            last.release_s = min(last.release_s, 0.03 * ring if leap else 0.02)
     for note in notes:
         note.pitch += float(np.clip(rng.normal(0, intonation), -0.3, 0.3))

@@ -12,6 +12,7 @@ from chordwire_training.synthesis.chance import log_uniform, pick, wander
 Doubles = NDArray[np.float64]
 
 _NEPERS_IN_60_DB = 6.9
+_BURST_SAMPLES = ANALYSIS_RATE_HZ * 3 // 5
 
 
 def _gain(level_db: float) -> float:
@@ -73,6 +74,10 @@ def _hum(rng: Generator, length: int) -> Doubles:
     return np.asarray(np.interp(turns % 1, np.arange(2048) / 2048, cycle) / cycle.std())
 
 
+def _offset(rng: Generator, length: int) -> Doubles:
+    return np.full(length, pick(rng, (-1.0, 1.0)))
+
+
 def add_knocks(
     rng: Generator, audio: Doubles | Floats, times_s: list[float], level_db: float
 ) -> None:
@@ -88,10 +93,13 @@ def add_knocks(
         place += knock / np.abs(knock).max() * _gain(level_db + rng.normal(0, 5))
 
 
-def record(rng: Generator, dry: Floats, direct_db: tuple[float, float]) -> tuple[Floats, float]:
+def record(
+    rng: Generator, dry: Floats, direct_db: tuple[float, float] | None
+) -> tuple[Floats, float]:
     """Return the take as a microphone gives it, and the gain in dB that the music got.
 
-    `direct_db` bounds how far the direct sound is above the room's. Silence gives only noises.
+    `direct_db` bounds how far the direct sound is above the room's; None is a cable, with no room,
+    microphone or hiss. Silence gives only noises.
     """
     audio, length = dry.astype(np.float64), len(dry)
     silent, length_s = not dry.any(), length / ANALYSIS_RATE_HZ
@@ -99,15 +107,21 @@ def record(rng: Generator, dry: Floats, direct_db: tuple[float, float]) -> tuple
     if rng.random() < (0.5 if silent else 0.3):
         times_s = rng.uniform(0, length_s, round(length_s * rng.uniform(0.2, 2))).tolist()
         add_knocks(rng, audio, times_s, 20 * np.log10(music) + rng.uniform(-12, 14))
-    if rng.random() < 0.88:
+    if direct_db and rng.random() < 0.92:
         audio = signal.oaconvolve(audio, _room(rng, rng.uniform(*direct_db)))[:length]
-    if rng.random() < 0.9:
+    if direct_db and rng.random() < 0.92:
         audio = _microphone(rng, audio)
     audio *= music / (audio.std() or 1.0)
-    if rng.random() < (0.7 if silent else 0.92):
+    if direct_db and rng.random() < (0.7 if silent else 0.95):
         audio += _noise(rng, length) * music * _gain(rng.uniform(-60, -14))
     if rng.random() < (0.5 if silent else 0.15):
         audio += _hum(rng, length) * music * _gain(rng.uniform(-45, -6))
+    if silent and rng.random() < 0.7:  # many starts of a stream, or of a fan or an amplifier
+        for start in range(0, length - _BURST_SAMPLES, _BURST_SAMPLES * 3 // 2):
+            source = pick(rng, (_hum, _hum, _hum, _noise, _offset))
+            audio[start : start + _BURST_SAMPLES] += source(rng, _BURST_SAMPLES) * log_uniform(
+                rng, 0.1, 3
+            )
     if rng.random() < 0.25:  # a low sample rate, or a codec
         audio = _filtered(audio, 8, log_uniform(rng, 3400, 7500), "lowpass")
     if rng.random() < 0.15:  # the player moves, or a phone rides the gain

@@ -13,6 +13,9 @@ from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre
 
 # A damped note is rendered until it is 60 dB down.
 _TAIL_TIME_CONSTANTS = 7
+# A slow attack is heard to start about 10 dB below its peak (Vos and Rasch, "The perceptual onset
+# of musical tones", 1981).
+_HEARD_SHARE = 0.3
 
 
 def _flat() -> NDArray[np.float64]:
@@ -119,3 +122,4 @@ def render(
         echo = rng.uniform(-variety, variety)
         _colour(sound, int(rng.integers(6, 64)), echo, pole, 10 ** (treble_db / 20))
         place += sound
+        note.onset_s += _HEARD_SHARE * min(note.attack_s, note.offset_s - note.onset_s)

@@ -182,10 +182,10 @@ def _shape_pitch(
     times_s = (start + np.arange(len(curve))) / _TICKS_PER_S - note.onset_s
     after_s = np.maximum(times_s, 0)
     target = note.pitch + vibrato(rng, after_s, habits.vibrato * rng.uniform(0.6, 1.2))
-    scoop = habits.scoop * np.clip(rng.normal(-0.5, 1.0), -2.5, 1.2) * (0.35 if joined else 1)
-    target += scoop * np.exp(-np.maximum(times_s, -0.03) / log_uniform(rng, 0.025, 0.09))
+    scoop = habits.scoop * np.clip(0.35 - rng.gumbel(0.35, 0.8), -3, 1.3) * (0.6 if joined else 1)
+    target += scoop * np.exp(-np.maximum(times_s, -0.03) / log_uniform(rng, 0.03, 0.14))
     # The glottis starts each burst of voice a little off, for a few periods.
-    target += habits.steadiness * rng.normal(0.2, 0.7) * np.exp(-after_s / 0.015) * (not joined)
+    target += habits.steadiness * rng.normal(0.3, 0.8) * np.exp(-after_s / 0.015) * (not joined)
     left_s = np.maximum(note.offset_s - note.onset_s - times_s, 0)
     target += (
         habits.steadiness * rng.normal(-0.25, 0.5) * np.exp(-left_s / rng.uniform(0.015, 0.06))
@@ -242,17 +242,20 @@ def _perform(rng: Generator, notes: list[Played], habits: _Habits, ticks: int) -
 
 def sing(rng: Generator, notes: list[Played], out: Floats, *, wordless: bool = False) -> None:
     """Add the sung `notes` to `out`, and correct each to the pitch and end that it was given."""
-    loose = pick(rng, (0.1, 0.6, 0.8, 1.0, 1.0, 1.2, 1.4)) * (0.3 if wordless else 1)
+    loose = pick(rng, (0.02, 0.15, 0.6, 0.8, 0.8, 1.0, 1.0, 1.0, 1.2, 1.2, 1.4, 1.4)) * (
+        0.3 if wordless else 1
+    )
     hums = wordless or rng.random() < 0.15
     habits = _Habits(
         hums,
         slurs=rng.uniform(0.4, 1) if hums else rng.uniform(0.02, 0.35),
-        scoop=log_uniform(rng, 0.2, 1.3) * (0.3 if wordless else 1),
-        glide_s=log_uniform(rng, 0.05, 0.15) * min(loose + 0.3, 1),
+        scoop=log_uniform(rng, 0.25, 1.5) * (0.3 if wordless else 1),
+        glide_s=log_uniform(rng, 0.05, 0.18) * min(loose + 0.3, 1),
         vibrato=pick(rng, (0.0, 0.05, 0.1, 0.15, 0.25, 0.45, 0.75)) * (0.5 if wordless else 1),
         error=rng.uniform(0.1, 0.4) * loose,
         steadiness=loose,
     )
+    plain = rng.random() < (0.4 if loose < 0.2 else 0.04)  # no formants: a synthesiser's tone
     ticks = len(out) // _TICK_SAMPLES
     controls = _perform(rng, notes, habits, ticks)
     pitch = gaussian_filter1d(controls.pitch, 1.0)
@@ -270,14 +273,14 @@ def sing(rng: Generator, notes: list[Played], out: Floats, *, wordless: bool = F
     formants_hz *= rng.uniform(0.92, 1.15) + 0.15 * np.clip((np.median(pitch) - 50) / 15, 0, 1)
     formants_hz[:, 0] = np.maximum(formants_hz[:, 0], hz * rng.uniform(0.7, 1.1))  # the jaw opens
     muffle = gaussian_filter1d(controls.muffle, tongue / 2)
-    roughness = np.maximum(wander(rng, ticks, 30) - 1.5, 0) * pick(rng, (0.0, 0.0, 0.4))
+    roughness = np.maximum(wander(rng, ticks, 40) - 1.0, 0) * pick(rng, (0.0, 0.1, 0.4))
     voice = _phonate(
         hz,
         formants_hz,
-        np.array([90, 110, 160, 220, 300]) * log_uniform(rng, 0.8, 2.5),
-        log_uniform(rng, 300, 6000) * 0.12**muffle,
-        rng.standard_normal(len(controls.hiss)) * log_uniform(rng, 0.004, 0.2) * min(loose, 1),
-        pick(rng, (-0.95, -0.6, 0.0, 0.0, 0.0, 1.0, 2.0, 4.0)),
+        np.array([90, 110, 160, 220, 300]) * (1e3 if plain else log_uniform(rng, 0.8, 2.5)),
+        log_uniform(rng, 450, 7500) * 0.12**muffle,
+        rng.standard_normal(len(controls.hiss)) * log_uniform(rng, 0.008, 0.3) * min(loose, 1),
+        pick(rng, (-0.95, -0.5, 0.0, 0.0, 1.0, 1.0, 2.0, 3.0, 5.0)),
         roughness,
     )
     # Formants swing the level by 20 dB; a singer evens most of that out.

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from chordwire.kernel import Floats
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire_training.synthesis import fretboard, keyboard, lines, rooms, sampler, singer
+from chordwire_training.synthesis.body import add_body
 from chordwire_training.synthesis.chance import log_uniform, pick, pick_by_share
 from chordwire_training.synthesis.lines import Span
 from chordwire_training.synthesis.sampler import Played
@@ -22,7 +23,7 @@ _MUSIC_S = TAKE_S - 1.0
 _LAST_OFFSET_S = TAKE_S - 0.3
 # A stream begins from digital silence, so every take does.
 _SILENCE_SAMPLES = ANALYSIS_RATE_HZ // 5
-_SHARE_WITHOUT_MUSIC = 0.04
+_SHARE_WITHOUT_MUSIC = 0.05
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Part(NamedTuple):
     timbre: Timbre | None
     dying: bool = False  # struck or plucked
     wordless: bool = False
+    boxed: bool = False  # on a hollow body
 
 
 class Take(NamedTuple):
@@ -72,18 +74,22 @@ def pianist(rng: Generator, stock: Stock) -> list[Part]:
 
 def guitarist(rng: Generator, stock: Stock) -> list[Part]:
     """Comp, or play a line."""
-    timbre = pick_by_share(rng, stock.timbres)
+    timbre, boxed = pick_by_share(rng, stock.timbres), rng.random() < 0.75
     if rng.random() < 0.58:
-        return [Part(fretboard.comping(rng, _MUSIC_S), timbre, True)]
+        return [Part(fretboard.comping(rng, _MUSIC_S), timbre, True, boxed=boxed)]
     span = _register(rng, stock.span, timbre, 30)
-    return [Part(fretboard.riff(rng, span, _MUSIC_S, rings=True), timbre, True)]
+    return [Part(fretboard.riff(rng, span, _MUSIC_S, rings=True), timbre, True, boxed=boxed)]
 
 
 def bassist(rng: Generator, stock: Stock) -> list[Part]:
     """Play a line."""
     timbre = pick_by_share(rng, stock.timbres)
     span = _register(rng, stock.span, timbre, 26)
-    return [Part(fretboard.riff(rng, span, _MUSIC_S, rings=False), timbre, True)]
+    return [
+        Part(
+            fretboard.riff(rng, span, _MUSIC_S, rings=False), timbre, True, boxed=rng.random() < 0.2
+        )
+    ]
 
 
 def soloist(rng: Generator, stock: Stock) -> list[Part]:
@@ -99,7 +105,7 @@ def soloist(rng: Generator, stock: Stock) -> list[Part]:
 
 def vocalist(rng: Generator, stock: Stock) -> list[Part]:
     """Sing a melody. Now and then a recorded voice or a plain tone stands in."""
-    if rng.random() < 0.14:
+    if rng.random() < 0.16:
         return soloist(rng, stock)
     centre = round(rng.triangular(stock.span[0] + 2, 64, stock.span[1] - 2))
     span = (max(centre - 9, stock.span[0]), min(centre + 9, stock.span[1]))
@@ -138,10 +144,16 @@ def _render(rng: Generator, part: Part, start_s: float, detune: float, dry: Floa
         note.onset_s += start_s
         note.offset_s = min(note.offset_s + start_s, _LAST_OFFSET_S)
         note.pitch += detune
+    if part.timbre and part.timbre.electronic and rng.random() < 0.6:  # gated, not damped
+        attack_s, release_s = log_uniform(rng, 0.0003, 0.015), log_uniform(rng, 0.0005, 0.02)
+        for note in notes:
+            note.attack_s, note.release_s = attack_s, release_s
     if part.timbre:
         sampler.render(rng, part.timbre, notes, dry, dying=part.dying)
     elif notes:
         singer.sing(rng, notes, dry, wordless=part.wordless)
+    if part.boxed and notes:
+        add_body(rng, dry, notes)
     if part.dying and rng.random() < 0.35:  # keys and picks make a noise just before the note
         times_s = [n.onset_s - rng.uniform(0, 0.04) for n in notes if rng.random() < 0.4]
         rooms.add_knocks(rng, dry, times_s, rng.uniform(-26, -6))
@@ -157,9 +169,11 @@ def make_take(rng: Generator, player: Player, stock: Stock, direct_db: tuple[flo
     adrift = rng.random() < (0.7 if parts and parts[0].timbre is None else 0.12)
     detune = rng.uniform(-0.45, 0.45) if adrift else rng.normal(0, 0.06)
     notes = [note for part in parts for note in _render(rng, part, start_s, detune, dry)]
-    audio, gain_db = rooms.record(rng, dry, direct_db)
+    timbre = parts[0].timbre if parts else None
+    wired = rng.random() < (0.5 if not parts or (timbre and timbre.electronic) else 0.07)
+    audio, gain_db = rooms.record(rng, dry, None if wired else direct_db)
     for note in notes:
         note.onset_s += _SILENCE_SAMPLES / ANALYSIS_RATE_HZ
         note.offset_s += _SILENCE_SAMPLES / ANALYSIS_RATE_HZ
         note.level_db += gain_db
-    return Take(np.pad(audio, (_SILENCE_SAMPLES, 0)), notes, parts[0].timbre if parts else None)
+    return Take(np.pad(audio, (_SILENCE_SAMPLES, 0)), notes, timbre)

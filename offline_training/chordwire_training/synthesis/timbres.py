@@ -45,6 +45,7 @@ class Timbre:
 
     name: str
     samples: list[Sample]
+    electronic: bool = False
 
     @property
     def span(self) -> tuple[int, int]:

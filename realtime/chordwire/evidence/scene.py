@@ -17,6 +17,7 @@ RISE = SALIENCE + PITCH_COUNT
 OVERALL = 2 * RISE
 _BAND_EDGES = (0, 70, 120, 165, 205, 250, BIN_COUNT)  # near 100, 260, 620, 1340 and 3180 Hz
 _BANDS = len(_BAND_EDGES) - 1
+BAND_RISES = slice(OVERALL + _BANDS, OVERALL + 2 * _BANDS)
 OVERALL_COUNT = 2 * _BANDS + 4
 NOTHING = OVERALL + OVERALL_COUNT  # always zero: what a tap off the end of the axis reads
 SCENE_SIZE = NOTHING + 1

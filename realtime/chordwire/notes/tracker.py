@@ -11,13 +11,10 @@ from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import DETUNE, LEVEL, LEVEL_UNIT_DB
 from chordwire.kernel import Floats
 from chordwire.notes.tuner import Tuner
+from chordwire.notes.velocity import db_to_velocity
 from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, hz_to_pitch, pitch_to_hz
 
 _FULL_BEND_STEPS = 8192
-# A note at this RMS level is as loud as a microphone can take. 2 steps a decibel is near the
-# General MIDI velocity curve through its middle.
-_LOUDEST_NOTE_DB = -8.0
-_VELOCITY_PER_DB = 2.0
 # A bend stays at rest within these distances of the note. The first estimate is the roughest.
 _FIRST_REST_SEMITONES = 0.25
 _REST_SEMITONES = 0.08
@@ -75,7 +72,7 @@ class NoteTracker:
             if note.bend != self._wheel:
                 self._send_bend(time_s, note.bend, note.pitch)
         level_db = self._listener.scene.reference_db + LEVEL_UNIT_DB * self._evidence[key, LEVEL]
-        velocity = min(max(round(127 + (level_db - _LOUDEST_NOTE_DB) * _VELOCITY_PER_DB), 1), 127)
+        velocity = db_to_velocity(float(level_db))
         message = mido.Message("note_on", skip_checks=True, note=note.number, velocity=velocity)
         self.events.append(Event(time_s, message, note.pitch))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pydantic
@@ -29,6 +29,8 @@ _Probability = Annotated[float, Field(ge=0.01, le=0.99)]
 class InstrumentSettings(store.Document):
     """The YAML side of the preset. docs/accuracy.md explains each setting."""
 
+    # What `train instrument` plays for practice while it adapts the evidence.
+    family: Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"] = "piano"
     low_pitch: _Pitch
     high_pitch: _Pitch
     one_note: bool = False
