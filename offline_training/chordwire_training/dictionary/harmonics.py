@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chordwire.kernel import Flags, Floats
-from chordwire.spectrum.axis import BIN_COUNT, BIN_HZ, BIN_PITCHES, BINS_PER_SEMITONE
+from chordwire.spectrum.axis import BIN_COUNT, BIN_HZ, BIN_PITCHES, BINS_PER_SEMITONE, pitch_to_hz
 
 # Candidate pitches lie four to a bin, 8 cents apart.
 _STEPS_PER_BIN = 4
@@ -19,8 +19,12 @@ _PARTIALS = np.arange(1, 9)
 _PARTIAL_STEPS = np.rint(12 * _STEPS_PER_SEMITONE * np.log2(_PARTIALS)).astype(int)
 # A peak counts for less the further it lies from a partial, and for nothing at half a semitone.
 _REACH_STEPS = 6
+# Most local maxima are ripples in the noise, which would cost time and change nothing.
+_FAINTEST_PEAK = 0.02
 # The poster's plain sum favours a chord's common subharmonic, which has no fundamental of its own.
 _MOST_STRENGTH_OVER_FUNDAMENTAL = 6.0
+# A frame's candidates take 7 kB, so long takes go a part at a time.
+_BATCH_FRAMES = 1000
 
 # The long window spreads a partial over 30 Hz a side; the axis, and vibrato, over half a semitone.
 _LOBE_HZ = 30.0
@@ -36,23 +40,25 @@ class Dominant(NamedTuple):
     strengths: Floats
 
 
-def dominant_pitches(frames: Floats, *, low_pitch: int, high_pitch: int) -> Dominant:
-    """Sum the peaks at each candidate pitch's partials, and keep each frame's best."""
-    peaks = _peaks(frames)
-    steps = np.flatnonzero(
-        np.abs(_STEP_PITCHES - (low_pitch + high_pitch) / 2) < (high_pitch - low_pitch + 1) / 2
-    )
-    strengths = np.zeros((len(frames), len(steps)), np.float32)
-    for partial, offset in zip(_PARTIALS, _PARTIAL_STEPS, strict=True):
-        strengths += peaks[:, steps[0] + offset : steps[-1] + offset + 1] / np.sqrt(partial)
-    strengths = np.minimum(strengths, _MOST_STRENGTH_OVER_FUNDAMENTAL * peaks[:, steps])
-    best = strengths.argmax(axis=1)
-    return Dominant(_STEP_PITCHES[steps[best]].astype(np.float32), strengths.max(axis=1))
+def dominant_pitches(frames: Floats, span: tuple[int, int]) -> Dominant:
+    """Sum the peaks at the partials of each pitch within `span`, and keep each frame's best."""
+    low, high = np.searchsorted(_STEP_PITCHES, (span[0] - 0.45, span[1] + 0.45))
+    best = Dominant(*np.zeros((2, len(frames)), np.float32))
+    for start in range(0, len(frames), _BATCH_FRAMES):
+        batch = slice(start, start + _BATCH_FRAMES)
+        peaks = _peaks(frames[batch])
+        strengths = np.zeros((len(peaks), high - low), np.float32)
+        for partial, offset in zip(_PARTIALS.tolist(), _PARTIAL_STEPS, strict=True):
+            strengths += peaks[:, low + offset : high + offset] / partial**0.5
+        strengths = np.minimum(strengths, _MOST_STRENGTH_OVER_FUNDAMENTAL * peaks[:, low:high])
+        best.pitches[batch] = _STEP_PITCHES[low + strengths.argmax(axis=1)]
+        best.strengths[batch] = strengths.max(axis=1)
+    return best
 
 
 def comb(pitch: float) -> Flags:
     """Return the bins under the partials of `pitch`, with their sidelobes."""
-    fundamental_hz = 440 * 2 ** ((pitch - 69) / 12)
+    fundamental_hz = pitch_to_hz(pitch)
     partials = np.arange(1, BIN_HZ[-1] / fundamental_hz + 2)[:, None]
     exact_hz = partials * fundamental_hz
     lobe_hz = np.maximum(_LOBE_HZ, _LOBE_SHARE * exact_hz)
@@ -64,7 +70,11 @@ def comb(pitch: float) -> Flags:
 def _peaks(frames: Floats) -> Floats:
     """Place each local maximum between bins by a parabola, and spread it over its reach."""
     below, here, above = frames[:, :-2], frames[:, 1:-1], frames[:, 2:]
-    rows, columns = np.nonzero((here > below) & (here >= above))
+    rows, columns = np.nonzero(
+        (here > below)
+        & (here >= above)
+        & (here > _FAINTEST_PEAK * frames.max(axis=1, keepdims=True))
+    )
     height = here[rows, columns]
     rise, fall = height - below[rows, columns], height - above[rows, columns]
     places = (columns + 1 + (rise - fall) / (rise + fall) / 2) * _STEPS_PER_BIN

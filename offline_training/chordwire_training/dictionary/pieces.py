@@ -1,7 +1,10 @@
 """Public-domain pieces of two or three voices, for the dictionary experiment."""
 
+from typing import Any
+
 import music21
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 # Voices are in music21's tiny notation: C is the octave below middle c, digits are note values.
@@ -29,6 +32,8 @@ _WRITTEN = {
 }
 # From music21's corpus: the outer voices, or those and the alto.
 _CHORALES = {"bwv269": (0, 3), "bwv347": (0, 1, 3), "bwv66.6": (0, 3), "bwv253": (0, 1, 3)}
+# No constant of the method was chosen on these.
+FURTHER_CHORALES = {"bwv255": (0, 3), "bwv281": (0, 1, 3), "bwv294": (0, 3), "bwv396": (0, 1, 3)}
 _CHORALE_BPM = 76
 
 # A pianist lifts each key a little before the next, and no two strokes are equally strong.
@@ -37,14 +42,19 @@ _VELOCITIES = (70, 95)
 _LEAD_IN_S = 0.5
 
 
-def pieces(seed: int) -> dict[str, NDArray[np.float64]]:
+def pieces(rng: Generator) -> dict[str, NDArray[np.float64]]:
     """Return each piece's notes as rows of onset, offset (seconds), pitch and velocity."""
-    rng = np.random.default_rng(seed)
     played = {}
     for title, (bpm, voices) in _WRITTEN.items():
         parts = [music21.converter.parse(f"tinyNotation: {voice}") for voice in voices]
         played[title] = _play(parts, bpm, rng)
-    for name, numbers in _CHORALES.items():
+    return played | chorales(_CHORALES, rng)
+
+
+def chorales(voices: dict[str, tuple[int, ...]], rng: Generator) -> dict[str, NDArray[np.float64]]:
+    """Return the notes of some voices of Bach's chorales, as `pieces` does."""
+    played = {}
+    for name, numbers in voices.items():
         chorale = music21.corpus.parse(f"bach/{name}").getElementsByClass("Part")
         title = f"Chorale BWV {name.removeprefix('bwv')}, {len(numbers)} voices"
         played[title] = _play([chorale[number] for number in numbers], _CHORALE_BPM, rng)
@@ -52,9 +62,9 @@ def pieces(seed: int) -> dict[str, NDArray[np.float64]]:
 
 
 def _play(
-    parts: list[music21.stream.Stream[music21.base.Music21Object]],
+    parts: list[Any],
     bpm: float,
-    rng: np.random.Generator,
+    rng: Generator,
 ) -> NDArray[np.float64]:
     beat_s = 60 / bpm
     written = sorted(

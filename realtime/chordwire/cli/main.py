@@ -12,10 +12,12 @@ from chordwire.cli import (
     demo,
     devices,
     doctor,
+    evaluate,
     harmonize,
     live,
     plugin,
     presets,
+    train_instrument,
     train_style,
     transcribe,
 )
@@ -33,9 +35,11 @@ app.command()(demo.demo)
 app.command()(live.live)
 app.command()(transcribe.transcribe)
 app.command()(harmonize.harmonize)
+app.command()(evaluate.evaluate)
 app.command()(presets.presets)
 app.command()(devices.devices)
 app.command()(doctor.doctor)
+train.command("instrument")(train_instrument.train_instrument)
 train.command("style")(train_style.train_style)
 app.add_typer(train, name="train")
 app.add_typer(plugin.app, name="plugin")

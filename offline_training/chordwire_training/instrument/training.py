@@ -1,0 +1,198 @@
+"""Trains a preset on most of the material, and tests it beside its base on the rest."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from chordwire.errors import ChordwireError
+from chordwire.presets import store
+from chordwire.presets.instrument import Instrument, evidence_tables
+from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.transcriber import Transcriber
+from chordwire_training.dictionary.factorising import explained_share
+from chordwire_training.evaluation.hearing import CARD_RATE_HZ, hear
+from chordwire_training.evaluation.notes import note_match
+from chordwire_training.features import spectrogram
+from chordwire_training.instrument.atoms import FRAME_STRIDE, learn_dictionary
+from chordwire_training.instrument.singles import phrase
+from chordwire_training.instrument.take import Take
+from chordwire_training.synthesis.dictionaries import Dictionary
+
+_HELD_BACK_SHARE = 0.2
+# Notes that already ring where a take is cut would sound newly struck, so the test hears a little
+# of what came before, and does not count it.
+_RUN_UP_S = 1.5
+_ONSET_TOLERANCE_S = 0.05
+# A shorter take has no fifth worth testing on, and is held back whole or not at all.
+_SHORTEST_TO_CUT_S = 5.0
+# With fewer, one note more or less would decide.
+_FEWEST_TEST_NOTES = 10
+_EXPLAINING_UPDATES = 30
+# Only notes are scored here, not their delay, so blocks can be long.
+_BLOCK_SAMPLES = CARD_RATE_HZ // 4
+
+NOTE_F1 = "note F1"
+EXPLAINED = "share of the sound explained"
+
+Progress = Callable[[str, int, int], None]
+
+
+class Score(NamedTuple):
+    """One measure on the held-back material. Higher is better."""
+
+    new: float
+    base: float
+
+
+class HeldBack(NamedTuple):
+    """Sound that training does not see from `start_s` on."""
+
+    take: Take
+    start_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Trained:
+    """New tables, the keys that were heard, and `scores` by measure, the deciding one first."""
+
+    tables: store.Tables
+    played: list[int]
+    adapted: bool  # whether the evidence model learned too
+    scores: dict[str, Score]
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether the base did better."""
+        return any(score.new < score.base for score in list(self.scores.values())[:1])
+
+
+def train_instrument(
+    takes: Sequence[Take],
+    base: Instrument,
+    *,
+    seed: int = 0,
+    progress: Progress = lambda stage, done, total: None,
+) -> Trained:
+    """Learn a dictionary and, where notes are known, adapt the evidence model."""
+    kept, held = hold_back(np.random.default_rng(seed), takes, one_note=base.settings.one_note)
+    learned = learn_dictionary(kept, base, partial(progress, "Learning the dictionary"))
+    tables = tables_of(base) | _dictionary_tables(learned.dictionary)
+    if labelled := [take for take in kept if len(take.notes)]:
+        # JAX takes seconds to import, which plain recordings need not wait for.
+        from chordwire_training.evidence.adapt import adapt_evidence
+
+        tables |= adapt_evidence(
+            replace(base, atoms=learned.dictionary.atoms, atom_pitches=learned.dictionary.pitches),
+            labelled,
+            seed=seed,
+            progress=partial(progress, "Adapting the evidence model"),
+        )
+    scores = _test(tables, base, held, partial(progress, "Testing"))
+    if held:
+        # What was held back may hold pitches that the rest lacks, as the top of a scale does.
+        learned = learn_dictionary(takes, base, partial(progress, "Learning from everything"))
+    if not learned.played:
+        raise ChordwireError(f"no note in the range of {base.path.stem} was heard in the takes")
+    tables |= _dictionary_tables(learned.dictionary)
+    return Trained(tables, learned.played, bool(labelled), scores)
+
+
+def hold_back(
+    rng: Generator, takes: Sequence[Take], *, one_note: bool
+) -> tuple[list[Take], list[HeldBack]]:
+    """Keep back the last fifth of each recording, and a fifth of the single notes' pitches."""
+    kept, held, short = list[Take](), list[HeldBack](), list[Take]()
+    for take in takes:
+        if take.single:
+            continue
+        if take.duration_s < _SHORTEST_TO_CUT_S:
+            short.append(take)
+            continue
+        cut_s = (1 - _HELD_BACK_SHARE) * take.duration_s
+        head = take.part(0, cut_s)
+        if len(take.notes) and not len(head.notes):
+            kept.append(take)
+            continue
+        kept.append(head)
+        held.append(HeldBack(take.part(cut_s - _RUN_UP_S, take.duration_s), _RUN_UP_S))
+    chosen = _fifth(rng, len(short))
+    kept += [take for index, take in enumerate(short) if index not in chosen]
+    held += [HeldBack(short[index]) for index in chosen]
+
+    singles = [take for take in takes if take.single]
+    pitches = sorted({take.notes[0, 2] for take in singles})
+    unseen = [pitches[index] for index in _fifth(rng, len(pitches))]
+    kept += [take for take in singles if take.notes[0, 2] not in unseen]
+    if tested := [take for take in singles if take.notes[0, 2] in unseen]:
+        held.append(HeldBack(phrase(rng, tested, one_note=one_note)))
+    return kept, held
+
+
+def tables_of(instrument: Instrument) -> store.Tables:
+    """Return all of an instrument's tables, under the names that a preset stores them by."""
+    dictionary = Dictionary(instrument.atoms, instrument.atom_pitches)
+    return _dictionary_tables(dictionary) | evidence_tables(instrument.weights)
+
+
+def save_instrument(path: Path, base: Instrument, tables: store.Tables, description: str) -> None:
+    """Write `tables` with the base's settings, whole.
+
+    Evidence weights belong with the settings that they were trained for, so the preset must not
+    follow a base that a later release retrains.
+    """
+    fields = base.settings.model_dump(mode="json") | {"description": description}
+    if fields["pitch_model"].lower() not in store.factory_names("pitch-model"):
+        model = store.locate("pitch-model", fields["pitch_model"], base.path.parent)
+        fields["pitch_model"] = str(model.resolve())
+    store.save("instrument", path, fields, tables)
+
+
+def _dictionary_tables(dictionary: Dictionary) -> store.Tables:
+    return {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches}
+
+
+def _fifth(rng: Generator, count: int) -> list[int]:
+    return sorted(rng.permutation(count)[: round(_HELD_BACK_SHARE * count)].tolist())
+
+
+def _test(
+    tables: store.Tables,
+    base: Instrument,
+    held: Sequence[HeldBack],
+    progress: Callable[[int, int], None],
+) -> dict[str, Score]:
+    scores = {}
+    labelled = [each for each in held if len(each.take.notes)]
+    if sum(np.sum(take.notes[:, 0] >= from_s) for take, from_s in labelled) >= _FEWEST_TEST_NOTES:
+        with tempfile.TemporaryDirectory() as folder:
+            save_instrument(trial := Path(folder, "trial.yaml"), base, tables, "")
+            new = _note_f1(trial, labelled)
+        progress(1, 2)
+        scores[NOTE_F1] = Score(new, _note_f1(base.path, labelled))
+    parts = (take.part(start_s, take.duration_s).audio for take, start_s in held)
+    spectra = [spectrogram(audio, ANALYSIS_RATE_HZ)[::FRAME_STRIDE] for audio in parts]
+    if spectra:
+        explained = partial(explained_share, np.vstack(spectra), updates=_EXPLAINING_UPDATES)
+        scores[EXPLAINED] = Score(explained(tables["atoms"]), explained(base.atoms))
+    progress(2, 2)
+    return scores
+
+
+def _note_f1(preset: Path, held: Sequence[HeldBack]) -> float:
+    """Score the takes as one, so that each note counts alike."""
+    labels, found, offset_s = [], [], 0.0
+    for take, start_s in held:
+        transcriber = Transcriber(preset, CARD_RATE_HZ)
+        notes = hear(transcriber, take.audio, ANALYSIS_RATE_HZ, block_samples=_BLOCK_SAMPLES).notes
+        heard = np.array([note[:3] for note in notes]).reshape(-1, 3)
+        shift = np.array([offset_s, offset_s, 0])
+        labels.append(take.notes[take.notes[:, 0] >= start_s, :3] + shift)
+        found.append(heard[heard[:, 0] >= start_s - _ONSET_TOLERANCE_S] + shift)
+        offset_s += take.duration_s + 1
+    return note_match(np.vstack(labels), np.vstack(found)).f1
