@@ -13,7 +13,7 @@ from music21 import abcFormat, exceptions21, key, pitch
 
 from chordwire.errors import ChordwireError
 from chordwire_training.corpora.abc_voice import Context, Voice
-from chordwire_training.corpora.bars import ending_numbers, marks_in
+from chordwire_training.corpora.bars import arranged, ending_numbers, marks_in
 from chordwire_training.corpora.piece import (
     Meter,
     Piece,
@@ -29,8 +29,15 @@ from chordwire_training.corpora.symbols import parse_symbol
 MAX_BOOK_BYTES = 8 * 2**20
 MAX_TUNE_CHARACTERS = 100_000
 MAX_VOICES = 64
+MAX_TUNES = 20_000
+# Repeats multiply a short text, so what is played out has a limit of its own.
+MAX_BOOK_NOTES = 5_000_000
+_LONGEST_FIELD_CHARACTERS = 200
 
 _FIELD = re.compile(r"\s*([A-Za-z+]) ?:(?![|:])(.*)")
+# What a book's own header sets for all its tunes. Later lines replace earlier ones.
+_SHARED = re.compile(r"[LM]:|(%%|I:)propagate-accidentals")
+_SHARED_LINES = 8
 _LENGTH = r"\d{0,3}(?:/\d{1,3}|/{0,3})"
 _NOTE = re.compile(rf"(\^{{1,2}}|_{{1,2}}|=)?([A-Ga-g][,']{{0,5}})({_LENGTH})([ ]?-)?")
 _TOKEN = re.compile(
@@ -65,15 +72,23 @@ def read_book(data: bytes) -> list[Piece | Remark]:
     # Older books are in Latin-1, which changes only their titles and words.
     lines = re.split(r"\r\n|\r|\n", data.decode("utf-8-sig", errors="replace"))
     starts = [n for n, line in enumerate(lines) if re.match(r"\s*[Xx] ?:\s*(\d|$)", line)] or [0]
+    if len(starts) > MAX_TUNES:
+        raise ChordwireError(f"it holds more than {MAX_TUNES:,} tunes: split the book")
     numbered = list(enumerate(lines, 1))
-    shared = [(n, line) for n, line in numbered[: starts[0]] if re.match(r"[LM]:|%%", line)]
+    shared = [(n, line) for n, line in numbered[: starts[0]] if _SHARED.match(line)]
     tunes: list[Piece | Remark] = []
+    played = 0
     for start, stop in zip(starts, [*starts[1:], len(lines)], strict=True):
         tune = _Tune(f"the tune at line {start + 1}")
         try:
-            tunes.append(tune.read(shared[-8:] + numbered[start:stop]))
+            piece = tune.read(shared[-_SHARED_LINES:] + numbered[start:stop])
         except ChordwireError as error:
             tunes.append(Remark(tune.title, str(error)))
+            continue
+        tunes.append(piece)
+        played += len(piece.notes) + len(piece.chords) + len(piece.meters)
+        if played > MAX_BOOK_NOTES:
+            raise ChordwireError(f"it plays more than {MAX_BOOK_NOTES:,} notes: split the book")
     return tunes
 
 
@@ -84,6 +99,7 @@ class _Tune:
         self.title = title
         self._titled = False
         self._in_body = False
+        self._plan = ""
         self._header = Context()
         self._voices: dict[str, Voice] = {}
         self._voice_name = ""
@@ -105,6 +121,10 @@ class _Tune:
             raise ChordwireError("it has no K: line, which ends an ABC tune's header")
         voices = {name: voice for name, voice in self._voices.items() if voice.finish()}
         bars = Voice.merged(list(voices.values()))
+        if self._plan and any(bar.letter for bar in bars):
+            if (planned := arranged(bars, self._plan)) is None:
+                self._warnings.append(f"P:{self._plan} does not list its parts, so it is ignored")
+            bars = planned or bars
         names = [voice.label or name for name, voice in voices.items()]
         return play_through(self.title, bars, names, self._warnings)
 
@@ -139,7 +159,9 @@ class _Tune:
             if label := re.search(r'\b(?:name|nm)="([^"]*)"', value):
                 self._voice.label = label[1]
         elif name == "P" and self._in_body:
-            self._voice.open_section()
+            self._voice.open_section(value)
+        elif name == "P" and re.fullmatch(r"[A-Z\d(). ]+", value):
+            self._plan = value
         elif name in "KLMQ":
             _set_field(self._voice.context if self._in_body else self._header, name, value)
             if name == "K" and not self._in_body:
@@ -223,6 +245,8 @@ def _without_prose(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
 
 
 def _set_field(context: Context, name: str, value: str) -> None:
+    if len(value) > _LONGEST_FIELD_CHARACTERS:
+        raise ChordwireError(f"{name}: is longer than {_LONGEST_FIELD_CHARACTERS} characters")
     if name == "K":
         _set_key(context, value)
     elif name == "M":

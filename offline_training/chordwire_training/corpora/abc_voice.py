@@ -8,7 +8,7 @@ from chordwire.chords.vocabulary import Chord, Key
 from chordwire_training.corpora.bars import Bar, WrittenNote
 from chordwire_training.corpora.piece import COMMON_TIME, DEFAULT_VELOCITY, Meter
 
-# Signs that close a passage. Written just after a bar line, they belong to the bar before it.
+# Signs that close a passage. Written between two bar lines, they belong to the bar before.
 _CLOSING_MARKS = {"da capo", "dal segno"}
 
 
@@ -60,8 +60,7 @@ class Voice:
 
     def mark(self, marks: set[str]) -> None:
         """Set signposts such as "segno" on the present bar."""
-        between_bars = self.bars and not self._bar.length
-        (self.bars[-1] if between_bars and marks & _CLOSING_MARKS else self._bar).marks |= marks
+        self._bar.marks |= marks
 
     def pitch(self, name: str, sign: str, natural: int, in_key: int) -> int:
         """Return what a note sounds, given the accidentals earlier in its bar or tie."""
@@ -133,10 +132,10 @@ class Voice:
         """Go back to the start of the bar, for a second line on the same staff."""
         self._offset = 0.0
 
-    def open_section(self) -> None:
+    def open_section(self, letter: str) -> None:
         """Start a lettered part."""
         if not self._bar.length:
-            self._bar.opens_section = True
+            self._bar.opens_section, self._bar.letter = True, letter
             self._bar.endings = frozenset()
 
     def open_ending(self, passes: frozenset[int]) -> None:
@@ -159,6 +158,9 @@ class Voice:
                 self._ending_room -= 1
             self._bar = Bar(endings=self._bar.endings if self._ending_room != 0 else frozenset())
             self._offset, self._accidentals = 0.0, {}
+        elif self.bars:
+            self.bars[-1].marks |= self._bar.marks & _CLOSING_MARKS
+            self._bar.marks -= _CLOSING_MARKS
         closing, opening = len(token) - len(token.lstrip(":")), token.endswith(":")
         if closing and self.bars:
             self.bars[-1].plays = 2 if "|" not in token else closing + 1
@@ -191,6 +193,7 @@ class Voice:
                 bars[index].notes += bar.notes
                 bars[index].chords += bar.chords
                 bars[index].marks |= bar.marks
+                bars[index].letter = bars[index].letter or bar.letter
         return bars
 
     def _advance(self, length: float) -> None:

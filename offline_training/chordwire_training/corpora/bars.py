@@ -34,7 +34,8 @@ class Bar:
 
     A chord of None is a symbol that could not be read. `plays` is how often the passage that this
     bar closes is played. `endings` are the passes on which the bar is played; none means all.
-    `opens_section` marks a double bar, to which a repeat without a start sign goes back.
+    `opens_section` marks a double bar, to which a repeat without a start sign goes back, and
+    `letter` names the section that starts here.
     """
 
     length: float = 0.0
@@ -45,6 +46,7 @@ class Bar:
     tempos: list[tuple[float, float]] = field(default_factory=list)
     opens_repeat: bool = False
     opens_section: bool = False
+    letter: str = ""
     plays: int = 1
     endings: frozenset[int] = frozenset()
     marks: set[str] = field(default_factory=set)
@@ -59,6 +61,28 @@ def ending_numbers(text: str) -> frozenset[int]:
     """Read the passes of a numbered ending: "1", "1, 3" or "1-3"."""
     spans = re.findall(r"(\d{1,2})(?:-(\d{1,2}))?", text)
     return frozenset(n for low, high in spans for n in range(int(low), int(high or low) + 1))
+
+
+def arranged(bars: list[Bar], plan: str) -> list[Bar] | None:
+    """Return the lettered sections in the order of a plan such as "A2(BC)2", if it names all."""
+    sections: dict[str, list[Bar]] = {"": []}
+    letter = ""
+    for bar in bars:
+        letter = bar.letter or letter
+        sections.setdefault(letter, []).append(bar)
+    groups = [""]
+    for sign, times in re.findall(r"([A-Z()])(\d{0,2})", plan):
+        if sign == "(":
+            groups.append("")
+            continue
+        last = groups.pop() if sign == ")" and len(groups) > 1 else sign
+        check_size(bars=len(groups[-1]) + len(last) * int(times or 1))
+        groups[-1] += last * int(times or 1)
+    letters = ["", *groups[0]]
+    if set(letters) != sections.keys():
+        return None
+    check_size(bars=sum(len(sections[letter]) for letter in letters))
+    return [bar for letter in letters for bar in sections[letter]]
 
 
 def play_order(bars: list[Bar]) -> list[int] | None:

@@ -1,7 +1,9 @@
 """Reading many files: in parallel, through a cache, and with a reason for each one left out."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from itertools import pairwise
@@ -82,8 +84,10 @@ def split(items: Sequence[Item], shares: Sequence[float], seed: int) -> list[lis
 def _find_files(paths: Iterable[str | Path], skipped: list[Remark]) -> list[Path]:
     files: dict[Path, Path] = {}
     for given in map(Path, paths):
-        if not given.exists():
-            raise ChordwireError(f"{given}: no such file or folder")
+        try:
+            given.stat()
+        except OSError as error:
+            raise ChordwireError(f"{given}: {error.strerror}") from None
         inside = [
             path
             for path in sorted(given.rglob("*"))
@@ -101,8 +105,7 @@ def _find_files(paths: Iterable[str | Path], skipped: list[Remark]) -> list[Path
 
 def _read_files(files: list[Path], jobs: int | None) -> Iterator[tuple[Path, list[Piece | Remark]]]:
     """Yield each file's pieces in order. Workers read only what the cache lacks."""
-    folder = platformdirs.user_cache_path("chordwire") / "songs"
-    cached = joblib.Memory(folder, verbose=0).cache(_parse, ignore=["path"])
+    cached = _cache().cache(_parse, ignore=["path"])
     readers = f"{_READERS_VERSION} {version('chordwire')} {version('music21')}"
     keys: dict[Path, str] = {}
     for path in files:
@@ -118,6 +121,14 @@ def _read_files(files: list[Path], jobs: int | None) -> Iterator[tuple[Path, lis
     for path, key in keys.items():
         yield path, next(parsed) if path in new else cached(path, key)
     next(parsed, None)  # joblib warns of a generator that is not run to its end
+
+
+def _cache() -> joblib.Memory:
+    """Return the user's cache, or one that keeps nothing where that cannot be written."""
+    folder = platformdirs.user_cache_path("chordwire") / "songs"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return joblib.Memory(folder if os.access(folder, os.W_OK) else None, verbose=0)
 
 
 def _parse(path: Path, key: str) -> list[Piece | Remark]:

@@ -72,7 +72,7 @@ def infer_keys(
 
 
 def best_path(evidence: Doubles, change_costs: Doubles) -> list[int]:
-    """Viterbi decoding of `evidence[step, state]`, where any change of state has the step's cost."""
+    """Viterbi decoding of `evidence[step, state]`. Any change of state has the step's cost."""
     scores = evidence.copy()
     for step in range(1, len(scores)):
         scores[step] += np.maximum(scores[step - 1], scores[step - 1].max() - change_costs[step])

@@ -40,6 +40,7 @@ def read_midi_piece(path: Path) -> Piece:
     check_size(notes=len(score.notes), quarters=end)
     sources = sorted({(note.track, note.channel) for note in score.notes})
     parts = {source: number for number, source in enumerate(sources)}
+    one_track = len(sources) > 1 and sources[0][0] == sources[-1][0]
     rows = [
         (
             note.onset_quarters,
@@ -54,7 +55,11 @@ def read_midi_piece(path: Path) -> Piece:
     return Piece(
         title="",
         notes=np.array(rows, dtype=NOTE),
-        parts=tuple(score.track_names[track].strip() for track, _ in sources),
+        parts=tuple(
+            # Where one track holds several channels and all the music, its name is the song's.
+            f"channel {channel + 1}" if one_track else score.track_names[track].strip()
+            for track, channel in sources
+        ),
         chords=(),
         bar_lines=np.array([*starts, starts[-1] + meters[-1].quarters]),
         meters=meters,

@@ -12,12 +12,13 @@ from xml.etree.ElementTree import Element, SubElement
 from music21 import chord, dynamics, expressions, key, meter, note, stream, tempo
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
-from chordwire.chords.vocabulary import KINDS, NO_CHORD, Chord, nearest_kind
+from chordwire.chords.vocabulary import KINDS, NO_CHORD, Chord
 from chordwire.errors import ChordwireError
 from chordwire_training.corpora.bars import Bar, WrittenNote, ending_numbers, marks_in
 from chordwire_training.corpora.piece import (
     COMMON_TIME,
     DEFAULT_VELOCITY,
+    MAX_NOTES,
     Piece,
     check_size,
     checked_meter,
@@ -26,6 +27,7 @@ from chordwire_training.corpora.piece import (
 from chordwire_training.corpora.playing import play_through
 from chordwire_training.corpora.symbols import (
     LETTER_PITCH_CLASSES,
+    kind_of,
     parse_symbol,
     with_degree,
 )
@@ -57,6 +59,8 @@ _OTHER_KINDS = {
 }
 _CHORD_TEXT = "chord symbol "
 _LONGEST_ENDING_BARS = 8
+# Bounds the work of music21, which takes as long over an empty bar or a sign as over a note.
+MAX_SIGNS = 2 * MAX_NOTES
 
 
 def read_musicxml(data: bytes) -> Piece:
@@ -64,9 +68,11 @@ def read_musicxml(data: bytes) -> Piece:
     root = score_tree(data)
     parts = [part for part in root.findall("part") if part.find("measure") is not None]
     check_size(
-        bars=sum(len(part) for part in parts) // 4,
-        notes=sum(len(measure) for part in parts for measure in part) // 2,
+        bars=max(map(len, parts), default=0),
+        notes=sum(len(measure.findall("note")) for part in parts for measure in part),
     )
+    if sum(1 + len(measure) for part in parts for measure in part) > MAX_SIGNS:
+        raise ChordwireError(f"it holds more than {MAX_SIGNS:,} bars, notes and signs in its parts")
     title = root.findtext("work/work-title") or root.findtext("movement-title") or ""
     names = {p.get("id"): p.findtext("part-name", "") for p in root.findall("part-list/score-part")}
     bars = [Bar() for _ in range(max((len(p.findall("measure")) for p in parts), default=0))]
@@ -240,4 +246,4 @@ def _harmony(element: Element) -> Chord | None:
             )
     except (KeyError, ValueError):
         return None
-    return Chord(root % 12, nearest_kind(tones))
+    return Chord(root % 12, kind_of(tones))

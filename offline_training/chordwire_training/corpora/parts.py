@@ -6,7 +6,7 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire_training.corpora.midi_tracks import block_share, strikes
-from chordwire_training.corpora.piece import Doubles, Notes, Piece
+from chordwire_training.corpora.piece import SAME_TIME_QUARTERS, Doubles, Notes, Piece
 
 MELODY_NAMES = re.compile(r"melod|vocal|voice|\bvox|\blead\b|sing|tune|sopran|^notes$", re.I)
 CHORD_NAMES = re.compile(r"chord|akkord|accord|harmon(?!ica)|accomp|\bcomp|\bpad", re.I)
@@ -83,7 +83,8 @@ def top_line(notes: Notes) -> Doubles:
         if rows:
             last_start, last_length, last_pitch = rows[-1]
             together = start - last_start < _TOGETHER_QUARTERS
-            under_held_note = pitch < last_pitch and last_start + last_length > start + length
+            outlasted = last_start + last_length > start + length + SAME_TIME_QUARTERS
+            under_held_note = pitch < last_pitch and outlasted
             if pitch <= last_pitch and (together or under_held_note):
                 continue
             rows[-1][1] = min(last_length, start - last_start)

@@ -25,6 +25,8 @@ MAX_BARS = 10_000
 MAX_NOTES = 100_000
 MAX_QUARTERS = 40_000
 MAX_METER_NUMBER = 128
+# Quarter notes a minute. A mark outside this range is a slip, or stands for a pause.
+SLOWEST_TEMPO, FASTEST_TEMPO = 4, 2000
 
 
 class Meter(settings.Meter):

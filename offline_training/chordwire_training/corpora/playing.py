@@ -9,8 +9,10 @@ from chordwire.chords.vocabulary import Chord
 from chordwire.errors import ChordwireError
 from chordwire_training.corpora.bars import Bar, play_order
 from chordwire_training.corpora.piece import (
+    FASTEST_TEMPO,
     NOTE,
     SAME_TIME_QUARTERS,
+    SLOWEST_TEMPO,
     Notes,
     Piece,
     WrittenChord,
@@ -37,7 +39,12 @@ def play_through(title: str, bars: list[Bar], parts: list[str], warnings: Iterab
         quarters=sum(max(bar.length, bar.meter.quarters) for bar in played),
     )
     placed, downbeats, end = _place(played, order)
-    tempos = [(start + offset, rate) for start, bar in placed for offset, rate in bar.tempos]
+    tempos = [
+        (max(start + offset, 0), rate)
+        for start, bar in placed
+        for offset, rate in bar.tempos
+        if SLOWEST_TEMPO <= rate <= FASTEST_TEMPO
+    ]
     return Piece(
         title=title,
         notes=_join_ties(placed),

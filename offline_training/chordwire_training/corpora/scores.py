@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from chordwire.errors import ChordwireError
 from chordwire.files.midi import DEFAULT_BPM
 from chordwire_training.corpora import parts
 from chordwire_training.corpora.collection import Collection, Progress, collect
@@ -17,6 +18,8 @@ from chordwire_training.corpora.screening import misfit
 _LABEL_NAMES = re.compile(r"^chords?$", re.I)
 # Nobody plays a whole piece in block chords of one velocity; a track of labels does.
 _LABEL_BLOCK_SHARE = 0.9
+# Training holds a piece's frames in memory. The longest symphonies take an hour and a half.
+MAX_HOURS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,16 +74,19 @@ def _score(piece: Piece, source: str, warnings: list[str]) -> Score:
     if reason := misfit(np.column_stack([notes["start"], notes["length"], notes["pitch"]]), chords):
         warnings.append(f"{reason}, so they are left out")
         chords = ()
-    tempos = piece.tempos[(piece.tempos[:, 1] > 0) & np.isfinite(piece.tempos[:, 1])]
-    opening = tempos[0, 1] if len(tempos) and not piece.performed else DEFAULT_BPM
-    return Score(
+    # A score's first mark holds from its start, where a MIDI file starts at the default.
+    opening = piece.tempos[0, 1] if len(piece.tempos) and not piece.performed else DEFAULT_BPM
+    score = Score(
         title=piece.title,
         source=source,
         notes=notes[np.argsort(notes["start"], kind="stable")],
         parts=piece.parts,
         chords=chords,
-        tempos=np.r_[[[0.0, opening]], np.maximum(tempos, 0)],
+        tempos=np.r_[[[0.0, opening]], piece.tempos],
     )
+    if score.seconds(np.array(score.end)) > MAX_HOURS * 3600:
+        raise ChordwireError(f"it plays for more than {MAX_HOURS} hours: split it into pieces")
+    return score
 
 
 def _label_part(piece: Piece) -> int | None:

@@ -60,7 +60,7 @@ def parse_symbol(text: str) -> Chord | None:
             alter = (sign in ("#", "+")) - (sign in ("b", "-") and degree != "7")
             tones = with_degree(tones, int(degree), alter, "add" if verb else "alter")
     pitch_class = LETTER_PITCH_CLASSES[root[1].upper()] + root[2].count("#") - root[2].count("b")
-    return Chord(pitch_class % 12, nearest_kind(tones))
+    return Chord(pitch_class % 12, kind_of(tones))
 
 
 def _core_tones(quality: str, major: str | None, number: str) -> set[int]:
@@ -78,6 +78,12 @@ def _core_tones(quality: str, major: str | None, number: str) -> set[int]:
     if number in ("2", "4"):
         return tones - {3, 4} | {DEGREE_SEMITONES[int(number)]}
     return tones | {9} if number.startswith("6") else tones
+
+
+def kind_of(tones: set[int]) -> str:
+    """Return the label's kind for these semitones above the root."""
+    # With a fourth in the third's place, a second is a ninth and not another suspension.
+    return nearest_kind(tones - {2} if 5 in tones and not tones & {3, 4} else tones)
 
 
 def with_degree(tones: set[int], degree: int, alter: int, change: str) -> set[int]:

@@ -13,6 +13,9 @@ from chordwire.errors import ChordwireError
 MAX_XML_BYTES = 32 * 2**20
 MAX_TAGS = 1_500_000
 MAX_DEPTH = 32
+# Beside the score, an archive may hold its pictures and one file for each part.
+MAX_ARCHIVED_FILES = 1000
+_DIRECTORY_ENTRY = b"PK\1\2"
 
 
 def score_tree(data: bytes) -> Element:
@@ -39,6 +42,8 @@ def score_tree(data: bytes) -> Element:
 
 
 def _unpack(data: bytes) -> bytes:
+    if data.count(_DIRECTORY_ENTRY) > MAX_ARCHIVED_FILES:
+        raise ChordwireError(f"its archive holds more than {MAX_ARCHIVED_FILES:,} files")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             return _member(archive, _score_name(archive))

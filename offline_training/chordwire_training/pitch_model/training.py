@@ -13,7 +13,10 @@ from chordwire_training.pitch_model.frames import Clock, Frames, frames_of
 from chordwire_training.pitch_model.scoring import cross_entropies
 from chordwire_training.pitch_model.weights import fit_weights
 
-FIVE_SUBMODELS = ("harmony", "duration", "voice", "polyphony", "neighbour")
+# The slides' five each know how rarely a pitch sounds, so their product counts that five times.
+# The Bernoulli reference takes it out again with a negative weight. Without it the weakest submodel
+# has to, and then predicts the opposite of what it counted.
+USUAL_SUBMODELS = ("harmony", "duration", "voice", "polyphony", "neighbour", "bernoulli")
 # A few weights are settled by this many pieces, and the rest are better counted.
 _MOST_HELD_BACK = 40
 _HELD_BACK_SHARE = 0.15
@@ -51,7 +54,7 @@ def train_pitch_model(
     scores: Sequence[Score],
     *,
     base: PitchModel | None = None,
-    submodels: Sequence[str] = FIVE_SUBMODELS,
+    submodels: Sequence[str] = USUAL_SUBMODELS,
     interpolation: Interpolation = "log-linear",
     clock: Clock = "hop",
     seed: int = 0,

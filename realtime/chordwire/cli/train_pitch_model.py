@@ -16,6 +16,9 @@ def train_pitch_model(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="NAME.yaml", help="The model.")],
     base: Annotated[str, typer.Option(help="The model that fills what the scores lack.")] = "pitch",
+    submodels: Annotated[
+        str | None, typer.Option(metavar="NAMES", help="Use only these, such as duration,voice.")
+    ] = None,
     linear: Annotated[
         bool, typer.Option("--linear", help="Interpolate linearly, not log-linearly.")
     ] = False,
@@ -24,11 +27,13 @@ def train_pitch_model(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn from scores which notes tend to sound together and in turn."""
+    from chordwire.notes.submodels import parse_submodels
     from chordwire.presets.pitch_model import load_pitch_model, save_pitch_model
     from chordwire.presets.store import check_destination
     from chordwire_training.corpora.scores import read_scores
     from chordwire_training.pitch_model import training
 
+    names = parse_submodels(submodels) if submodels else training.USUAL_SUBMODELS
     check_destination(output)
     if not overwrite:
         refuse_existing(output)
@@ -49,6 +54,7 @@ def train_pitch_model(
         trained = training.train_pitch_model(
             scores.items,
             base=base_model,
+            submodels=names,
             interpolation="linear" if linear else "log-linear",
             seed=seed,
             progress=show,
@@ -66,4 +72,4 @@ def train_pitch_model(
     else:
         description = f"{len(scores.items)} pieces, blended with {base_name}"
         save_pitch_model(output, trained.model, description=description)
-    say(f"Wrote {output}.")
+    say(f"Wrote {output}. To use it, add this to an instrument preset: pitch_model: {output.name}")

@@ -12,6 +12,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from chordwire.errors import ChordwireError
 from chordwire.kernel import Ints
 from chordwire.spectrum.axis import LOWEST_PITCH, PITCH_COUNT
 
@@ -108,6 +109,20 @@ SUBMODELS: dict[str, Submodel] = {
     for submodel in (Duration(), Voice(), Polyphony(), Neighbour(), Bernoulli(), PitchBernoulli())
 }
 TABLE_ROWS = {HARMONY: CHORD_COUNT} | {name: model.rows for name, model in SUBMODELS.items()}
+
+
+def parse_submodels(text: str) -> list[str]:
+    """Read names between commas or spaces."""
+    names = list(dict.fromkeys(text.lower().replace(",", " ").split()))
+    for name in names or [text]:
+        if name not in TABLE_ROWS:
+            raise ChordwireError(no_submodel(name))
+    return names
+
+
+def no_submodel(name: str) -> str:
+    """Return what to tell someone who asked for `name`."""
+    return f"there is no submodel {name!r}: choose from {', '.join(TABLE_ROWS)}"
 
 
 class Scan:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
-from chordwire.notes.submodels import CHORD_COUNT, TABLE_ROWS, Duration
+from chordwire.notes.submodels import CHORD_COUNT, TABLE_ROWS, Duration, no_submodel
 from chordwire.presets import store
 from chordwire.spectrum.axis import HOP_S
 
@@ -50,7 +50,7 @@ def load_pitch_model(name: str | Path) -> PitchModel:
     document = stored.document(_Document)
     weights, fault = document.submodels, None
     if unknown := sorted(weights.keys() - TABLE_ROWS.keys()):
-        fault = f"there is no submodel {unknown[0]!r}: choose from {', '.join(TABLE_ROWS)}"
+        fault = no_submodel(unknown[0])
     elif not np.isclose(document.frame_s, HOP_S):
         fault = f"it is counted for frames of {document.frame_s} s, not {HOP_S} s: train it again"
     elif document.interpolation == "linear" and (
