@@ -44,11 +44,6 @@ def record_player(
     Each is written as soon as it is accepted, so that stopping early loses nothing.
     """
     settings = load_instrument(base).settings
-    if folder.is_dir() and any(folder.iterdir()):
-        raise ChordwireError(
-            f"{folder} holds an earlier recording: train from that folder without --listen, "
-            "move it away, or choose another name"
-        )
     check_writable(folder / PLAYING_NAME)
     with Microphone(Config(input=device, channel=channel).over(load_config())) as microphone:
         say(f"Recording from {microphone.name!r} into {folder}")
@@ -96,7 +91,7 @@ class Lesson:
         if len(self._kept) < _FEWEST_NOTES:
             raise ChordwireError(
                 f"only {len(self._kept)} notes were recorded, and training needs {_FEWEST_NOTES}. "
-                f"They are in {self._folder}; move it away and start again"
+                f"They are in {self._folder}"
             )
         tune = self._ask_for_tune() if unanswered < _UNANSWERED else []
         return [self._kept[note] for note in sorted(self._kept)] + tune

@@ -122,14 +122,12 @@ def test_a_dead_input_names_the_permission(monkeypatch, tmp_path):
     assert not (tmp_path / "takes").exists()
 
 
-def test_unplugging_keeps_what_was_played_and_a_second_run_leaves_it(monkeypatch, tmp_path):
+def test_unplugging_keeps_what_was_played(monkeypatch, tmp_path):
     player = Musician(monkeypatch)
     player.machine.at(7, lambda: setattr(player.machine, "unplugged", True))
     with pytest.raises(ChordwireError, match="unplugged"):
         player.record(tmp_path)
     assert {"40.wav", "54.wav"} <= {path.name for path in tmp_path.iterdir()}
-    with pytest.raises(ChordwireError, match="earlier recording"):
-        player.record(tmp_path)
 
 
 @pytest.mark.parametrize(("lowest", "highest"), [(21, 108), (40, 76), (60, 67), (60, 63)])

@@ -59,10 +59,10 @@ def is_clipped(audio: Audio) -> bool:
     """Find flat tops, at full scale or below it: a preamp can clip before a volume control."""
     if np.count_nonzero(np.abs(audio) >= FULL_SCALE) >= 3:
         return True
-    # A smooth crest spends half as long in its top 0.1 % as in the rest of its top 1 %.
+    # A smooth crest spends half as long in its top 0.5 % as in the rest of its top 5 %.
     for side in (audio, -audio):
-        top = np.count_nonzero(side > 0.999 * side.max())
-        shoulder = np.count_nonzero(side > 0.99 * side.max()) - top
+        top = np.count_nonzero(side > 0.995 * side.max())
+        shoulder = np.count_nonzero(side > 0.95 * side.max()) - top
         # Under -30 dB, 16-bit steps are wide enough to look flat.
         if side.max() > 0.03 and top >= 20 and top > 3 * shoulder:
             return True

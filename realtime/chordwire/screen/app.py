@@ -138,9 +138,11 @@ class Stage(App[None]):
     def action_choose(self, setting: str, step: int) -> None:
         choices = getattr(self.view.snapshot, f"{setting}s")
         present = self._asked_for(setting)
-        if present in choices:
+        if setting == "style" and not self._asked_for("chords"):
+            self.action_send("chords", True)  # Another style would change nothing that is heard.
+        elif present in choices:
             self.action_send(setting, choices[(choices.index(present) + step) % len(choices)])
-        elif choices:
+        elif choices and present is not None:
             self.action_send(setting, choices[0])
 
     def action_sensitivity(self, steps: int) -> None:

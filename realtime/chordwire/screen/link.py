@@ -31,7 +31,8 @@ class Snapshot(NamedTuple):
     time_s: float = 0.0  # On the input's sample clock, like the events.
     peak: float = 0.0  # The largest input sample since the last snapshot; 1 is full scale.
     pitch: float | None = None  # A fractional MIDI number against A = 440 Hz.
-    tuning_hz: float = 440.0
+    tuning_hz: float = 440.0  # The A4 that notes are named by, which may follow the player.
+    reference_hz: float = 440.0  # The tuner's A4. One that followed would call any string in tune.
     chord: str = "N"  # Harte syntax.
     next_chord: str | None = None
     key: str | None = None

@@ -30,6 +30,8 @@ _LOUD_DB = -12
 _HOT_DB = -3
 # About the smallest error that players hear.
 _IN_TUNE_CENTS = 5
+# Eight cents: less is the estimate's own wander.
+_DRIFTED_HZ = 2
 # Past this share of real time, a busy moment causes a dropout.
 _HIGH_LOAD = 0.7
 # Room for a fault and its cure.
@@ -71,7 +73,7 @@ def meter(view: View, width: int, height: int) -> list[Row]:
 
 def tuner(view: View, width: int, height: int) -> list[Row]:
     """The nearest note, and a needle from 50 cents flat to 50 cents sharp."""
-    reference = f" A={view.snapshot.tuning_hz:.0f}"
+    reference = f" A={view.snapshot.reference_hz:.0f}"
     half = max(width - len("  C#4  +50¢") - len(reference) - 1, 0) // 2
     scale = "·" * half + "|" + "·" * half
     if view.needle is None:
@@ -112,6 +114,8 @@ def chord(view: View, width: int, height: int) -> list[Row]:
     """The chord that sounds or, with chords off, the player's latest note."""
     now = view.snapshot
     name = None
+    if now.chords and now.chord == "N" and not view.recent_chords:
+        return _centred(["Sing or play a tune, and chords will join in."], PLAIN, width, height)
     if now.chords:
         name = None if now.chord == "N" else view.symbol(now.chord)
     elif played := [stroke for stroke in view.sounding if view.is_played(stroke)]:
@@ -137,6 +141,8 @@ def history(view: View, width: int, height: int) -> list[Row]:
         *_field("key", view.key.name if view.key else "--"),
         *_field("bpm", f"{now.bpm:.0f}" if now.bpm else "--"),
     ]
+    if abs(now.tuning_hz - now.reference_hz) >= _DRIFTED_HZ:
+        song = [*_field("following", f"A={now.tuning_hz:.0f}"), *song]
     if not now.chords:
         notes = sorted(stroke.note for stroke in view.sounding if view.is_played(stroke))
         label, names = "notes ", [view.note_name(note) for note in notes]

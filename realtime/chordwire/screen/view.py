@@ -36,7 +36,7 @@ class View:
         self.key: Key | None = None
         self.level_db = FLOOR_DB
         self.needle: float | None = None
-        """The pitch on the tuner: a fractional MIDI number against the present A4."""
+        """The pitch on the tuner: a fractional MIDI number against its reference."""
         self.recent_chords: deque[str] = deque(maxlen=_RECENT_CHORDS)
         self.sounding: list[Stroke] = []
         self.ended: deque[Stroke] = deque(maxlen=_ROLL_MEMORY_NOTES)
@@ -90,7 +90,7 @@ class View:
                 self.needle = None
             return
         self._pitched_s = now.time_s
-        pitch = now.pitch - 12 * math.log2(now.tuning_hz / CONCERT_A_HZ)
+        pitch = now.pitch - 12 * math.log2(now.reference_hz / CONCERT_A_HZ)
         # Vibrato stays within three quarters of a semitone; a wider move is a new note.
         if self.needle is None or abs(pitch - self.needle) > 0.75:
             self.needle = pitch

@@ -14,7 +14,7 @@ def playing(make=pluck, cents=0, notes=NOTES, **options):
 
 def diagnosed(*channels, room=None, channel=1):
     """Return the findings that are not "ok", by topic, for these channels over a faint hiss."""
-    seconds = 2.5 + len(channels[0]) / RATE
+    seconds = 7
     room = pink_noise(seconds, RATE, level=1e-4) + (0 if room is None else room(seconds))
     heard = [room + mix([(2.5, sound)], RATE, seconds=seconds) for sound in channels]
     quiet, played = np.split(np.stack(heard, axis=1), [round(2.5 * RATE)])

@@ -140,6 +140,15 @@ def test_keys_go_on_from_what_the_engine_really_did():
     assert asyncio.run(scenario()) == [("preset", "voice"), ("hold", True), ("sensitivity", 1.0)]
 
 
+def test_the_style_key_first_brings_the_chords_back():
+    async def scenario():
+        async with running() as engine:
+            await engine.show(SINGING._replace(style=None))
+            return await engine.press("s")
+
+    assert asyncio.run(scenario()) == [("chords", True)]
+
+
 def test_a_silent_engine_is_shown_and_a_closed_link_ends_the_screen(monkeypatch):
     monkeypatch.setattr(app, "_STALL_S", 0.05)
 

@@ -68,11 +68,17 @@ def test_the_newest_of_many_chords_stay_beside_the_key():
     ],
 )
 def test_the_tuner_leans_the_way_the_note_is_off(pitch, tuning_hz, note, cents, side):
-    (line,) = drawn(panels.tuner, viewing(Snapshot(pitch=pitch, tuning_hz=tuning_hz)), 39)
+    (line,) = drawn(panels.tuner, viewing(Snapshot(pitch=pitch, reference_hz=tuning_hz)), 39)
     name, dial, offset, reference = line.split()
     assert (name, offset, reference) == (note, cents, f"A={tuning_hz}")
     lean = dial.index("█") - len(dial) // 2
     assert (lean > 0) - (lean < 0) == side
+
+
+def test_the_tuner_does_not_drift_with_a_flat_player():
+    view = viewing(Snapshot(pitch=69 - 0.3177, tuning_hz=432))
+    assert drawn(panels.tuner, view, 39)[0].endswith("-32¢ A=440")
+    assert "following A=432" in drawn(panels.history, view)[0]
 
 
 def test_the_needle_steadies_vibrato_and_jumps_to_a_new_note():
