@@ -1,4 +1,4 @@
-"""What every test shares: scratch user folders, and groups for running in parallel."""
+"""What every test shares: scratch user folders, and a way to run the command."""
 
 import tempfile
 
@@ -30,3 +30,16 @@ def pytest_configure(config):
     patch.setenv("OPENBLAS_NUM_THREADS", "1")
     config.add_cleanup(home.cleanup)
     config.add_cleanup(patch.undo)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run `chordwire` in this process, and return its exit status, output and errors."""
+    from chordwire.cli.main import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return ending.value.code, *capsys.readouterr()
+
+    return run

@@ -18,6 +18,7 @@ from chordwire.cli import (
     plugin,
     presets,
     train_instrument,
+    train_pitch_model,
     train_style,
     transcribe,
 )
@@ -41,6 +42,7 @@ app.command()(devices.devices)
 app.command()(doctor.doctor)
 train.command("instrument")(train_instrument.train_instrument)
 train.command("style")(train_style.train_style)
+train.command("pitch-model")(train_pitch_model.train_pitch_model)
 app.add_typer(train, name="train")
 app.add_typer(plugin.app, name="plugin")
 

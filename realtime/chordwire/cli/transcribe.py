@@ -206,7 +206,8 @@ class _Outputs:
                     overwrite=self.overwrite,
                 )
         count = len(result.notes)
-        say(f"{job.source}: {count} note{'s' * (count != 1)} in {', '.join(map(str, paths))}")
+        line = f"{job.source}: {count} note{'s' * (count != 1)} in {', '.join(map(str, paths))}"
+        say(printable(line))
         if job.renamed:
             warn(f"{job.source} has the same name as another recording, so it is {job.target.name}")
         if not count:

@@ -1,0 +1,46 @@
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from chordwire.cli.main import app
+
+
+def command_lines(group, words=()):
+    for name, member in getattr(group, "commands", {}).items():
+        yield " ".join((*words, name))
+        yield from command_lines(member, (*words, name))
+
+
+COMMANDS = list(command_lines(typer.main.get_command(app)))
+
+
+def test_the_documented_commands_exist():
+    documented = (
+        "demo, live, transcribe, harmonize, evaluate, presets, devices, doctor, plugin install, "
+        "train instrument, train style, train pitch-model"
+    )
+    assert set(documented.split(", ")) <= set(COMMANDS)
+
+
+@pytest.mark.parametrize("words", COMMANDS)
+def test_each_command_explains_itself(command, words):
+    status, out, _ = command(*words.split(), "--help")
+    assert status == 0
+    assert f"chordwire {words}" in out
+
+
+def test_help_waits_for_no_engine_device_or_trainer():
+    script = "import sys, chordwire.cli.main; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"av", "jack", "jax", "numba", "rtmidi", "sounddevice", "textual"} & set(loaded)
+
+
+def test_a_missing_extra_is_named_with_the_cure(command, monkeypatch):
+    monkeypatch.delitem(sys.modules, "chordwire.files.piano_roll", raising=False)
+    monkeypatch.setitem(sys.modules, "matplotlib.collections", None)
+    status, _, err = command("transcribe", "take.wav", "--plot")
+    assert status == 2
+    assert "needs matplotlib" in err
+    assert ".[train]" in err

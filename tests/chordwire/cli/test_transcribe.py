@@ -1,0 +1,160 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import mido
+import pytest
+
+from chordwire import Event
+from chordwire.files.labels import read_labels
+from chordwire.files.midi import read_midi
+from support.long_takes import write_plucks
+from support.recordings import write_audio
+from support.sounds import line, mix, pluck, sing
+from support.synth import Synth
+
+RATE = 16_000
+RIFF = [52, 57, 64]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX names and signals")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def transcribe(command):
+    return lambda *arguments: command("transcribe", "--preset", "guitar", *arguments)
+
+
+def record(name, pitches=RIFF):
+    return write_audio(Path(name), line(pluck, pitches, rate=RATE), RATE)
+
+
+def pitches(name):
+    return [note.pitch for note in read_midi(Path(name)).notes]
+
+
+def files():
+    return sorted(path.as_posix() for path in Path().rglob("*") if path.is_file())
+
+
+def test_midi_csv_and_picture_land_beside_the_recording(transcribe):
+    status, out, _ = transcribe(record("take.wav"), "--csv", "--plot", "--transpose", "-2")
+    assert (status, out) == (0, "take.wav: 3 notes in take.mid, take.csv, take.png\n")
+    assert pitches("take.mid") == read_labels(Path("take.csv"))[:, 2].tolist() == [50, 55, 62]
+    assert Path("take.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("output", "made"), [("a.MID", "a.MID"), ("x/a.csv", "x/a.csv"), ("out", "out/take.mid")]
+)
+def test_the_output_is_a_file_or_a_folder(transcribe, output, made):
+    assert transcribe(record("take.wav"), "-o", output)[0] == 0
+    assert files() == sorted([made, "take.wav"])
+
+
+def test_a_singers_file_bends_to_the_pitch_that_was_sung(command):
+    write_audio(Path("a.wav"), line(sing, [57, 60.35], 0.6, RATE, bend=lambda t: 0 * t), RATE)
+    assert command("transcribe", "a.wav", "--preset", "voice", "--tuning", "440")[0] == 0
+    synth, time, heard = Synth(), 0, None
+    for message in mido.MidiFile("a.mid"):
+        time += message.time
+        heard = heard or (synth.pitches if time > 1.1 else None)
+        synth.play([] if message.is_meta else [Event(time, message)])
+    assert pitches("a.mid") == [57, 60]
+    assert heard == pytest.approx([60.35], abs=0.11)
+    assert synth.at_rest
+
+
+@pytest.mark.parametrize("quantize", [[], ["--quantize", "1/8"]])
+def test_a_waltz_with_leading_silence_is_right_in_seconds_and_in_beats(transcribe, quantize):
+    beats = [3, 4, 5.5]
+    times = [beat * 60 / 93 for beat in beats]
+    placed = [(time, pluck(note, 0.3, RATE)) for time, note in zip(times, RIFF, strict=True)]
+    write_audio(Path("waltz.wav"), mix(placed, RATE), RATE)
+    assert transcribe("waltz.wav", "--bpm", "93", "--meter", "3/4", *quantize)[0] == 0
+    score, slack_s = read_midi(Path("waltz.mid")), 1e-5 if quantize else 0.025
+    assert [note.onset_s for note in score.notes] == pytest.approx(times, abs=slack_s)
+    assert [note.onset_quarters for note in score.notes] == pytest.approx(beats, abs=2 * slack_s)
+    assert score.meters == [(0, (3, 4))]
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_batch_carries_on_names_each_problem_and_overwrites_nothing(transcribe, jobs):
+    record("take.flac"), record("take.wav", RIFF[::-1]), record("done.wav")
+    Path("done.mid").write_text("mine")
+    Path("empty.wav").touch()
+    Path("words.mp3").write_text("not a sound\n" * 50)
+    Path("cut.wav").write_bytes(Path("done.wav").read_bytes()[: round(2 * RATE * 0.95)])
+    status, out, err = transcribe(".", "gone.wav", "--jobs", jobs)
+    assert status == 2
+    assert (pitches("take.mid"), pitches("take-2.mid")) == (RIFF, RIFF[::-1])
+    assert pitches("cut.mid") == RIFF[:2]
+    assert Path("done.mid").read_text() == "mine"
+    assert "2 of 7 recordings done" in out
+    for words in (
+        "done.mid exists",
+        "empty.wav: the file is empty",
+        "words.mp3: this is not audio",
+        "cut.wav: the recording is cut off or damaged at 0.9 s",
+        "gone.wav: ",
+        "so it is take-2.mid",
+    ):
+        assert words in err
+
+
+def test_overwrite_replaces_a_result_but_never_a_recording(transcribe):
+    Path("take.mid").write_text("old")
+    assert transcribe(record("take.wav"), "--overwrite")[0] == 0
+    assert pitches("take.mid") == RIFF
+    sound = Path("take.wav").replace("take.mid").read_bytes()
+    assert transcribe("take.mid", "--overwrite")[0] == 2
+    assert Path("take.mid").read_bytes() == sound
+
+
+@posix_only
+def test_a_name_is_shown_as_text(transcribe):
+    status, out, err = transcribe(record("=[red]$\\frac$\x1b[2J\n.wav"), "--plot")
+    assert (status, err) == (0, "")
+    assert out.startswith("=[red]$\\frac$\\x1b[2J\\n.wav: 3 notes")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--quantize", "1/16"], "add --bpm"),
+        (["--quantize", "1/5", "--bpm", "90"], "not a note value"),
+        (["--downbeat", "2"], "needs --bpm"),
+        (["--preset", "kazoo"], "choose from bass, ensemble"),
+        (["--range", "C8-C9"], "holds no note"),
+        (["-o", "take.wav"], "end its name in .mid"),
+        (["-o", "take.wav/a.mid"], "is not a folder"),
+        (["other.wav", "-o", "a.mid"], "give a folder"),
+    ],
+)
+def test_a_bad_option_gives_one_message_and_no_file(transcribe, arguments, words):
+    status, _, err = transcribe(record("take.wav"), *arguments)
+    assert (status, err.count("\n"), files()) == (2, 1, ["take.wav"])
+    assert words in err
+
+
+@posix_only
+def test_ctrl_c_stops_a_batch_and_its_workers_and_leaves_only_whole_files():
+    record("a.wav"), write_plucks(Path("b.wav"), 1800, 8000)
+    arguments = [sys.executable, "-m", "chordwire", "transcribe", "a.wav", "b.wav", "--jobs", "2"]
+    with subprocess.Popen(
+        [*arguments, "--preset", "guitar"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as process:
+        assert process.stdout.readline().startswith(b"a.wav: 3 notes")
+        os.killpg(process.pid, signal.SIGINT)
+        # The pipes close only when the workers, which share them, have gone too.
+        _, err = process.communicate(timeout=60)
+    assert (process.returncode, err) == (130, b"")
+    assert files() == ["a.mid", "a.wav", "b.wav"]
