@@ -6,4 +6,4 @@ sources: ['POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, D
     MIT licence', 'OpenScore Lieder, CC0']
 frame_s: 0.01
 interpolation: log-linear
-submodels: {harmony: 0.5877, duration: 0.1998, voice: 0.7513, polyphony: 0.3035, neighbour: -0.8526}
+submodels: {harmony: 0.5661, duration: 0.2406, voice: 0.7087, polyphony: 0.5777, neighbour: 0.7625, bernoulli: -1.8881}
