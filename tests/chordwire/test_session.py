@@ -17,12 +17,12 @@ IN_MID_NOTE = SUNG[: round(1.3 * RATE)]
 
 
 def play(session, sound, sizes=(512,)):
-    events, start = [], 0
+    events = []
     for size in itertools.cycle(sizes):
-        if start >= len(sound):
-            return events
-        events += session.process(sound[start : start + size])
-        start += size
+        events += session.process(sound[:size])
+        if not len(sound := sound[size:]):
+            break
+    return events
 
 
 def quiet(seconds):

@@ -17,6 +17,7 @@ from chordwire.output.names import HIGHEST_NOTE, parse_note
 COLUMNS = ("onset", "offset", "pitch", "velocity")
 # About 150,000 notes, or five hours of busy piano.
 LARGEST_FILE_BYTES = 4 * MEGABYTE
+MOST_LINES = 200_000
 _LATEST_S = 24 * 3600
 _MOST_TITLE_LINES = 100
 _LONGEST_HEADING_LINE = 2000
@@ -50,6 +51,8 @@ def read_labels(path: Path) -> NDArray[np.float64]:
     if "\0" in text:
         raise ChordwireError(f"{path}: this is not UTF-8 text: save it as CSV UTF-8")
     lines = text.splitlines()
+    if len(lines) > MOST_LINES:
+        raise ChordwireError(f"{path}: it has over the limit of {MOST_LINES} lines")
     start, delimiter, columns = _find_table(path, lines)
     notes = []
     for number, line in enumerate(lines[start:], start + 1):

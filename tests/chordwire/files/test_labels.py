@@ -56,6 +56,7 @@ def test_what_we_write_is_read_back(tmp_path):
         ("time,hz,loudness\n1,440,3\n", "no table of notes"),
         (CLEAN.encode("utf-16"), "save it as CSV UTF-8"),
         ("", "is empty"),
+        pytest.param(CLEAN + "\n" * 200_000, "limit of 200000 lines", id="long"),
     ],
 )
 def test_a_bad_table_is_named_with_the_line_and_the_cause(read, saved, words):

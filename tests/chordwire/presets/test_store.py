@@ -133,7 +133,7 @@ BAD_TABLES = {
     "'atoms' is missing": lambda: npz(GOOD, "other.npy"),
     "plain numbers": lambda: npz(npy((1, 3), "<U1", bytes(12))),
     "needs more than it holds": lambda: npz(npy((10**6, 10**6))),
-    "unpacks to over the limit": lambda: npz(npy((20_000_000,), data=bytes(80_000_000))),
+    "unpacks to over the limit": lambda: npz(npy((10_000_000,), data=bytes(40_000_000))),
     "not compressed as NumPy": lambda: npz(GOOD, compression=zipfile.ZIP_BZIP2),
 }
 
