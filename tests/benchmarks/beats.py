@@ -34,7 +34,7 @@ def score_song(song, seed, arguments, style):
 
     downbeats_s = beats_s[:: song["beats_per_bar"]]
     live_s, places = live_beats(notes)
-    grid = track_take(notes[:, 0], notes[:, 2].tolist())
+    grid = track_take(notes[:, 0], notes[:, 2])
     row = {
         "live beat": f_measure(beats_s, live_s),
         "live downbeat": f_measure(downbeats_s, live_s[places == 0]),

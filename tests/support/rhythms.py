@@ -1,12 +1,14 @@
 """Melodies in beats, performed by a singer whose tempo wanders."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import mido
 import numpy as np
 
-from chordwire import Event
+from chordwire import Event, demo
 from chordwire.beat.clock import BeatClock
+from chordwire.output.names import parse_note
 
 WINDOW_S = 0.07
 STEP_S = 0.01
@@ -82,3 +84,36 @@ def chord_changes(harmonizer, notes):
         if harmonizer.chord not in (before, "N"):
             times_s.append(now_s)
     return np.array(times_s)
+
+
+def tune(text, pickup=0.0):
+    """Read words such as "G4:1.5", a note and its beats, into rows of beat, length and pitch."""
+    rows, beat = [], pickup
+    for name, _, beats in (word.partition(":") for word in text.split()):
+        length = float(Fraction(beats or 1))
+        rows.append((beat, length, parse_note(name)))
+        beat += length
+    return rows
+
+
+# Traditional tunes, each with its beats in a bar. Beat 0 is a downbeat.
+LANG_SYNE = (tune(2 * f"{demo.MELODY.replace('F4:4', 'F4:3')} ", pickup=3), 4)
+GRACE = (
+    tune(
+        2
+        * """D4 G4:2 B4:1/2 G4:1/2 B4:2 A4 G4:2 E4 D4:2 D4 G4:2 B4:1/2 G4:1/2 B4:2 A4 D5:5
+        B4 D5:2 B4:1/2 G4:1/2 B4:2 A4 G4:2 E4 D4:2 D4 G4:2 B4:1/2 G4:1/2 B4:2 A4 G4:5 """,
+        pickup=2,
+    ),
+    3,
+)
+WEASEL = (
+    tune(
+        2
+        * """G4:1/3 C5:2/3 C5:1/3 D5:2/3 D5:1/3 E5:1/3 G5:1/3 E5:1/3 C5:2/3 G4:1/3 C5:2/3 C5:1/3
+        D5:2/3 D5:1/3 E5 C5:2/3 G4:1/3 C5:2/3 C5:1/3 D5:2/3 D5:1/3 E5:1/3 G5:1/3 E5:1/3 C5
+        A5 D5:2/3 F5:1/3 E5 C5:2/3 """,
+        pickup=5 / 3,
+    ),
+    2,
+)

@@ -4,16 +4,11 @@ import numpy as np
 import scipy.signal
 
 
-def echo_of(playback, rate, *, delay_s=0.03, reverb_s=0.0, drive=0.0, seed=0):
-    """Return `playback` after `delay_s`, at the same level.
+def room(rate, *, delay_s=0.03, reverb_s=0.0, seed=0):
+    """Return an impulse response of unit energy.
 
-    With `reverb_s` it passes through a small speaker and a room that is 6 dB under the direct
-    sound. `drive` overloads the speaker: 0.5 gives distortion about 30 dB down.
+    With `reverb_s` it has a small speaker, and a room that is 6 dB under the direct sound.
     """
-    sound = playback
-    if drive:
-        scale = drive / (2 * playback.std())
-        sound = np.tanh(scale * playback) / scale
     response = np.ones(1)
     if reverb_s:
         times = np.arange(round(reverb_s * rate)) / rate
@@ -22,6 +17,20 @@ def echo_of(playback, rate, *, delay_s=0.03, reverb_s=0.0, drive=0.0, seed=0):
         response[0] = 1
         speaker = scipy.signal.butter(2, 250, "highpass", fs=rate, output="sos")
         response = scipy.signal.sosfilt(speaker, response)
-    response = np.concatenate([np.zeros(round(delay_s * rate)), response])
-    echo = scipy.signal.fftconvolve(sound, response)[: len(playback)]
-    return (echo * playback.std() / echo.std()).astype(np.float32)
+    return np.concatenate([np.zeros(round(delay_s * rate)), response / np.linalg.norm(response)])
+
+
+def perform_in_room(session, voice, response):
+    """Close the loop from a session's sound to its microphone. Return its events and the echo.
+
+    `response` is the path between them.
+    """
+    hop = session.sample_rate // 100
+    echo, events = np.zeros(len(voice) + len(response) + hop, np.float32), []
+    for start in range(0, len(voice) - hop + 1, hop):
+        playback = session.render(hop)
+        if playback.any():
+            heard = scipy.signal.fftconvolve(playback, response)
+            echo[start : start + len(heard)] += heard
+        events += session.process(voice[start : start + hop] + echo[start : start + hop], playback)
+    return events, echo[: len(voice)]

@@ -67,7 +67,7 @@ class Beam:
         if len(self._pitches) == CONTOUR_NOTES:
             accents = self.rhythm.accents[contour_of(self._pitches)]
         parts = [self._grown(onset_s, accents)]
-        if not len(self.guesses) or onset_s - self._last_onset_s > SHORTEST_BREAK_S:
+        if not len(parts[0]) or onset_s - self._last_onset_s > SHORTEST_BREAK_S:
             parts += [*self._restarted(onset_s), self._started(self._openings.copy(), onset_s)]
         self._last_onset_s = onset_s
         weights = np.concatenate([part["weight"] for part in parts])

@@ -34,7 +34,9 @@ def track_take(
 ) -> BeatGrid:
     """Return the beats from before the first note to after the last, in one metre."""
     kept: dict[float, float] = {}
-    for onset_s, pitch in sorted(zip(onsets_s, pitches or itertools.repeat(0), strict=False)):
+    for onset_s, pitch in sorted(
+        zip(onsets_s, itertools.repeat(0) if pitches is None else pitches, strict=False)
+    ):
         if not kept or onset_s - next(reversed(kept)) >= SHORTEST_GAP_S:
             kept[onset_s] = pitch
     if len(kept) < FEWEST_NOTES:

@@ -52,7 +52,7 @@ def chart(spans: Sequence[ChordSpan], grid: BeatGrid) -> str:
     names[end:] = [names[end - 1]] * grid.beats_per_bar
     cells = [_bar(names[start:stop]) for start, stop in bars]
     width = max(map(len, cells))
-    has_pickup = 2 * edges[0, 0] >= sum(bars[0])
+    has_pickup = 2 * int(edges[0, 0]) >= sum(bars[0])
     breaks = sorted({0, *range(has_pickup, len(bars), BARS_PER_LINE), len(bars)})
     lines = []
     for first, last in pairwise(breaks):

@@ -2,7 +2,7 @@
 
 The prediction is a partitioned convolution, which adds no delay. The usual adaptive filter on the
 same short blocks cannot tell a chord's partials from a singer's, so the response is instead fitted
-to the last 128 ms, by weighted least squares: frequencies where the singer is loud count for little.
+to the last 128 ms, by weighted least squares: frequencies where the singer is loud count less.
 """
 
 import numpy as np

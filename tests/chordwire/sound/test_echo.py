@@ -1,0 +1,85 @@
+import mido
+import numpy as np
+import pytest
+import scipy.signal
+
+from chordwire import Event, Session
+from chordwire.output.settle import played_notes
+from chordwire.sound.echo import EchoCanceller
+from chordwire.sound.keyboard import Keyboard
+from support.rooms import perform_in_room, room
+from support.sounds import line, mix, pink_noise, sing
+
+RATE = 16_000
+MELODY = np.array([60, 64, 67, 64, 65, 69, 65, 62, 67, 71, 62, 67, 64, 60])
+
+
+def decibels(sound, reference):
+    return 10 * np.log10(np.mean(sound**2) / np.mean(reference**2) + 1e-12)
+
+
+def cleaned(microphone, playback):
+    canceller = EchoCanceller()
+    signals = np.array([microphone, playback], np.float32)[:, : len(playback) // 160 * 160]
+    return np.concatenate(
+        [canceller.step(*hops).copy() for hops in zip(*signals.reshape(2, -1, 160), strict=True)]
+    )
+
+
+@pytest.fixture(scope="module")
+def chords():
+    keyboard, parts = Keyboard(RATE), []
+    for chord in 2 * [(36, 55, 60, 64), (41, 53, 57, 60), (43, 55, 59, 62), (45, 52, 57, 60)]:
+        keyboard.play(Event(0, mido.Message("note_on", note=note)) for note in chord)
+        parts.append(keyboard.render(RATE))
+        keyboard.play(Event(0, mido.Message("note_off", note=note)) for note in chord)
+    return np.concatenate(parts)
+
+
+@pytest.mark.parametrize(
+    ("transpose", "level", "pattern", "path"),
+    [
+        (0, 0.3, "held", {}),
+        (-9, 0.04, "pulse", {}),
+        (5, 0.1, "arpeggio", {"reverb_s": 0.3, "delay_s": 0.09}),
+    ],
+)
+def test_our_own_chords_are_not_heard_as_melody(transpose, level, pattern, path):
+    sung = line(sing, MELODY + transpose, 0.5, RATE, start_s=0.5, gap_s=0.12, level=level)
+    voice = mix([(0, sung)], RATE, seconds=13) + pink_noise(13, RATE, level=level / 1000)
+    # The keyboard's chords have an RMS of about 0.055.
+    gain = 10 ** (-10 / 20) * sung.std() / 0.055
+    session = Session(RATE, sound=True, bpm=120, pattern=pattern)
+    events, echo = perform_in_room(session, voice, gain * room(RATE, **path))
+    assert decibels(echo[RATE : 7 * RATE], voice[RATE : 7 * RATE]) > -15
+    notes = [note for note in played_notes(events) if note.channel == 0]
+    assert [note.note for note in notes] == (MELODY + transpose).tolist()
+    assert notes[-1].offset_s < 7.7
+    assert session.status().chord == "N"
+    assert not echo[-RATE // 4 :].any()
+
+
+@pytest.mark.parametrize("delay_s", [0.005, 0.03, 0.2])
+def test_chords_alone_are_removed_within_two_seconds(chords, delay_s):
+    response = 0.5 * room(RATE, delay_s=delay_s, reverb_s=0.3)
+    echo = scipy.signal.fftconvolve(chords, response)[: len(chords)]
+    assert decibels(cleaned(echo, chords)[2 * RATE :], echo) < -25
+
+
+def test_a_singer_in_headphones_is_left_alone(chords):
+    voice = mix([(0, line(sing, MELODY, 0.5, RATE))], RATE, seconds=8)
+    assert decibels(cleaned(voice, chords) - voice, voice) < -20
+
+
+def test_with_nothing_played_the_microphone_passes_exactly():
+    voice = sing(57, 1, RATE)
+    assert np.array_equal(cleaned(voice, np.zeros(RATE)), voice)
+
+
+def test_a_singer_is_heard_again_after_the_speakers_are_turned_down(chords):
+    playback = np.tile(chords, 2)
+    echo = scipy.signal.fftconvolve(playback, room(RATE))[: len(playback)]
+    echo[8 * RATE :] = 0
+    voice = mix([(8, line(sing, MELODY, 0.5, RATE))], RATE, seconds=16)
+    late = slice(11 * RATE, 15 * RATE)
+    assert decibels((cleaned(voice + echo, playback) - voice)[late], voice[late]) < -12
