@@ -50,7 +50,7 @@ Status Bridge::status() const {
 
 bool Bridge::engineUp() const {
     const Status status = supervisor.status();
-    return status == Status::listening || status == Status::badPreset;
+    return status == Status::listening || status == Status::badPreset || status == Status::badRate;
 }
 
 // The span of the audio that has been sent and not yet heard.

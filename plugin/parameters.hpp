@@ -28,6 +28,7 @@ inline constexpr Labels statusLabels = {
     "Engine too slow",
     "Versions differ: run chordwire plugin install",
     "Preset missing or unreadable: run chordwire plugin use",
+    "Sample rate not from 8 to 192 kHz",
     "No shared memory",
 };
 

@@ -23,12 +23,13 @@ constexpr Description choice(const char* symbol, const char* name, Labels labels
     return {symbol, name, hints, initial, 0, labels.size() - 1.0f, labels};
 }
 
-// In the order of ParameterIndex.
+// In the order of ParameterIndex. All are whole numbers: where the host's locale has a decimal
+// comma, DPF would read a saved 0.5 as 0.
 constexpr Description descriptions[parameterCount] = {
     choice("preset", "Preset", presetLabels),
     choice("style", "Style", styleLabels),
     choice("chords", "Chords", chordsLabels),
-    {"sensitivity", "Sensitivity", kParameterIsAutomatable, 0.5f, 0, 1, {}},
+    {"sensitivity", "Sensitivity", stepped, 50, 0, 100, {}},
     choice("response", "Response", responseLabels, 1),
     choice("key", "Key", keyLabels),
     {"transpose", "Transpose", stepped, 0, -24, 24, {}},
@@ -105,8 +106,8 @@ void Plugin::measureDelay() {
 }
 
 Request Plugin::request() const {
-    return {{whole(presetIndex), whole(styleIndex), whole(chordsIndex), whole(responseIndex), whole(keyIndex),
-             whole(transposeIndex), whole(takeOwnIndex), values_[sensitivityIndex]},
+    return {{whole(presetIndex), whole(styleIndex), whole(chordsIndex), whole(sensitivityIndex),
+             whole(responseIndex), whole(keyIndex), whole(transposeIndex), whole(takeOwnIndex)},
             isLv2_ ? lv2Transport(getTimePosition()) : transport,
             whole(delayIndex) == 0,
             whole(bypassIndex) == 1,

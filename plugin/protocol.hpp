@@ -20,8 +20,7 @@ constexpr uint32_t ownBytes = 1 << 23;
 
 // The host's parameters. A choice is its place in the list in parameters.hpp.
 struct Controls {
-    int32_t preset, style, chords, response, key, transpose, takeOwn;
-    float sensitivity;
+    int32_t preset, style, chords, sensitivityPercent, response, key, transpose, takeOwn;
 };
 
 // Where the host is at a block's first frame. A tempo of 0 says that it does not tell.
@@ -53,7 +52,7 @@ struct Event {
     uint8_t bytes[3];
 };
 
-enum EngineState : uint64_t { engineStarting, engineListening, engineRefusesSettings };
+enum EngineState : uint64_t { engineStarting, engineListening, engineRefusesPreset, engineRefusesRate };
 
 using Counter = std::atomic<uint64_t>;
 

@@ -18,8 +18,8 @@ namespace {
 constexpr auto watchPeriod = 20ms;
 // The first start compiles the kernels, which takes minutes on a busy laptop.
 constexpr auto longestStart = 300s;
-// Far longer than any block takes, even one that loads a preset.
-constexpr auto longestStall = 5s;
+// Far longer than any block takes, even one that loads a preset on a busy machine.
+constexpr auto longestStall = 15s;
 // An engine that has run this long was not failing from the start.
 constexpr auto provenAfter = 30s;
 // Each failure in a row adds to the pause, so that a broken engine does not hold a core.
@@ -130,7 +130,9 @@ Status Supervisor::watch(system::Process& engine) {
         if (now - start > provenAfter) failuresInARow_ = 0;
         if (!ready) ++enginesStarted_;
         ready = true;
-        status_ = state == engineListening ? Status::listening : Status::badPreset;
+        status_ = state == engineListening     ? Status::listening
+                  : state == engineRefusesRate ? Status::badRate
+                                               : Status::badPreset;
         collectOwn();
     }
     return Status::starting;

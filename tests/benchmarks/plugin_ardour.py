@@ -1,6 +1,6 @@
 """Record the plugin's MIDI in headless Ardour 7, and score it beside `chordwire transcribe`.
 
-    PYTHONPATH=tests python tests/benchmarks/plugin_ardour.py CLIP [--format vst3]
+    PYTHONPATH=realtime:offline_training:tests python tests/benchmarks/plugin_ardour.py CLIP
 
 CLIP is a recording with its labels beside it, as `<name>.notes.csv`. The clip plays in real time
 on an audio track, and a MIDI track records. The session is then exported twice through a
@@ -16,7 +16,6 @@ from xml.etree import ElementTree
 import numpy as np
 import soundfile
 import soxr
-from support.plugin import installed_in
 
 from chordwire.bridge.controls import PRESETS
 from chordwire.cli.main import app
@@ -24,6 +23,7 @@ from chordwire.files.audio import read_audio
 from chordwire.files.labels import read_labels
 from chordwire.files.midi import read_midi
 from chordwire_training.evaluation.notes import match_notes, note_match
+from support.plugin import installed_in
 
 RATE = 48_000
 SUPERCLOCKS_PER_SAMPLE = 282_240_000 // RATE
@@ -42,15 +42,18 @@ local midi = s:new_midi_track(one, one, false, ARDOUR.PluginInfo(), nil, nil, 1,
     normal, false):front()
 midi:input():midi(0):connect(audio:output():midi(0):name())
 assert(ARDOUR.LuaAPI.set_processor_param(plugin, parameter(plugin, "Preset"), preset))
+sleep(1) -- A VST3 takes the value with its next block.
 """
 
 RECORD = """
 local s = load_session(folder, "take")
 local audio = s:route_by_name("clip")
 local plugin = audio:nth_plugin(0)
-local function status()
-    return ARDOUR.LuaAPI.get_processor_param(plugin, parameter(plugin, "Status"))
+local function value(name)
+    return (ARDOUR.LuaAPI.get_processor_param(plugin, parameter(plugin, name)))
 end
+local function status() return value("Status") end
+assert(value("Preset") == preset, "the project did not keep the preset")
 for _ = 1, 1500 do if status() == 1 then break end sleep(0.2) end
 assert(status() == 1, "the engine did not start")
 sleep(3)
@@ -135,7 +138,7 @@ def main():
         choices = {"format": options.format.upper(), "preset": PRESETS.index(options.preset)}
         run_lua(BUILD_SESSION, home, folder=str(session), **choices)
         place_clip(session, audio)
-        run_lua(RECORD, home, folder=str(session), frames=len(audio))
+        run_lua(RECORD, home, folder=str(session), frames=len(audio), **choices)
         takes = session.glob("interchange/*/midifiles/*.mid")
         recorded = notes_in(max(takes, key=lambda path: path.stat().st_size))
         bounces = [bounce(session, home / f"bounce-{number}.wav") for number in (1, 2)]

@@ -1,6 +1,6 @@
 """Run several instances of the plugin in real time, each in its own jalv, on looped audio.
 
-    PYTHONPATH=tests python tests/benchmarks/plugin_soak.py AUDIO [--minutes 5]
+    PYTHONPATH=realtime:tests python tests/benchmarks/plugin_soak.py AUDIO [--minutes 5]
 
 The server does not wait for late clients, so run this on a quiet machine, or add --synchronous.
 """
@@ -15,12 +15,12 @@ from pathlib import Path
 import mido
 import numpy as np
 import soxr
-from support.jack_server import JackServer, Player, left_hanging, note_ons, wait_until
-from support.jalv import Jalv
-from support.plugin import installed_in, is_engine
 
 from chordwire.bridge.controls import PRESETS
 from chordwire.files.audio import read_audio
+from support.jack_server import JackServer, Player, note_ons, wait_until
+from support.jalv import Jalv
+from support.plugin import hanging_notes, installed_in, is_engine
 
 # The first has chords as well.
 INSTANCES = ("voice", "guitar", "piano", "solo")
@@ -60,10 +60,13 @@ def main():
             wait_until(lambda host=host: host.status == "listening", "an engine", 300)
         time.sleep(3)
         engines = {name: host.engine for name, host in hosts.items()}
-        changes = {name: len(host.statuses) for name, host in hosts.items()}
 
         player.play(soxr.resample(*read_audio(options.audio), server.rate), loop=True)
-        time.sleep(60 * options.minutes)
+        late_s = dict.fromkeys(hosts, 0)
+        for _ in range(round(60 * options.minutes)):
+            time.sleep(1)
+            for name, host in hosts.items():
+                late_s[name] += host.status != "listening"
         # Long enough for the accompanist to give up on the singer.
         player.play(np.zeros(15 * server.rate))
         player.wait()
@@ -71,12 +74,11 @@ def main():
         faults = 0
         for name, host in hosts.items():
             messages = [mido.Message.from_bytes(data) for data in tape.tracks[name]]
-            hanging = {key for key in left_hanging(messages) if key[1] != "bend"}
+            hanging = hanging_notes(messages)
             restarted = host.engine != engines[name]
             print(
                 f"{name:7} {len(note_ons(messages))} notes, {len(hanging)} hanging, "
-                f"too slow {host.statuses[changes[name] :].count('slow')} times, "
-                f"restarted: {restarted}"
+                f"shown as too slow for {late_s[name]} s, restarted: {restarted}"
             )
             faults += len(hanging) + restarted + (not note_ons(messages))
     wait_until(lambda: not any(map(is_engine, engines.values())), "the engines to end", 5)

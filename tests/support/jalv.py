@@ -1,7 +1,7 @@
 """The LV2 plugin in jalv, as a client of a JACK server."""
 
+import contextlib
 import subprocess
-import threading
 
 from support.jack_server import require
 from support.plugin import LV2_URI, engines_of
@@ -11,36 +11,36 @@ STATUSES = ("starting", "listening", "no engine", "stopped", "slow", "mismatch",
 
 
 class Jalv:
-    """Runs while in a `with` block. `statuses` lists each change of the status output."""
+    """Runs while in a `with` block, and is driven through jalv's prompt."""
 
     def __init__(self, server, name="plugin", **controls):
         require("jalv")
         self.server, self.name = server, name
-        self.statuses = ["starting"]
-        self.latency = None
-        self._options = [
-            word for pair in controls.items() for word in ("-c", "{}={}".format(*pair))
-        ]
+        self._options = [f"{symbol}={value}" for symbol, value in controls.items()]
 
     def __enter__(self):
+        options = [word for option in self._options for word in ("-c", option)]
         self.process = subprocess.Popen(
-            ["stdbuf", "-oL", "jalv", "-p", "-x", "-n", self.name, *self._options, LV2_URI],
+            ["stdbuf", "-oL", "jalv", "-x", "-n", self.name, *options, LV2_URI],
             env=self.server.env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
         )
-        threading.Thread(target=self._read_outputs, daemon=True).start()
         return self
 
     def __exit__(self, *_):
         self.process.terminate()
-        self.process.stdin.close()
-        self.process.wait()
+        with contextlib.suppress(BrokenPipeError):
+            self.process.communicate()
 
     @property
     def status(self):
-        return self.statuses[-1]
+        return STATUSES[self._outputs()["status"]]
+
+    @property
+    def latency(self):
+        return self._outputs()["lv2_latency"]
 
     @property
     def engine(self):
@@ -54,11 +54,13 @@ class Jalv:
     def set(self, symbol, value):
         print(f"set {symbol} {value}", file=self.process.stdin, flush=True)
 
-    def _read_outputs(self):
-        with self.process.stdout as lines:
-            for line in lines:
-                symbol, _, value = line.lstrip("> ").partition(" = ")
-                if symbol == "lv2_latency":
-                    self.latency = round(float(value))
-                elif symbol == "status" and STATUSES[round(float(value))] != self.status:
-                    self.statuses.append(STATUSES[round(float(value))])
+    def _outputs(self):
+        print("monitors", file=self.process.stdin, flush=True)
+        outputs = {}
+        while "status" not in outputs:
+            line = self.process.stdout.readline()
+            assert line, "jalv has ended"
+            symbol, _, value = line.lstrip("> ").partition(" = ")
+            if symbol in ("lv2_latency", "status"):
+                outputs[symbol] = round(float(value))
+        return outputs

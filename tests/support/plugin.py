@@ -10,6 +10,7 @@ import pytest
 
 from chordwire.bridge import protocol
 from chordwire.bridge.install import install_plugins
+from support.jack_server import left_hanging
 
 BUILD = Path(__file__).parents[2] / "build/plugin"
 LV2_URI = "urn:chordwire:bridge"
@@ -67,3 +68,14 @@ def stamped(events, rate, start_frame=0):
 
 def received(messages):
     return [(message.time, message.bytes()) for message in messages]
+
+
+def hanging_notes(messages):
+    """A bend may rest off centre between notes, so it does not count."""
+    return {key for key in left_hanging(messages) if key[1] != "bend"}
+
+
+def use_engine(*command):
+    """Record another command as the engine."""
+    record = Path(os.environ["XDG_CONFIG_HOME"], "chordwire/plugin-engine.txt")
+    record.write_text("\n".join(["format 1", *map(str, command)]))

@@ -24,7 +24,7 @@ def settings_for(controls: Controls, own: OwnPresets) -> dict[str, Any]:
         # As on the command line, choosing a style turns chords on for any preset.
         "style": own.path("style") if style == OWN else style if controls.style else None,
         "chords": CHORDS[controls.chords],
-        "sensitivity": controls.sensitivity,
+        "sensitivity": controls.sensitivity_percent / 100,
         "response": RESPONSES[controls.response],
         "key": KEY_NAMES[controls.key],
         "transpose": controls.transpose,

@@ -14,6 +14,7 @@ from chordwire.errors import ChordwireError
 from chordwire.events import Event
 from chordwire.files.audio import mix_weights
 from chordwire.session import Session
+from chordwire.spectrum.resampler import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 # Wiring does not change within a phrase, and neither should the mix.
 _MIX_MEMORY_S = 10.0
@@ -58,7 +59,10 @@ class Engine:
             if self._player:
                 self._player.stop(block)
             self._player = None
-        self._link.report(State.LISTENING if self._player else State.REFUSES_SETTINGS)
+            usable_rate = LOWEST_RATE_HZ <= block.sample_rate <= HIGHEST_RATE_HZ
+            self._link.report(State.REFUSES_PRESET if usable_rate else State.REFUSES_RATE)
+        else:
+            self._link.report(State.LISTENING)
 
 
 class _Player:

@@ -26,7 +26,8 @@ class State(IntEnum):
 
     STARTING = 0
     LISTENING = 1
-    REFUSES_SETTINGS = 2
+    REFUSES_PRESET = 2
+    REFUSES_RATE = 3
 
 
 class Greeting(ctypes.Structure):
@@ -42,11 +43,11 @@ class Controls(ctypes.Structure):
         ("preset", c_int32),
         ("style", c_int32),
         ("chords", c_int32),
+        ("sensitivity_percent", c_int32),
         ("response", c_int32),
         ("key", c_int32),
         ("transpose", c_int32),
         ("take_own", c_int32),
-        ("sensitivity", c_float),
     )
 
 
