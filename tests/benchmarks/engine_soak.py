@@ -1,8 +1,8 @@
 """Hours of sound through the engine: memory must stay flat, and time must not drift.
 
-    PYTHONPATH=tests python tests/benchmarks/engine_soak.py session FOLDER [--minutes 120]
-    PYTHONPATH=tests python tests/benchmarks/engine_soak.py file [--minutes 120]
-    PYTHONPATH=tests python tests/benchmarks/engine_soak.py drift [--minutes 10]
+    PYTHONPATH=realtime:tests python tests/benchmarks/engine_soak.py session FOLDER [--minutes 120]
+    PYTHONPATH=realtime:tests python tests/benchmarks/engine_soak.py file [--minutes 120]
+    PYTHONPATH=realtime:tests python tests/benchmarks/engine_soak.py drift [--minutes 10]
 
 `session` loops FOLDER's recordings of singing through a session with chords, the built-in sound and
 its echo. `file` compares the peak memory of `chordwire transcribe` on one minute and on a long

@@ -21,6 +21,8 @@ MOST_LINES = 200_000
 _LATEST_S = 24 * 3600
 _MOST_TITLE_LINES = 100
 _LONGEST_HEADING_LINE = 2000
+# A spreadsheet's #N/A or #REF! is a lost value, and no comment.
+_COMMENT = re.compile(r"#(?![A-Z][A-Z/]|[¡¿])")
 
 _HEADINGS = {
     **dict.fromkeys(("onset", "onsettime", "start", "starttime"), "onset"),
@@ -58,7 +60,9 @@ def read_labels(path: Path) -> NDArray[np.float64]:
     for number, line in enumerate(lines[start:], start + 1):
         try:
             cells = _cells(line, delimiter)
-            if any(cells) and not cells[0].startswith("#") and _headings(cells) != columns:
+            units = number == start + 1 and not re.search(r"[\d#]", line)
+            remark = not any(cells) or units or _COMMENT.match(cells[0])
+            if not remark and _headings(cells) != columns:
                 if any(cells[len(columns) :]):
                     raise ValueError(f"it has {len(cells)} cells for {len(columns)} columns")
                 notes.append(_note(dict(zip(columns, cells, strict=False))))

@@ -31,6 +31,7 @@ def read(tmp_path):
         CLEAN.replace(",", "\t"),
         "Étude, take 2,,\n,,,\n" + CLEAN.replace("\n", "\n,,,\n\n"),
         ("Étude\n" + CLEAN).encode("cp1252"),
+        CLEAN.replace("velocity\n", "velocity\ns,s,MIDI,-\n# Verse 1\n"),
         CLEAN.partition("\n")[2],
         'onset, offset, pitch, velocity\n"0,5", "1,25", 60, 80\n1.5, 2, "64,5"\n',
         "Note,Start (s),Duration,Vel,Remark\n64.5,1.5,0.5,,flat\nC4,.5,.75,80,\n",
@@ -50,6 +51,7 @@ def test_what_we_write_is_read_back(tmp_path):
     [
         (CLEAN + "3,2,60,80\n", "line 4: the note ends at 2 s"),
         (CLEAN + "3,4,440,80\n", "line 4: the pitch is '440'"),
+        (CLEAN + "#N/A,4,60,80\n", "line 4: the onset is '#N/A'"),
         (CLEAN + "nan,4,60,80\n", "line 4: the onset is 'nan'"),
         (CLEAN + "3,5,4,5,60,80\n", "line 4: it has 6 cells for 4 columns"),
         ("onset,start,offset,pitch\n", "line 1: two columns give the onset"),
