@@ -54,8 +54,10 @@ class JackServer:
     def __enter__(self):
         require("jackd")
         driver = ["-d", "dummy", "-r", str(self.rate), "-p", str(self.period)]
+        # A server that outlived a killed test run would keep its name from the next.
+        tied = ["setpriv", "--pdeathsig", "TERM"] if shutil.which("setpriv") else []
         self.process = subprocess.Popen(
-            ["jackd", "-n", self.name, *self._options, *driver],
+            [*tied, "jackd", "-n", self.name, *self._options, *driver],
             env=self.env,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -2,12 +2,13 @@
 
 from chordwire.cli.console import say, show_table, warn
 from chordwire.devices.audio import Direction, audio_devices
-from chordwire.devices.midi_system import MidiSystem
 from chordwire.errors import ChordwireError
 
 
 def devices() -> None:
     """List the audio devices and MIDI ports."""
+    from chordwire.devices.midi_system import MidiSystem
+
     try:
         _show_audio("input", "Audio inputs (--input)")
         _show_audio("output", "Audio outputs (--output)")

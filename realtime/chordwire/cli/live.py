@@ -8,7 +8,7 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import printable, say, stderr, warn
-from chordwire.config import Config, load_config, save_config
+from chordwire.config import Config, config_path, load_config, save_config
 from chordwire.errors import ChordwireError
 from chordwire.settings import Settings
 
@@ -113,13 +113,15 @@ def live(
         singer = settings.chords_on and preset.lower() == "voice"
         settings = settings.changed({"sound": bool(output or (singer and not choices.midi_out))})
     _check_tempo(settings, in_use, send_clock)
+    _recall(given, in_use)
 
+    from chordwire.live.rig import Rig
     from chordwire.live.run import Plan, Voice, run_live
     from chordwire.live.take import takes_folder
 
-    def remember() -> None:
+    def remember(rig: Rig) -> None:
         if save:
-            _tell(f"Saved the devices and ports in {save_config(choices)}")
+            _tell(f"Saved the devices and ports in {save_config(rig.by_name(choices))}")
 
     plan = Plan(
         takes=takes.expanduser() if takes else takes_folder(),
@@ -135,9 +137,19 @@ def live(
 def _check_tempo(settings: Settings, choices: Config, send_clock: bool) -> None:
     if send_clock and not (settings.bpm or settings.chords_on or settings.click):
         raise ChordwireError("--send-clock needs a beat: add --bpm, or a --style to find it")
-    hosted = choices.clock or (choices.backend or "").lower() == "jack"
-    if settings.count_in and not (settings.bpm or hosted):
+    if settings.count_in and not (settings.bpm or choices.clock or choices.uses_jack):
         raise ChordwireError("--count-in needs a tempo: add --bpm or --clock")
+
+
+def _recall(given: Config, in_use: Config) -> None:
+    """Without this, a saved device that is missing would fail the run for no visible reason."""
+    saved = [
+        f"--{name.replace('_', '-')} {value!r}"
+        for name, value in in_use
+        if value and getattr(given, name) is None
+    ]
+    if saved:
+        _tell(f"From {config_path()}: {' '.join(saved)}. --input '' and the like undo one.")
 
 
 def _on_a_terminal() -> bool:

@@ -222,8 +222,8 @@ class _Output(MidiOutput):
             ) from None
 
     def close(self) -> None:
-        if self.client is None:
-            return
+        if self.client is None or (self._jack and not self._jack.alive):
+            return  # Deleting would wait a second for the dead server.
         with contextlib.suppress(DeviceLostError):
             self.silence()
         time.sleep(_DELIVERY_S)

@@ -2,6 +2,7 @@
 
 import atexit
 import math
+import threading
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -20,6 +21,8 @@ _AT_ONCE = -math.inf
 _BELIEVABLE_LATENCY_S = 1.0
 # Longer than any period, so that a stream this quiet may already have lost its server.
 _SUSPECT_AFTER_S = 0.2
+# A working device closes in a few periods.
+_CLOSING_S = 2.0
 # `play_sound` has no deadline, so it wakes seldom and keeps well ahead of the device.
 _PLAY_POLL_S = 0.02
 
@@ -105,10 +108,14 @@ class PortAudioStream(AudioStream):
         return sound
 
     def close(self) -> None:
-        if self._waited_s > _SUSPECT_AFTER_S:
+        # `stop` always waits for a dead server for ever, and `close` sometimes does.
+        closing = threading.Thread(target=self._stream.close, daemon=True)
+        suspect = self._waited_s > _SUSPECT_AFTER_S
+        closing.start()
+        closing.join(_SUSPECT_AFTER_S if suspect else _CLOSING_S)
+        if suspect or closing.is_alive():
             # Shutting PortAudio down after JACK has died aborts the process on an assertion.
             atexit.unregister(portaudio()._exit_handler)
-        self._stream.close()  # Never `stop`, which waits for a dead server for ever.
 
 
 def _open(

@@ -8,6 +8,7 @@ from chordwire.presets.style import load_style
 from chordwire.screen.link import Snapshot
 from chordwire.session import Session, Status
 from chordwire.settings import DEFAULT_STYLE, PROGRAM_PRESETS
+from chordwire.spectrum.axis import CONCERT_A_HZ
 
 
 class Panel:
@@ -38,6 +39,7 @@ class Panel:
             peak=meters.take_peak(),
             pitch=status.pitch,
             tuning_hz=status.tuning,
+            reference_hz=settings.tuning or CONCERT_A_HZ,
             chord=status.chord,
             next_chord=status.next_chord,
             key=status.key,

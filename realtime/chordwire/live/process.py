@@ -1,5 +1,6 @@
 """What a live run asks of the process: to be told before it ends, and to be left undisturbed."""
 
+import atexit
 import contextlib
 import ctypes
 import gc
@@ -81,6 +82,7 @@ def undisturbed() -> Iterator[None]:
         stack.enter_context(threadpool_limits(1))
         gc.freeze()
         stack.callback(gc.unfreeze)
+        atexit.register(gc.freeze)  # Python's last collections would hold up the exit.
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         if sys.platform == "linux":

@@ -18,8 +18,6 @@ from chordwire.errors import ChordwireError
 if TYPE_CHECKING:
     from chordwire.devices.jack_stream import Transport
 
-BACKENDS = ("portaudio", "jack")
-
 # Ports that hand whatever is sent to them straight back.
 _LOOPBACK = re.compile(f"loop|iac |midi through|virmidi|{PORT_NAME}", re.IGNORECASE)
 
@@ -49,6 +47,10 @@ class Rig(ABC):
     def check(self) -> None:
         """Raise if a port has gone. This asks the system, so call it seldom."""
 
+    def by_name(self, choices: Config) -> Config:
+        """Return `choices` fit for saving, without the numbers that change on replugging."""
+        return choices
+
     def transport(self) -> "Transport | None":
         """Return the host's transport, where the backend has one."""
         return None
@@ -62,12 +64,9 @@ class Rig(ABC):
 
 def open_rig(choices: Config, *, sound: bool, sound_required: bool, buffer_s: float | None) -> Rig:
     """Open what `choices` name. A sound that is not required gives way if it has no speakers."""
-    backend = (choices.backend or BACKENDS[0]).lower()
-    if backend not in BACKENDS:
-        raise ChordwireError(f"no backend is called {backend!r}: choose {' or '.join(BACKENDS)}")
-    if backend == "jack" and buffer_s:
+    if choices.uses_jack and buffer_s:
         raise ChordwireError("the JACK server sets the buffer: change it there, not by --buffer")
-    rig = _JackRig() if backend == "jack" else _SystemRig(sound_required, buffer_s)
+    rig = _JackRig() if choices.uses_jack else _SystemRig(sound_required, buffer_s)
     with contextlib.ExitStack() as on_failure:
         on_failure.enter_context(rig)
         rig.open(choices, sound)
@@ -148,6 +147,14 @@ class _SystemRig(Rig):
         return PortAudioStream(
             self._source, channels=[self._channel], speakers=self._speakers, buffer_s=self._buffer_s
         )
+
+    def by_name(self, choices: Config) -> Config:
+        names = {
+            option: device.label
+            for option, device in (("input", self._source), ("output", self._speakers))
+            if device and (getattr(choices, option) or "").strip().isdecimal()
+        }
+        return choices.model_copy(update=names)
 
     def check(self) -> None:
         if self._midi:

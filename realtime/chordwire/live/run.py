@@ -40,7 +40,12 @@ class Voice(NamedTuple):
 
 
 def run_live(
-    settings: Settings, choices: Config, plan: Plan, voice: Voice, *, on_ready: Callable[[], object]
+    settings: Settings,
+    choices: Config,
+    plan: Plan,
+    voice: Voice,
+    *,
+    on_ready: Callable[[Rig], object],
 ) -> None:
     """Play until stopped. `on_ready` is called once the devices and settings have proved good."""
     needs_speakers = settings.sound or settings.click or settings.count_in > 0
@@ -55,7 +60,7 @@ def run_live(
             stack.enter_context(rig)
             session = Session(rig.sample_rate, **dict(settings))
         stream = rig.open_stream()
-        on_ready()
+        on_ready(rig)
         # From here on a signal must not skip the note-offs or the last save.
         with stop_requests() as stop:
             take = Take(plan.takes, settings, rig.sample_rate, record=plan.record)

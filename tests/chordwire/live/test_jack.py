@@ -96,7 +96,7 @@ def test_a_dead_server_ends_the_run_with_a_message_and_a_take(stage, backend):
 def test_a_terminal_closed_over_the_screen_ends_every_note(stage):
     command = live_command(stage.folder, "jack", "--bpm", 120)
     with Window(command, stage.server.env) as terminal:
-        terminal.wait_until(lambda: b"panic" in terminal.output.lower(), START_S)
+        terminal.wait_until(lambda: "will join in" in terminal.text, START_S)
         stage.patch("jack")
         hold_a_chord(stage)
         terminal.hang_up()

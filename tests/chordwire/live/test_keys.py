@@ -119,7 +119,7 @@ def test_a_new_preset_ends_the_old_ones_notes_and_hears_its_own(screen, by):
     sent = screen.run("--preset", "guitar", until_s=1.4)
 
     assert sounding(sent, 0.59) == {(0, 64)}
-    assert [message.time for message in sent if message.type == "note_off"][0] < 0.7
+    assert next(message.time for message in sent if message.type == "note_off") < 0.7
     assert (0, 52) in sounding(sent, 1.3)
     assert (screen.shown[-1].preset, screen.shown[-1].sensitivity) == ("piano", 0.45)
 

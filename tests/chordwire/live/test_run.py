@@ -239,6 +239,18 @@ def test_a_saved_port_is_found_under_its_new_number(machine):
     assert machine.opened == ["Synth 128:0", "Synth 129:0"]
 
 
+def test_a_device_chosen_by_number_is_saved_by_name_and_can_be_undone(machine, capfd):
+    assert machine.live("--input", 2, "--no-sound", "--save", until_s=0.05) == 0
+    machine.devices.insert(2, machine.devices[0] | {"name": "Webcam"})
+    assert machine.live("--no-sound", until_s=0.2) == 0
+    assert machine.stream.devices == {"input": 3}
+    machine.devices.pop()
+    assert machine.live("--no-sound", "--input", "", until_s=0.4) == 0
+    capfd.readouterr()
+    assert machine.live("--no-sound", until_s=0.6) == 2
+    assert re.match(r"From .*devices.conf: --input 'Scarlett", capfd.readouterr().err)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
