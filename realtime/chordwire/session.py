@@ -30,6 +30,7 @@ class Status(NamedTuple):
     next_chord: str | None
     key: str | None
     beat: BeatPosition | None
+    held: bool = False  # by the `hold` setting or by the sustain pedal
 
 
 class Session:
@@ -181,16 +182,16 @@ class Session:
     def status(self) -> Status:
         """Return the read-outs as they stand."""
         pitch, tuning = self._transcriber.pitch, self._transcriber.tuning
-        beat = self._position(self.time)
+        beat, held = self._position(self.time), self.settings.hold or self._pedal_down
         if not self.settings.chords_on:
-            return Status(pitch, tuning, "N", None, None, beat)
+            return Status(pitch, tuning, "N", None, None, beat, held)
         harmonizer, up = self._harmonizer, self.settings.transpose
         key = parse_key(harmonizer.key) if harmonizer.key else None
         key = Key((key.tonic + up) % 12, key.minor) if key else None
         chord = parse_harte(harmonizer.chord).transposed(up).harte_in(key)
         coming = harmonizer.next_chord
         coming = parse_harte(coming).transposed(up).harte_in(key) if coming else None
-        return Status(pitch, tuning, chord, coming, key.name if key else None, beat)
+        return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held)
 
     def _end_of_hop(self, hop: int) -> int:
         return -(-hop * HOP_SAMPLES * self.sample_rate // ANALYSIS_RATE_HZ)

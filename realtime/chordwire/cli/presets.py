@@ -37,11 +37,9 @@ def _list() -> None:
 
 
 def _show(name: str) -> None:
-    import yaml
-
     from chordwire.presets.instrument import load_instrument
     from chordwire.presets.pitch_model import load_pitch_model
-    from chordwire.presets.store import kind_of, load
+    from chordwire.presets.store import as_yaml, kind_of, load
     from chordwire.presets.style import load_style
 
     checks = {"instrument": load_instrument, "style": load_style, "pitch-model": load_pitch_model}
@@ -51,8 +49,4 @@ def _show(name: str) -> None:
     checks[kind](name)
     stored = load(kind, name)
     say(f"# {kind}: {', on top of '.join(map(str, stored.files))}")
-    say(
-        yaml.safe_dump(
-            stored.fields, sort_keys=False, allow_unicode=True, default_flow_style=None
-        ).rstrip()
-    )
+    say(as_yaml(stored.fields).rstrip())

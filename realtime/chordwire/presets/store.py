@@ -228,15 +228,35 @@ def save(
         else:
             header["base"] = _path_from(path.resolve().parent, base.files[0])
     header["tables"] = list(tables)
-    text = yaml.safe_dump(
-        header | fields, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
-    )
+    text = as_yaml(header | fields)
     with ExitStack() as both:
         both.enter_context(written_whole(path, overwrite=overwrite)).write_text(text, "utf-8")
         if tables:
             archive = path.resolve().with_suffix(".npz")
             temporary = both.enter_context(written_whole(archive, overwrite=overwrite))
             np.savez_compressed(temporary, allow_pickle=False, **tables)
+
+
+class _PlainDumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def as_yaml(fields: dict[str, Any]) -> str:
+    """Return settings as a person would write them: short lists on a line, sources one a line."""
+    return "".join(
+        yaml.dump(
+            {key: value},
+            Dumper=_PlainDumper,
+            sort_keys=False,
+            allow_unicode=True,
+            default_flow_style=None
+            if key != "sources" and isinstance(value, list | dict)
+            else False,
+            width=100,
+        )
+        for key, value in fields.items()
+    )
 
 
 def _path_from(folder: Path, path: Path) -> str:
