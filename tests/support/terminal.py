@@ -10,6 +10,8 @@ import termios
 import time
 from contextlib import suppress
 
+import pyte
+
 
 class Terminal:
     """An 80 by 24 terminal. Leaving the `with` block ends whatever still runs on it."""
@@ -19,6 +21,8 @@ class Terminal:
         termios.tcsetwinsize(self._slave, (24, 80))
         self.first_modes = self.modes
         self.output = b""
+        self._screen = pyte.Screen(80, 24)
+        self._emulator, self._emulated = pyte.ByteStream(self._screen), 0
         self.process = subprocess.Popen(
             command,
             stdin=self._slave,
@@ -32,6 +36,17 @@ class Terminal:
     @property
     def modes(self):
         return termios.tcgetattr(self._slave)
+
+    @property
+    def screen(self):
+        """The cells as a player sees them now."""
+        self._emulator.feed(self.output[self._emulated :])
+        self._emulated = len(self.output)
+        return self._screen
+
+    @property
+    def text(self):
+        return "\n".join(self.screen.display)
 
     def type(self, keys):
         os.write(self._master, keys.encode())
