@@ -13,4 +13,6 @@ high_pitch: 96
 one_note: false
 onset_window_ms: 120
 start_probability: 0.7
-patience_ms: 70
+deadline_ms: 70
+sure_probability: 0.99
+patience_ms: 60

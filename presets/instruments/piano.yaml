@@ -14,4 +14,6 @@ high_pitch: 108
 one_note: false
 onset_window_ms: 90
 start_probability: 0.7
-patience_ms: 55
+deadline_ms: 55
+sure_probability: 0.99
+patience_ms: 60

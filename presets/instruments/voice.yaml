@@ -3,15 +3,21 @@ kind: instrument
 tables: [atoms, atom_pitches, evidence_taps, evidence_key_bias, evidence_gates, evidence_gate_bias, evidence_recurrent,
   evidence_head, evidence_head_bias, evidence_output, evidence_output_bias]
 description: Singing and humming
-sources: ['Takes synthesised by the recipe, chordwire_training.recipes.instruments', 'Sound fonts: FluidR3
-    (Frank Wen, MIT), MuseScore General (S. Christian Collins, MIT), TimGM6mb (Tim Brechbill, GPL-2; only
-    its rendered sound is used)', 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), OLPC
-    Berklee sound library (CC BY 3.0)']
+sources:
+- Takes synthesised by the recipe, chordwire_training.recipes.instruments
+- 'Sound fonts: FluidR3 (Frank Wen, MIT), MuseScore General (S. Christian Collins, MIT), TimGM6mb (Tim
+  Brechbill, GPL-2; only its rendered sound is used)'
+- 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), OLPC Berklee sound library (CC BY 3.0)'
 family: voice
 low_pitch: 38
 high_pitch: 85
 one_note: true
 onset_window_ms: 130
-patience_ms: 80
-start_probability: 0.6
+deadline_ms: 115
+start_probability: 0.4
 dropout_ms: 30
+sure_probability: 0.65
+patience_ms: 70
+late_start_probability: 0.97
+quietest_db: -22
+shortest_repeat_ms: 110

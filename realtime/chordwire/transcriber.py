@@ -8,6 +8,7 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.events import Event
+from chordwire.evidence.attention import Attention
 from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import Network
 from chordwire.kernel import Floats
@@ -46,7 +47,7 @@ class _Options:
             raise ChordwireError(f"no response named {self.response!r}: choose from {choices}")
 
 
-def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None) -> slice:
+def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None) -> range:
     own = instrument.settings.low_pitch, instrument.settings.high_pitch
     low, high = pitch_range or own
     if max(low, own[0]) > min(high, own[1]):
@@ -54,7 +55,7 @@ def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None) -> slice:
             f"the range {low} to {high} holds no note of {instrument.path.stem}, "
             f"which hears MIDI notes {own[0]} to {own[1]}"
         )
-    return slice(max(low, own[0]) - LOWEST_PITCH, min(high, own[1]) - LOWEST_PITCH + 1)
+    return range(max(low, own[0]) - LOWEST_PITCH, min(high, own[1]) - LOWEST_PITCH + 1)
 
 
 def _mono(block: Floats) -> Floats:
@@ -74,18 +75,24 @@ class _Stages:
         instrument = load_instrument(options.preset)
         settings = self.settings = instrument.settings
         self.listener = Listener(instrument.atoms, instrument.atom_pitches)
-        self.network = Network(instrument.weights, _keys(instrument, options.pitch_range))
+        self.attention = Attention(_keys(instrument, options.pitch_range))
+        self.network = Network(instrument.weights)
         model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)
         self.filter = NoteFilter(settings, PitchPrior(model))
-        self.filter.step(self.network.evidence, now_s)
+        self.filter.step(self.network.evidence, self.listener.scene.reference_db, now_s)
         self.listener.analyser.refine_hz(CONCERT_A_HZ)
         for _ in range(_SILENT_HOPS):
-            self.listener.step(np.zeros(HOP_SAMPLES, np.float32))
-            self.network.step(self.listener.scene.values)
+            self.hear(np.zeros(HOP_SAMPLES, np.float32), tuner.ratio)
         bends = settings.one_note if options.bend is None else options.bend
         self.tracker = NoteTracker(
             self.listener, self.network.evidence, tuner, one_note=settings.one_note, bends=bends
         )
+
+    def hear(self, hop: Floats, tuning_ratio: float) -> None:
+        """Bring the evidence up to date."""
+        self.listener.step(hop, tuning_ratio)
+        scene = self.listener.scene.values
+        self.network.step(scene, self.attention.choose(scene, self.network.evidence))
 
 
 class Transcriber:
@@ -194,9 +201,9 @@ class Transcriber:
         stages = self._stages
         self._hops += 1
         now_s = self._hops * HOP_S - self._microphone.delay_s
-        stages.listener.step(hop, self._tuner.ratio)
-        stages.network.step(stages.listener.scene.values)
-        if count := stages.filter.step(stages.network.evidence, now_s):
+        stages.hear(hop, self._tuner.ratio)
+        reference_db = stages.listener.scene.reference_db
+        if count := stages.filter.step(stages.network.evidence, reference_db, now_s):
             earliest_s = now_s - self.latency + _SLACK_S
             for key, starts, time_s in stages.filter.changes[:count].tolist():
                 change = stages.tracker.start if starts else stages.tracker.end

@@ -105,9 +105,10 @@ def string_timbre(rng: Generator, span: tuple[int, int], *, hammered: bool) -> T
 
 def tone_timbre(rng: Generator, span: tuple[int, int], *, dying: bool) -> Timbre:
     """Invent a synthesiser: exact harmonics, from a sine to a sawtooth, held or dying away."""
-    order = np.arange(1.0, pick(rng, (1, 4, 6, 8, 12, 16, 24, 48, 48)) + 1)
-    slope, roughness = rng.uniform(0.1, 1.9), pick(rng, (0.0, 0.0, 0.4, 0.8))
-    evens, first = pick(rng, (1.0, 1.0, 1.0, 0.1)), pick(rng, (1.0, 1.0, 1.0, 1.0, 0.3, 0.05))
+    order = np.arange(1.0, pick(rng, (1, 3, 5, 6, 8, 10, 12, 16, 24, 30, 48, 48, 48)) + 1)
+    slope = pick(rng, (0.0, 0.4, 0.6, 0.8, 1.0, 1.0, 1.4, 2.0)) + rng.normal(0, 0.1)
+    roughness = pick(rng, (0.0, 0.0, 0.4, 0.8)) if slope > 0.2 else 0.65  # as if struck by noise
+    evens, first = pick(rng, (1.0,) * 6 + (0.1,)), pick(rng, (1.0,) * 8 + (0.3, 0.05))
     damping, high_damping = log_uniform(rng, 0.8, 6) * dying, rng.uniform(0, 0.8) * dying
     samples = []
     for pitch in range(span[0], span[1] + 1, _STEP_SEMITONES):

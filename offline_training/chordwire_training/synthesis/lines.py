@@ -117,3 +117,13 @@ def phrase(rng: Generator, notes: list[Played]) -> None:
             last.release_s = min(last.release_s, 0.03 * ring if leap else 0.02)
     for note in notes:
         note.pitch += float(np.clip(rng.normal(0, intonation), -0.3, 0.3))
+
+
+def sequence(rng: Generator, notes: list[Played]) -> None:
+    """Join a line as a sequencer does: dead in tune, at one level, and as steady as mains hum."""
+    gap_s = pick(rng, (0.0, log_uniform(rng, 0.01, 0.12)))
+    for note in notes:
+        note.level_db, note.attack_s, note.release_s = 0.0, 0.01, 0.008
+    for last, note in pairwise(notes):
+        least_gap_s = 0.04 if note.pitch == last.pitch else 0.0
+        last.offset_s -= min(max(gap_s, least_gap_s), (last.offset_s - last.onset_s) / 2)

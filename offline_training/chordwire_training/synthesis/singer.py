@@ -198,6 +198,12 @@ def _shape_pitch(
     curve[:] = target
 
 
+def _dip(pitch: Doubles, vowel_s: float, consonant_s: float, semitones: float) -> None:
+    """A voiced consonant pulls the pitch down, and the vowel brings it back."""
+    span = slice(_tick(vowel_s - consonant_s - 0.02), _tick(vowel_s + 0.05))
+    pitch[span] -= min(semitones, 4) * np.hanning(len(pitch[span]))
+
+
 def _perform(rng: Generator, notes: list[Played], habits: _Habits, ticks: int) -> _Controls:
     vowel = np.array(pick(rng, (_NASAL, _NASAL, *_VOWELS)), float)
     controls = _Controls(
@@ -221,6 +227,8 @@ def _perform(rng: Generator, notes: list[Played], habits: _Habits, ticks: int) -
         glide_lead_s = lead_s * rng.uniform(0.3, 0.9) if touches and voiced else lead_s
         joined = touches and (slurred or voiced)
         _shape_pitch(rng, controls.pitch, habits, note, glide_lead_s + 0.01, joined=joined)
+        if not slurred and voiced and rng.random() < 0.4:
+            _dip(controls.pitch, note.onset_s, lead_s, habits.steadiness * rng.exponential(1.3))
         _shape_vowel(rng, controls, habits, note, slurred=slurred)
         if not slurred:
             if touches or not habits.hums:
@@ -249,7 +257,7 @@ def sing(rng: Generator, notes: list[Played], out: Floats, *, wordless: bool = F
     habits = _Habits(
         hums,
         slurs=rng.uniform(0.4, 1) if hums else rng.uniform(0.02, 0.35),
-        scoop=log_uniform(rng, 0.25, 1.5) * (0.3 if wordless else 1),
+        scoop=log_uniform(rng, 0.25, 1.5) * (0.3 if wordless else 1) * (rng.random() > 0.1),
         glide_s=log_uniform(rng, 0.05, 0.18) * min(loose + 0.3, 1),
         vibrato=pick(rng, (0.0, 0.05, 0.1, 0.15, 0.25, 0.45, 0.75)) * (0.5 if wordless else 1),
         error=rng.uniform(0.1, 0.4) * loose,
@@ -259,7 +267,7 @@ def sing(rng: Generator, notes: list[Played], out: Floats, *, wordless: bool = F
     ticks = len(out) // _TICK_SAMPLES
     controls = _perform(rng, notes, habits, ticks)
     pitch = gaussian_filter1d(controls.pitch, 1.0)
-    for depth, smoothing in ((0.1, 50.0), (0.07, 10.0), (0.04, 1.5)):  # drift, flutter, jitter
+    for depth, smoothing in ((0.13, 45.0), (0.09, 12.0), (0.04, 1.5)):  # drift, flutter, jitter
         pitch += loose * depth * rng.uniform(0.4, 1.4) * wander(rng, ticks, smoothing)
     for note in notes:
         sung = pitch[_tick(note.onset_s) : _tick(note.offset_s)]
@@ -289,4 +297,10 @@ def sing(rng: Generator, notes: list[Played], out: Floats, *, wordless: bool = F
     gain *= (loudness / np.median(loudness)) ** -0.42 / np.sqrt(np.median(loudness))
     gain *= 10 ** (loose * (wander(rng, ticks, 20) + 0.4 * wander(rng, ticks, 2)) / 20)
     voice *= np.interp(np.arange(len(voice)) / _TICK_SAMPLES, np.arange(ticks), gain)
+    if loose > 0.5 and rng.random() < 0.6:  # air that escapes all through the vowel
+        air = np.zeros(len(voice))
+        _hiss(rng, air, (3300, 7000), rng.uniform(-48, -20))
+        voice += air * np.repeat(
+            10 ** (gaussian_filter1d(controls.level_db, 4) / 20), _TICK_SAMPLES
+        )
     out[: len(voice)] += voice + controls.hiss

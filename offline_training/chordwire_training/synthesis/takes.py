@@ -63,6 +63,11 @@ def _register(rng: Generator, span: Span, timbre: Timbre, width: int) -> Span:
     return max(low, centre - width // 2), min(high, centre + width // 2)
 
 
+def _join(rng: Generator, notes: list[Played], timbre: Timbre) -> None:
+    join = lines.sequence if timbre.electronic and rng.random() < 0.6 else lines.phrase
+    join(rng, notes)
+
+
 def pianist(rng: Generator, stock: Stock) -> list[Part]:
     """Play from a score or an exercise."""
     if stock.scores and rng.random() < 0.55:
@@ -99,13 +104,13 @@ def soloist(rng: Generator, stock: Stock) -> list[Part]:
     notes = lines.melody(rng, span, _MUSIC_S, log_uniform(rng, 0.11, 0.5))
     if rng.random() < 0.12:
         return [Part(notes, None, wordless=True)]
-    lines.phrase(rng, notes)
+    _join(rng, notes, timbre)
     return [Part(notes, timbre)]
 
 
 def vocalist(rng: Generator, stock: Stock) -> list[Part]:
     """Sing a melody. Now and then a recorded voice or a plain tone stands in."""
-    if rng.random() < 0.16:
+    if rng.random() < 0.2:
         return soloist(rng, stock)
     centre = round(rng.triangular(stock.span[0] + 2, 64, stock.span[1] - 2))
     span = (max(centre - 9, stock.span[0]), min(centre + 9, stock.span[1]))
@@ -130,11 +135,12 @@ def consort(rng: Generator, stock: Stock) -> list[Part]:
             for t, share in stock.timbres.items()
             if t.span[0] <= low + 2 and high - 2 <= t.span[1]
         }
-        lines.phrase(rng, notes)
+        timbre = pick_by_share(rng, able or stock.timbres)
+        _join(rng, notes, timbre)
         balance_db = rng.normal(0, 3)
         for note in notes:
             note.level_db += balance_db
-        parts.append(Part(notes, pick_by_share(rng, able or stock.timbres)))
+        parts.append(Part(notes, timbre))
     return parts
 
 

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from chordwire.evidence.taps import TAP_COUNT, TAPS
-from chordwire.kernel import Floats, kernel
+from chordwire.kernel import Floats, Ints, kernel
 from chordwire.spectrum.axis import PITCH_COUNT
 
 # Columns of the evidence. ONSET: log-odds that a note began within the preset's onset window.
@@ -83,10 +83,10 @@ _multiply_tile = intrinsic(_type_tile)
 
 
 @kernel
-def _multiply(left: Floats, right: Floats, out: Floats) -> None:
-    """Multiply the first columns of `left`, as many as `right` has rows, into `out`."""
+def _multiply(left: Floats, rows: int, right: Floats, out: Floats) -> None:
+    """Multiply the first `rows` of `left`, and as many columns as `right` has rows, into `out`."""
     for column in range(0, right.shape[1], TILE_COLUMNS):
-        for row in range(0, len(left), _TILE_ROWS):
+        for row in range(0, rows, _TILE_ROWS):
             _multiply_tile(left, right, out, row, column)
 
 
@@ -111,36 +111,41 @@ def _recur(gates: Floats, gate_bias: Floats, feedback: Floats, memory: Floats) -
 @kernel
 def _weigh(
     scene: Floats,
+    keys: Ints,
     places: NDArray[np.uint16],
     weights: tuple[Floats, ...],
     buffers: tuple[Floats, ...],
+    memories: Floats,
     evidence: Floats,
 ) -> None:
+    """Step the model for `keys`. The buffers hold a row for each of them, in turn."""
     taps, key_bias, gate_weights, gate_bias, recurrent, head, head_bias, out, out_bias = weights
     seen, hidden, memory, gates, feedback, heads, outputs = buffers
-    zero, dense = np.float32(0.0), taps.shape[1]
-    for key in range(len(places)):
+    zero, dense, rows = np.float32(0.0), taps.shape[1], len(keys)
+    for row, key in enumerate(keys):
         for tap in range(TAP_COUNT):
-            seen[key, tap] = scene[places[key, tap]]
-    _multiply(seen, taps, hidden)
-    for key in range(len(places)):
+            seen[row, tap] = scene[places[key, tap]]
+        for unit in range(memory.shape[1]):
+            memory[row, unit] = memories[key, unit]
+    _multiply(seen, rows, taps, hidden)
+    for row, key in enumerate(keys):
         for unit in range(dense):
-            hidden[key, unit] = max(hidden[key, unit] + key_bias[key, unit], zero)
-    _multiply(hidden, gate_weights, gates)
-    _multiply(memory, recurrent, feedback)
-    for key in range(len(places)):
-        state, copy = memory[key], hidden[key, dense:]
-        _recur(gates[key], gate_bias[0], feedback[key], state)
+            hidden[row, unit] = max(hidden[row, unit] + key_bias[key, unit], zero)
+    _multiply(hidden, rows, gate_weights, gates)
+    _multiply(memory, rows, recurrent, feedback)
+    for row, key in enumerate(keys):
+        state, copy = memories[key], hidden[row, dense:]
+        _recur(gates[row], gate_bias[0], feedback[row], state)
         for unit in range(len(state)):
             copy[unit] = state[unit]
-    _multiply(hidden, head, heads)
-    for key in range(len(places)):
+    _multiply(hidden, rows, head, heads)
+    for row in range(rows):
         for unit in range(head.shape[1]):
-            heads[key, unit] = max(heads[key, unit] + head_bias[0, unit], zero)
-    _multiply(heads, out, outputs)
-    for key in range(len(places)):
+            heads[row, unit] = max(heads[row, unit] + head_bias[0, unit], zero)
+    _multiply(heads, rows, out, outputs)
+    for row, key in enumerate(keys):
         for output in range(OUTPUT_COUNT):
-            evidence[key, output] = outputs[key, output] + out_bias[0, output]
+            evidence[key, output] = outputs[row, output] + out_bias[0, output]
 
 
 def _aligned(table: Floats) -> Floats:
@@ -160,24 +165,22 @@ NEVER = -30.0
 class Network:
     """Feed it scenes, and read `evidence`: a row for each of the piano's keys."""
 
-    def __init__(self, weights: Weights, keys: slice) -> None:
+    def __init__(self, weights: Weights) -> None:
         self.evidence = np.zeros((PITCH_COUNT, OUTPUT_COUNT), np.float32)
         self.evidence[:, [ONSET, SOUNDING]] = NEVER
-        padded = weights._replace(
-            key_bias=weights.key_bias[keys],
-            output=np.pad(weights.output, ((0, 0), (0, TILE_COLUMNS - OUTPUT_COUNT))),
-        )
-        rows = -(-len(padded.key_bias) // _TILE_ROWS) * _TILE_ROWS
+        output = np.pad(weights.output, ((0, 0), (0, TILE_COLUMNS - OUTPUT_COUNT)))
+        rows = -(-PITCH_COUNT // _TILE_ROWS) * _TILE_ROWS
         units, gates = weights.recurrent.shape
         joined, heads = weights.head.shape
         widths = (TAP_COUNT, joined, units, gates, gates, heads, TILE_COLUMNS)
         self._state = (
-            TAPS[keys],
-            tuple(_aligned(table) for table in padded),
+            TAPS,
+            tuple(_aligned(table) for table in weights._replace(output=output)),
             tuple(_aligned(np.zeros((rows, width), np.float32)) for width in widths),
-            self.evidence[keys],
+            np.zeros((PITCH_COUNT, units), np.float32),
+            self.evidence,
         )
 
-    def step(self, scene: Floats) -> None:
-        """Take in one hop's scene."""
-        _weigh(scene, *self._state)
+    def step(self, scene: Floats, keys: Ints) -> None:
+        """Take in one hop's scene. Keys that are not listed keep their memory and evidence."""
+        _weigh(scene, keys, *self._state)

@@ -22,8 +22,8 @@ OVERALL_COUNT = 2 * _BANDS + 4
 NOTHING = OVERALL + OVERALL_COUNT  # always zero: what a tap off the end of the axis reads
 SCENE_SIZE = NOTHING + 1
 
-_RANGE_DB = np.float32(70.0)
-_RISE_RANGE_DB = np.float32(18.0)
+RANGE_DB = np.float32(70.0)
+RISE_RANGE_DB = np.float32(18.0)
 _RISE_HOPS = 2
 
 # The reference is the louder of two followers. The quick one forgets a knock on the microphone in
@@ -75,12 +75,12 @@ def _compose(
         now_db[SALIENCE + key] = (salience[key] * np.float32(0.1)) ** 2
     _to_decibels(now_db)
 
-    floor_db = followers[_REFERENCE] - _RANGE_DB
+    floor_db = followers[_REFERENCE] - RANGE_DB
     rises = scene[RISE:OVERALL]
     for index in range(RISE):
         level_db = max(now_db[index], floor_db)
-        scene[index] = min((level_db - floor_db) / _RANGE_DB, one)
-        rise = (level_db - max(before_db[index], floor_db)) / _RISE_RANGE_DB
+        scene[index] = min((level_db - floor_db) / RANGE_DB, one)
+        rise = (level_db - max(before_db[index], floor_db)) / RISE_RANGE_DB
         rises[index] = max(min(rise, one), -one)
 
     overall = scene[OVERALL:NOTHING]
@@ -90,7 +90,7 @@ def _compose(
         overall[_BANDS + band] = rises[low:high].mean()
     overall[-4] = scene[SALIENCE:RISE].max()
     overall[-3] = scene[SALIENCE:RISE].mean()
-    overall[-2] = max(one + (loudest_db - followers[_REFERENCE]) / _RANGE_DB, 0.0)
+    overall[-2] = max(one + (loudest_db - followers[_REFERENCE]) / RANGE_DB, 0.0)
     overall[-1] = min(one - followers[_REFERENCE] / QUIETEST_DB, one)
 
 
@@ -99,7 +99,7 @@ class Scene:
 
     def __init__(self) -> None:
         self.values = np.zeros(SCENE_SIZE, np.float32)
-        self._past_db = np.full((_RISE_HOPS + 1, RISE), QUIETEST_DB - _RANGE_DB, np.float32)
+        self._past_db = np.full((_RISE_HOPS + 1, RISE), QUIETEST_DB - RANGE_DB, np.float32)
         self._followers = np.full(3, QUIETEST_DB, np.float32)
         self._hop = 0
 

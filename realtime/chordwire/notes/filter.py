@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.evidence.network import AGE, NEVER, ONSET, SOUNDING
+from chordwire.evidence.network import AGE, LEVEL, LEVEL_UNIT_DB, NEVER, ONSET, SOUNDING
 from chordwire.kernel import Flags, Floats, kernel
 from chordwire.notes.prior import PitchPrior
 from chordwire.presets.instrument import InstrumentSettings
@@ -22,6 +22,10 @@ Doubles = NDArray[np.float64]
 _SENSITIVITY_LOG_ODDS = 4.0
 # Each 10 ms before the preset's patience is up asks for this much more certainty.
 _HASTE_LOG_ODDS_PER_S = 1.0 / 0.01
+# Sensitivity also moves the quietest note that counts, by 12 dB either way.
+_DB_PER_LOG_ODDS = 6.0
+# Before anyone has played, the background is judged as if the playing were this loud.
+_SOFTEST_PLAYING_DB = -38.0
 # Below this, an onset has passed or never was.
 _NO_ONSET_LOG_ODDS = -1.5
 # Onsets whose ages differ by less are one onset.
@@ -45,7 +49,10 @@ class _Rules(NamedTuple):
     one_note: bool
     window_s: float
     start_log_odds: float
+    deadline_s: float
+    sure_log_odds: float
     patience_s: float
+    quietest_db: float
     late_start_log_odds: float
     end_log_odds: float
     end_lag_s: float
@@ -99,12 +106,12 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
         return NEVER
     if now_s - age_s < state[key, _STARTED_S] + rules.shortest_repeat_s:
         return NEVER
-    if rules.one_note:
-        if _is_outdone(evidence, key, now_s, rules, state):
-            return NEVER
-        onset = _pooled(evidence, ONSET, key, 1)
+    if rules.one_note and _is_outdone(evidence, key, now_s, rules, state):
+        return NEVER
     state[key, _ONSET_S] = now_s - age_s
-    return onset - rules.start_log_odds - _HASTE_LOG_ODDS_PER_S * max(rules.patience_s - age_s, 0)
+    sure = onset - rules.sure_log_odds - _HASTE_LOG_ODDS_PER_S * max(rules.patience_s - age_s, 0)
+    likely = _pooled(evidence, ONSET, key, int(rules.one_note)) - rules.start_log_odds
+    return max(sure, likely - _HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0))
 
 
 @kernel
@@ -124,8 +131,16 @@ def _has_rival(evidence: Floats, key: int) -> bool:
 
 
 @kernel
-def _weigh(evidence: Floats, now_s: float, rules: _Rules, state: Doubles, ratios: Floats) -> None:
+def _weigh(
+    evidence: Floats,
+    reference_db: float,
+    now_s: float,
+    rules: _Rules,
+    state: Doubles,
+    ratios: Floats,
+) -> None:
     """Fill `ratios` with the case for each key: to go on sounding, or else to start."""
+    floor_db = rules.quietest_db + max(_SOFTEST_PLAYING_DB - reference_db, 0)
     taken = False
     for key in range(PITCH_COUNT):
         taken |= rules.one_note and state[key, _IS_ON] > 0
@@ -138,6 +153,8 @@ def _weigh(evidence: Floats, now_s: float, rules: _Rules, state: Doubles, ratios
             if not (rules.one_note and _has_rival(evidence, key)):
                 score = sure
                 state[key, _ONSET_S] = now_s - rules.window_s
+        if evidence[key, LEVEL] * LEVEL_UNIT_DB < floor_db:
+            score = NEVER
         state[key, _START_SCORE] = ratios[key] = score
         if state[key, _IS_ON]:
             sounding = _pooled(evidence, SOUNDING, key, _STRAY_KEYS * rules.one_note)
@@ -207,8 +224,10 @@ class NoteFilter:
             one_note=settings.one_note,
             window_s=window_s,
             start_log_odds=_logit(settings.start_probability) + caution,
-            # The last hops of the window are kept free of haste, so that every note gets its turn.
-            patience_s=min(settings.patience_ms / 1000 + extra_patience_s, window_s - 2 * HOP_S),
+            deadline_s=min(settings.deadline_ms / 1000 + extra_patience_s, window_s - HOP_S),
+            sure_log_odds=_logit(settings.sure_probability) + caution,
+            patience_s=settings.patience_ms / 1000 + extra_patience_s,
+            quietest_db=settings.quietest_db + caution * _DB_PER_LOG_ODDS,
             late_start_log_odds=_logit(settings.late_start_probability) + caution,
             end_log_odds=_logit(settings.end_probability),
             end_lag_s=settings.end_lag_ms / 1000,
@@ -216,9 +235,9 @@ class NoteFilter:
             shortest_repeat_s=settings.shortest_repeat_ms / 1000,
         )
 
-    def step(self, evidence: Floats, now_s: float) -> int:
+    def step(self, evidence: Floats, reference_db: float, now_s: float) -> int:
         """Return how many rows of `changes` hold this hop's ends and starts."""
-        _weigh(evidence, now_s, self._rules, self._state, self._ratios)
+        _weigh(evidence, reference_db, now_s, self._rules, self._state, self._ratios)
         self._prior.decide(self._ratios, self._settings.prior_weight, self._decided)
         return _commit(evidence, self._decided, now_s, self._rules, self._state, self.changes)
 

@@ -37,8 +37,11 @@ class InstrumentSettings(store.Document):
     # The evidence weights were trained for this window: change one only with the other.
     onset_window_ms: float = Field(ge=50, le=140)
     start_probability: _Probability = 0.5
+    deadline_ms: float = Field(default=60, ge=0, le=140)
+    sure_probability: _Probability = 0.9
     patience_ms: float = Field(default=30, ge=0, le=140)
     late_start_probability: _Probability = 0.95
+    quietest_db: float = Field(default=-40, ge=-70, le=-10)
     end_probability: _Probability = 0.5
     end_lag_ms: float = Field(default=30, ge=-50, le=50)
     dropout_ms: float = Field(default=10, ge=0, le=50)

@@ -1,0 +1,51 @@
+"""Which keys the evidence model looks at in this hop. Most are plainly silent most of the time."""
+
+import numpy as np
+
+from chordwire.evidence.network import ONSET, SOUNDING
+from chordwire.evidence.scene import BAND_RISES, RANGE_DB, RISE, RISE_RANGE_DB, SALIENCE
+from chordwire.kernel import Floats, Ints, kernel
+from chordwire.spectrum.axis import PITCH_COUNT
+
+# These halve the model's cost, and leave the note scores within 0.01 of looking at every key.
+# A key stays in view while it is in doubt, or while a key within a bend's reach is likely.
+_DOUBT_LOG_ODDS = -5.0
+_NEAR_KEYS = 2
+_LIKELY_LOG_ODDS = -1.0
+# A key comes into view with a salience this near the largest.
+_SALIENCE_REACH = 18 / RANGE_DB
+# An attack shows before the NMF can name it, so it brings every key into view.
+_ATTACK_RISE = 7 / RISE_RANGE_DB
+# The rest take turns, so that their memories stay fresh.
+_TURN_HOPS = 8
+
+
+@kernel
+def _choose(scene: Floats, evidence: Floats, low: int, high: int, hop: int, keys: Ints) -> int:
+    saliences = scene[SALIENCE:RISE]
+    attack = scene[BAND_RISES].max() > _ATTACK_RISE
+    least_salience = max(saliences.max() - _SALIENCE_REACH, 0.0)
+    count = 0
+    for key in range(low, high):
+        wanted = attack or saliences[key] > least_salience or (key + hop) % _TURN_HOPS == 0
+        wanted |= max(evidence[key, ONSET], evidence[key, SOUNDING]) > _DOUBT_LOG_ODDS
+        for near in range(max(key - _NEAR_KEYS, 0), min(key + _NEAR_KEYS + 1, PITCH_COUNT)):
+            wanted |= evidence[near, SOUNDING] > _LIKELY_LOG_ODDS
+        keys[count] = key
+        count += wanted
+    return count
+
+
+class Attention:
+    """Picks from the keys in `span`, counted from the piano's lowest."""
+
+    def __init__(self, span: range) -> None:
+        self._span = span
+        self._keys = np.zeros(PITCH_COUNT, np.int32)
+        self._hop = 0
+
+    def choose(self, scene: Floats, evidence: Floats) -> Ints:
+        """Return the keys to look at, given this hop's scene and the last hop's evidence."""
+        self._hop += 1
+        span = self._span
+        return self._keys[: _choose(scene, evidence, span.start, span.stop, self._hop, self._keys)]

@@ -1,0 +1,39 @@
+import numpy as np
+
+from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, LOWEST_PITCH
+from chordwire_training.features import saliences
+from chordwire_training.synthesis.dictionaries import generic
+from support.sounds import mix, pink_noise, pluck
+
+RATE = ANALYSIS_RATE_HZ
+DICTIONARY = generic((40, 84), (1.0,))
+
+
+def strongest(salience, count):
+    return sorted(LOWEST_PITCH + np.argsort(salience)[-count:])
+
+
+def test_the_notes_of_each_chord_are_the_most_salient_keys():
+    first, second = [48, 55, 64], [50, 65, 69]
+    placed = [(0, pluck(p, 0.5, RATE)) for p in first] + [
+        (0.5, pluck(p, 0.5, RATE)) for p in second
+    ]
+    found = saliences(mix(placed, RATE), RATE, *DICTIONARY)
+    assert strongest(found[25], 3) == first
+    assert strongest(found[62], 3) == second
+
+
+def test_a_note_is_found_after_digital_silence_and_salience_scales_with_it():
+    audio = mix([(3, pluck(60, 0.5, RATE))], RATE)
+    loud, soft = (saliences(gain * audio, RATE, *DICTIONARY)[310] for gain in (1, 0.1))
+    assert strongest(loud, 1) == [60]
+    np.testing.assert_allclose(10 * soft.max(), loud.max(), rtol=0.01)
+
+
+def test_the_noise_atoms_keep_noise_from_standing_out_as_a_pitch():
+    noise, note = pink_noise(0.5, RATE, level=0.05), pluck(60, 0.5, RATE)
+    note *= 0.05 / note.std()
+    peaks = [
+        saliences(audio, RATE, *DICTIONARY)[15:35].mean(axis=0).max() for audio in (noise, note)
+    ]
+    assert peaks[0] < peaks[1] / 4

@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from chordwire.evidence.network import AGE, ONSET, SOUNDING, Network, Weights
+from chordwire.evidence.taps import TAPS
+from chordwire.presets.instrument import load_instrument
+from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, LOWEST_PITCH
+from chordwire_training import features
+from chordwire_training.evidence import adapt, model
+from chordwire_training.evidence.examples import label
+from chordwire_training.instrument.take import Take
+from chordwire_training.synthesis.sampler import Played
+from support.sounds import line, pluck
+
+RATE = ANALYSIS_RATE_HZ
+
+
+def scenes_of(instrument, audio):
+    return features.scenes(audio, RATE, instrument.atoms, instrument.atom_pitches)
+
+
+def evidence_of(weights, scenes, keys):
+    network, evidence = Network(weights), []
+    for scene in scenes.values.astype(np.float32) / features.SCENE_STEPS:
+        network.step(scene, np.array(keys, np.int32))
+        evidence.append(network.evidence.copy())
+    return np.array(evidence)
+
+
+@pytest.mark.parametrize("preset", ["piano", "bass"])
+def test_the_engine_and_the_trainer_compute_the_same_evidence(preset):
+    instrument = load_instrument(preset)
+    keys, scenes = (
+        instrument.settings.keys,
+        scenes_of(instrument, line(pluck, [40, 47, 52], 0.3, RATE)),
+    )
+    engine = evidence_of(instrument.weights, scenes, keys)[:, keys]
+    seen = jnp.asarray(scenes.values[:, TAPS[keys]] / features.SCENE_STEPS, jnp.float32)
+    memory = jnp.zeros((len(keys), len(instrument.weights.recurrent)))
+    trainer, _ = model.run(instrument.weights._asdict(), seen, np.array(keys), memory)
+    assert engine[:, :, ONSET].max() > 2
+    np.testing.assert_allclose(engine, trainer, atol=0.01)
+
+
+def test_a_note_is_labelled_at_its_key_and_time():
+    scenes = scenes_of(load_instrument("bass"), np.zeros(RATE, np.float32))
+    targets = label(scenes, [Played(0.2, 0.6, 45)], 0.1, one_note=False).targets
+    key = targets[:, 45 - LOWEST_PITCH]
+    assert np.flatnonzero(key[:, ONSET] == 1).tolist() == list(range(21, 30))
+    assert np.flatnonzero(key[:, SOUNDING] == 1).tolist() == list(range(21, 61))
+    assert key[24, AGE] == pytest.approx(0.5, abs=0.01)
+    assert np.nansum(np.delete(targets, 45 - LOWEST_PITCH, axis=1)[:, :, [ONSET, SOUNDING]]) == 0
+
+
+def test_adapting_learns_what_the_labels_say(monkeypatch):
+    """This player's strings are labelled an octave below what the base preset hears."""
+    monkeypatch.setattr(adapt, "_INVENTED_TAKES", 1)
+    monkeypatch.setattr(adapt, "_LEARNING_RATE", 0.01)
+    base, pitches = load_instrument("bass"), np.array([45, 50, 47, 52, 48, 55])
+    audio, onsets_s = line(pluck, pitches, 0.4, RATE), 0.2 + 0.4 * np.arange(6)
+    notes = np.column_stack([onsets_s, onsets_s + 0.34, pitches - 12, 0 * pitches])
+    tables = adapt.adapt_evidence(base, [Take("line", audio, notes)], seed=1, steps=50)
+    adapted = replace(base, weights=Weights(*tables.values()))
+    for instrument, expected in ((base, pitches), (adapted, pitches - 12)):
+        evidence = evidence_of(instrument.weights, scenes_of(base, audio), base.settings.keys)
+        found = evidence[np.rint(100 * onsets_s + 15).astype(int), :, SOUNDING].argmax(axis=1)
+        assert list(found + LOWEST_PITCH) == list(expected)
