@@ -22,9 +22,9 @@ from chordwire_training.synthesis import dictionaries
 from chordwire_training.synthesis.dictionaries import Dictionary
 
 _SEED = 2026
-_LEARNING_RATE = 0.008
+LEARNING_RATE = 0.008
 _CHECKPOINT_STEPS = 500
-_DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
+DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
 # The preset's dictionary is the mean of the timbres with the largest shares.
 _DICTIONARY_TIMBRES = 8
 # New takes replace the old ones before the model can learn them by heart. A round fills 1.4 GB.
@@ -64,7 +64,7 @@ def rebuild(name: str, data: Path, fonts: Path, output: Path) -> None:
         print(f"{name}: step {step} of {recipe.steps}, losses", np.round(losses, 4), flush=True)
 
     start = blank_weights(rng, *recipe.widths)
-    fit(start, rows, steps=recipe.steps, rate=_LEARNING_RATE, report=save)
+    fit(start, rows, steps=recipe.steps, rate=LEARNING_RATE, report=save)
 
 
 def main() -> None:
@@ -72,7 +72,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds samples/ and scores/")
     parser.add_argument("name", choices=RECIPES)
-    parser.add_argument("--fonts", type=Path, default=_DEBIAN_FONTS)
+    parser.add_argument("--fonts", type=Path, default=DEBIAN_FONTS)
     parser.add_argument("-o", "--output", type=Path, help="a YAML file, not the factory preset")
     options = parser.parse_args()
     output = options.output or store.locate("instrument", options.name)
