@@ -1,8 +1,10 @@
 """The real `chordwire live`, in a process of its own, between a player and a MIDI recorder."""
 
+import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 from support.jack_server import MidiRecorder, Player, wait_until
 
@@ -18,6 +20,13 @@ START_S = 600
 def live_command(folder, backend, *options):
     options = ["--backend", backend, "--takes", folder, *options]
     return [sys.executable, "-m", "chordwire", "live", *map(str, options)]
+
+
+def memory_mb(pid):
+    """Return the peak resident memory of a process, and then of each of its children."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    statuses = [Path(f"/proc/{each}/status").read_text() for each in (pid, *children)]
+    return [int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024 for status in statuses]
 
 
 class Stage:
