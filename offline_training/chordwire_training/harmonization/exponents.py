@@ -23,9 +23,9 @@ from chordwire_training.harmonization.songs import Song
 Vector = NDArray[np.float64]
 
 # Most tunes are over by then, and it keeps the batch square.
-BEATS = 128
+FITTED_BEATS = 128
 # The fit is pulled towards its starting point as hard as this many beats pull on it.
-PULL_BEATS = 30.0
+PULL_BEATS = 400.0
 _BIGRAM = ("weight", "stay", "follow", "ahead", "take")
 _TINY = 1e-20
 
@@ -94,7 +94,7 @@ class Likelihood:
 
     def __init__(self, model: ChordModel, songs: Sequence[Song]) -> None:
         self.weights = model.weights
-        songs = [song.opening(BEATS) for song in songs]
+        songs = [song.opening(FITTED_BEATS) for song in songs]
         self._beats = (max(len(song.frames) for song in songs), len(songs))
         self.labelled_beats = sum(int(song.labelled.sum()) for song in songs)
         contexts = [SUBMODELS[name].contexts for name in model.ratios]

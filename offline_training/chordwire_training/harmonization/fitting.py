@@ -8,20 +8,39 @@ from scipy import optimize, special
 from chordwire.chords import counts as tables
 from chordwire.chords.filter import ChordFilter, Timing
 from chordwire.chords.memory import BEATS
-from chordwire.chords.model import ChordModel
+from chordwire.chords.model import HEARD, ChordModel
 from chordwire.chords.states import named_from_c
-from chordwire.chords.submodels import SUBMODELS
+from chordwire.chords.submodels import SUBMODELS, Submodel
 from chordwire.chords.weights import BigramWeights, MemoryWeights, SubmodelWeights, Weights
 from chordwire_training.harmonization.counting import Counts, count
-from chordwire_training.harmonization.exponents import PULL_BEATS, Vector, fit_exponents
+from chordwire_training.harmonization.exponents import FITTED_BEATS, Vector, fit_exponents
 from chordwire_training.harmonization.songs import Song
 
-SMOOTHINGS_BEATS = [2.0**power for power in range(1, 12)]
+SMOOTHINGS_BEATS = [2.0**power for power in range(2, 15)]
 # A fit on more beats than this takes longer and comes out the same.
 MEMORY_FIT_BEATS = 5000
+# Log-odds are far from zero, so they are held much less tightly than exponents.
+MEMORY_PULL_BEATS = 1.0
+# The submodels overlap, so each starts with a small say on the chord, and a smaller one on the key.
+_FIRST_EXPONENTS = {
+    "filter": (0.2, 0.13),
+    "follow": (0.2, 0.05),
+    "ahead": (0.18, 0.04),
+    "take": (0.14, 0.1),
+}
+
+
+def _unfitted(submodel: Submodel) -> SubmodelWeights:
+    pairs = {use: _FIRST_EXPONENTS[use] for use, heard in HEARD.items() if submodel.needs <= heard}
+    return SubmodelWeights.model_validate(
+        {use: (chord, key * submodel.pitched) for use, (chord, key) in pairs.items()}
+    )
+
 
 UNFITTED = Weights(
-    submodels={name: SubmodelWeights() for name in SUBMODELS}, memory=MemoryWeights()
+    submodels={name: _unfitted(submodel) for name, submodel in SUBMODELS.items()},
+    bigram=BigramWeights(stay=-0.2),
+    memory=MemoryWeights(),
 )
 
 
@@ -60,7 +79,7 @@ def fit_memory(model: ChordModel, songs: Sequence[Song]) -> MemoryWeights:
     resemblances = np.zeros((MEMORY_FIT_BEATS, len(start), 1 + BEATS), np.float32)
     right = np.zeros((MEMORY_FIT_BEATS, 1 + BEATS), np.float32)
     beats = 0
-    for song in songs:
+    for song in (song.opening(FITTED_BEATS) for song in songs):
         chord_filter = ChordFilter(model)
         for index, (frame, (_, tonic, chord)) in enumerate(
             zip(song.frames, song.states, strict=True)
@@ -77,8 +96,7 @@ def fit_memory(model: ChordModel, songs: Sequence[Song]) -> MemoryWeights:
         if beats == MEMORY_FIT_BEATS:
             break
     resemblances, right = resemblances[:beats], right[:beats]
-    # Log-odds are far from zero, so they are held less tightly than exponents.
-    pull = PULL_BEATS / 100 / beats
+    pull = MEMORY_PULL_BEATS / beats
 
     def loss(weights: Vector) -> tuple[float, Vector]:
         logs = np.where(right > 0, weights.astype(np.float32) @ resemblances, -np.inf)

@@ -20,8 +20,9 @@ from chordwire_training.harmonization.training import save_style
 
 SEED = 0
 HELD_BACK_SHARE = 0.2
-FITTED_SONGS = 72
-FIT_STEPS = 25
+# There are only about sixty exponents, and they start close to where they end.
+FITTED_SONGS = 48
+FIT_STEPS = 10
 
 SOURCES = {
     "pop": "POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and "
@@ -43,19 +44,19 @@ class Recipe(NamedTuple):
 RECIPES = {
     "general": Recipe(
         "Plain chords for any song",
-        {"pop": 0.15, "standards": 0.3, "traditional": 1.0},
-        {"pop": 0.25, "standards": 0.25, "traditional": 0.5},
+        {"pop": 0.15, "standards": 0.3, "traditional": 1.5},
+        {"pop": 0.3, "standards": 0.4, "traditional": 0.3},
     ),
     "pop": Recipe("Pop ballads: triads in loops", {"pop": 1.0}, {"pop": 1.0}),
     "jazz": Recipe(
         "Standards: sevenths and secondary dominants",
-        {"standards": 1.0, "traditional": 0.3},
+        {"standards": 1.0, "traditional": 0.7, "pop": 0.02},
         {"standards": 1.0},
     ),
     "folk": Recipe(
         "Traditional songs: mostly I, IV and V",
-        {"traditional": 1.0, "standards": 0.1, "pop": 0.02},
-        {"traditional": 1.0},
+        {"traditional": 2.0, "standards": 0.15, "pop": 0.05},
+        {"traditional": 0.3, "standards": 0.1, "pop": 0.1},
     ),
 }
 
@@ -104,7 +105,7 @@ def main() -> None:
     corpora = {name: read_corpus(arguments.data / "songs" / name) for name in SOURCES}
     for name in arguments.style or RECIPES:
         build(RECIPES[name], corpora, arguments.output / f"{name}.yaml")
-        print(f"wrote {name}")
+        print(f"wrote {name}", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from chordwire.kernel import Floats
 
 # Enough to keep an unseen event possible, and too little to outweigh one song.
 BACKOFF_BEATS = 8.0
+# Songs repeat themselves, so even a short row of counts needs a song's worth of doubt.
+TIED_BACKOFF_BEATS = 100.0
 # The axes are explained in docs/styles.md.
 SHAPES = {
     "tonality": (2, CHORDS),
@@ -24,6 +26,9 @@ SHAPES = {
 
 _ROOTS = np.arange(CHORDS) % 12
 _FAMILIES = np.arange(CHORDS) // 12
+_ABOVE_ROOT = (np.arange(12)[:, None] - _ROOTS) % 12  # by the note's degree and the chord
+_TIES = np.zeros((12, CHORDS, len(FAMILIES), 12), np.float32)
+_TIES[np.arange(12)[:, None], np.arange(CHORDS), _FAMILIES, _ABOVE_ROOT] = 1
 
 
 def normalised(weights: Floats) -> Floats:
@@ -42,13 +47,15 @@ def chords_given_cue(counts: Floats, tonality: Floats, smoothing: float) -> Floa
     """Return P(chord | context, degree, mode) for a submodel's counts."""
     if counts.shape[1] == 1:
         return smoothed(counts, tonality, smoothing)
-    pooled = counts.sum(axis=0)
     # Chords of one family treat each interval above their root alike, on any degree.
-    above_root = (np.arange(12)[:, None] - _ROOTS) % 12
-    tied = np.zeros((len(FAMILIES), 12), np.float32)
-    np.add.at(tied, (_FAMILIES, above_root), pooled.sum(axis=1))
-    by_interval = tonality * smoothed(tied)[_FAMILIES, above_root][:, None]
-    return smoothed(counts, smoothed(pooled, by_interval, smoothing), smoothing)
+    tied = np.tensordot(counts.sum(axis=2), _TIES, 2)
+    in_any_context = smoothed(tied.sum(axis=0))
+    by_interval = tonality * in_any_context[_FAMILIES, _ABOVE_ROOT][:, None]
+    pooled = smoothed(counts.sum(axis=0), by_interval, smoothing)
+    # A context bears on an interval in the same way too: no leap leaves a passing note.
+    contexts = smoothed(tied.transpose(1, 2, 0), tied.sum(axis=(1, 2)) + 1, TIED_BACKOFF_BEATS)
+    by_context = contexts[_FAMILIES, _ABOVE_ROOT].transpose(2, 0, 1)[:, :, None]
+    return smoothed(counts, pooled * by_context, smoothing)
 
 
 def cue_ratios(counts: Floats, tonality: Floats, smoothing: float) -> Floats:
@@ -58,7 +65,8 @@ def cue_ratios(counts: Floats, tonality: Floats, smoothing: float) -> Floats:
     """
     chord = np.log(chords_given_cue(counts, tonality, smoothing) / tonality)
     degrees = counts.sum(axis=3).transpose(0, 2, 1)
-    key = np.log(smoothed(degrees, smoothed(degrees.sum(axis=0)), smoothing) * counts.shape[1])
+    scale = smoothed(degrees, smoothed(degrees.sum(axis=0)), TIED_BACKOFF_BEATS)
+    key = np.log(scale * counts.shape[1])
     shape = (len(counts), 12, 2, CHORDS)
     key = key.transpose(0, 2, 1)[..., None]
     return np.stack([np.broadcast_to(chord, shape), np.broadcast_to(key, shape)])

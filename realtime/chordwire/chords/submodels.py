@@ -28,6 +28,7 @@ STRENGTHS = 3
 # A note struck up to an eighth early is a syncopation: it belongs to the coming beat.
 ANTICIPATION_BEATS = 0.6
 PHRASE_BARS = 8
+HALF_BARS = 1 + 4 * PHRASE_BARS
 # A cadence is prepared for up to three bars.
 GOAL_BEATS = 13
 
@@ -148,7 +149,7 @@ class LeadIn(Submodel):
 class Phrase(Submodel):
     """The place in an eight-bar phrase: dominants close the fourth bar and tonics the eighth."""
 
-    name, contexts, needs, pitched = "phrase", 1 + 4 * PHRASE_BARS, Heard.NOTHING, False
+    name, contexts, needs, pitched = "phrase", HALF_BARS, Heard.NOTHING, False
 
     def cues(self, frame: Frame) -> Iterator[Cue]:
         if (half_bar := _half_bar(frame)) is not None:
@@ -158,12 +159,14 @@ class Phrase(Submodel):
 class Cadence(Submodel):
     """The note on a strong beat, by its place in the phrase. Openings and closes give the key."""
 
-    name, contexts, needs = "cadence", 1 + 4 * PHRASE_BARS, Heard.ONSET
+    name, contexts, needs = "cadence", HALF_BARS + 1, Heard.ONSET
 
     def cues(self, frame: Frame) -> Iterator[Cue]:
         half_bar, tone = _half_bar(frame), frame.struck or frame.held
-        if tone and half_bar is not None and _STRENGTH[frame.metre.places[0][0]] < 2:
-            yield Cue(half_bar, tone.pitch)
+        strong = sum(odds for place, odds in frame.metre.places if _STRENGTH[place] < 2)
+        if tone and strong:
+            # The last row is never counted, so smoothing makes it the mean of the others.
+            yield Cue(HALF_BARS if half_bar is None else half_bar, tone.pitch, strong)
 
 
 class Departure(Submodel):

@@ -20,13 +20,17 @@ class _Section(pydantic.BaseModel):
 
 
 class SubmodelWeights(_Section):
-    """Exponents for what a submodel says of the chord and of the key, in each of its uses."""
+    """Exponents for what a submodel says of the chord and of the key, in each of its uses.
+
+    `filter` is for a beat that is over, `follow` and `ahead` for one that is starting, and `take`
+    for a whole take.
+    """
 
     smoothing: Smoothing = 64.0
-    filter: tuple[Weight, Weight] = (0.2, 0.1)
+    filter: tuple[Weight, Weight] = (0.0, 0.0)
     follow: tuple[Weight, Weight] = (0.0, 0.0)
     ahead: tuple[Weight, Weight] = (0.0, 0.0)
-    take: tuple[Weight, Weight] = (0.15, 0.1)
+    take: tuple[Weight, Weight] = (0.0, 0.0)
 
 
 class BigramWeights(_Section):
@@ -46,10 +50,10 @@ class BigramWeights(_Section):
 class MemoryWeights(_Section):
     """Log-odds that an earlier beat predicts this one, for each thing that they have in common."""
 
-    any_beat: LogOdds = -12.0
-    last_beats: LogOdds = 1.0
+    any_beat: LogOdds = -9.0
+    last_beats: LogOdds = 2.5
     last_bars: LogOdds = 0.5
-    note_on_beat: LogOdds = 1.0
+    note_on_beat: LogOdds = 1.5
     whole_bars: LogOdds = 2.0
     pairs_of_bars: LogOdds = 1.0
     fours_of_bars: LogOdds = 1.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -59,6 +60,17 @@ def make_style(settings: StyleSettings, counts: Mapping[str, Floats]) -> Style:
 
 def load_style(name: str | Path) -> Style:
     """Read a factory style by name, or a YAML file."""
+    is_factory = str(name).lower() in store.factory_names("style")
+    return _load_factory(str(name).lower()) if is_factory else _load(name)
+
+
+@cache
+def _load_factory(name: str) -> Style:
+    """Switching styles on stage must not wait for the disk."""
+    return _load(name)
+
+
+def _load(name: str | Path) -> Style:
     stored = store.load("style", name)
     settings = stored.document(StyleSettings)
     counts = {
