@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from music21 import abcFormat, meter
 
 from chordwire.chords.vocabulary import Chord, Key
+from chordwire.errors import ChordwireError
 from chordwire_training.corpora.bars import Bar, WrittenNote
 from chordwire_training.corpora.piece import COMMON_TIME, DEFAULT_VELOCITY, Meter
 
@@ -126,6 +127,8 @@ class Voice:
         compound = self.context.meter and self.context.meter.compound
         tuplet.updateRatio(_COMPOUND_TIME if compound else None)
         tuplet.updateNoteCount()
+        if not tuplet.numberNotesNormal:
+            raise ChordwireError(f"the tuplet {token} takes no time")
         self._tuplet = (tuplet.numberNotesNormal / tuplet.numberNotesActual, tuplet.noteCount)
 
     def overlay(self) -> None:

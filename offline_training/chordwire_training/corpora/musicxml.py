@@ -88,7 +88,7 @@ def read_musicxml(data: bytes) -> Piece:
     for bar in bars:
         bar.length = bar.length or bar.meter.quarters
     labels = [" ".join(names.get(part.get("id"), "").split()) for part in parts]
-    return play_through(title.strip(), bars, labels, remarks)
+    return play_through(title, bars, labels, remarks)
 
 
 def _read_part(measures: list[Element], part: int, bars: list[Bar], remarks: list[str]) -> None:

@@ -46,7 +46,7 @@ def play_through(title: str, bars: list[Bar], parts: list[str], warnings: Iterab
         if SLOWEST_TEMPO <= rate <= FASTEST_TEMPO
     ]
     return Piece(
-        title=title,
+        title=" ".join(title.split()),
         notes=_join_ties(placed),
         parts=tuple(parts),
         chords=tuple(_chord_spans(placed, end)),

@@ -16,8 +16,8 @@ from chordwire_training.evaluation.notes import Match
 
 # A sixth of a beat at 125 beats a minute.
 FRAME_HOPS = 8
-# A salience describes the sound of about this long ago: the long window's centre of weight.
-_LAG_HOPS = 3
+# A salience describes the sound of about this long ago, by the window and the NMF's smoothing.
+_LAG_HOPS = 5
 # 0 dB is a clip's strongest salience in its loud frames.
 _LOUD_PERCENTILE = 90
 _QUIETEST_DB = -80.0

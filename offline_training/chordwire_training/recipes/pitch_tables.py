@@ -3,7 +3,7 @@
     python -m chordwire_training.recipes.pitch_tables entropy DATA
     python -m chordwire_training.recipes.pitch_tables accuracy DATA
 
-DATA holds the scores of the factory pitch model, and `audio/piano_close` with its labels.
+DATA holds the scores of the factory pitch model, piano `samples` and `audio/piano_close`.
 """
 
 import argparse
@@ -24,12 +24,13 @@ from chordwire_training.pitch_model.training import hold_back
 from chordwire_training.pitch_model.transcribing import accuracies, clip_of
 from chordwire_training.pitch_model.weights import fit_weights
 from chordwire_training.recipes.pitch_model import SEED, factory_scores
-from chordwire_training.synthesis.dictionaries import generic
+from chordwire_training.synthesis.dictionaries import average, of_timbre
+from chordwire_training.synthesis.timbres import folder_timbre
 
 ENTROPY_MODELS = ("B", "PB", "D", "DN", "HCV", "HCDPN", "HCDVPN", "HCDVPNB")
 ACCURACY_MODELS = ("B", "PB", "D", "N", "P", "V", "HC", "HCV", "HCDVPN", "HCDVPNB")
-# Two exact harmonic series a pitch, a bright one and a dull one: nothing is learnt from audio.
-_ATOM_SLOPES = (1.0, 2.0)
+# One atom a pitch, averaged over sampled pianos other than the one in the recordings.
+_PIANOS = ("piano", "piano_kawai", "piano_salamander")
 _NAMES = {"HC": HARMONY} | {model.letter: name for name, model in SUBMODELS.items()}
 
 
@@ -62,7 +63,8 @@ def entropy(data: Path) -> None:
 
 def accuracy(data: Path) -> None:
     """Print precision, recall and F in per cent, on plain NMF saliences of real piano."""
-    dictionary = generic((LOWEST_PITCH, HIGHEST_PITCH), _ATOM_SLOPES)
+    timbres = [folder_timbre(data / "samples" / name) for name in _PIANOS]
+    dictionary = average([of_timbre(timbre, (LOWEST_PITCH, HIGHEST_PITCH)) for timbre in timbres])
     clips = [
         clip_of(
             saliences(*read_audio(path), *dictionary), read_labels(path.with_suffix(".notes.csv"))

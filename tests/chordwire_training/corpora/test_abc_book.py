@@ -148,6 +148,7 @@ def test_old_encodings_change_only_the_title_or_are_named():
         (abc("C4|", meter="4/0"), "line 3"),
         (abc("C4|", unit="1/0"), "line 4"),
         (abc("C0|"), "line 6: a note has the length 0"),
+        (abc("(3:0CDE|"), "line 6: the tuplet (3:0 takes no time"),
         (abc("z4|"), "no pitched notes"),
         (abc("c'''''4|"), "outside MIDI's range"),
         (abc("Z999|" * 11), "more than 10,000 bars"),

@@ -137,9 +137,9 @@ def test_the_factory_model_prefers_music_to_the_same_notes_detuned():
 
 def noisy_clip(score, rng):
     labels = score.timed()
-    saliences = np.full((round(labels[:, 1].max() / HOP_S) + 3, PITCH_COUNT), 0.03)
+    saliences = np.full((round(labels[:, 1].max() / HOP_S) + 5, PITCH_COUNT), 0.03)
     for onset_s, offset_s, pitch, _ in labels:
-        hops = slice(round(onset_s / HOP_S) + 3, round(offset_s / HOP_S) + 3)
+        hops = slice(round(onset_s / HOP_S) + 5, round(offset_s / HOP_S) + 5)
         saliences[hops, int(pitch) - LOWEST_PITCH] = 1
     clip = clip_of(saliences, labels)
     assert (decode(PitchPrior(), clip.salience_db, -6, 0) == clip.sounding).mean() > 0.995
