@@ -3,6 +3,9 @@
 import numpy as np
 import scipy.signal
 
+# About the level of the built-in keyboard while it holds chords.
+KEYBOARD_RMS = 0.055
+
 
 def room(rate, *, delay_s=0.03, reverb_s=0.0, seed=0):
     """Return an impulse response of unit energy.

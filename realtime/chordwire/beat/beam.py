@@ -26,6 +26,11 @@ FIRST_BPMS = 54 * 1.2 ** np.arange(7)
 FIRST_PERIOD_SPREAD = 0.09
 FIRST_LOOSENESS_S = 0.022
 
+# A melody repeats its rhythms, so a slight liking of the tables for its double or half speed would
+# add up without end. Each note therefore also pays for the tempo's distance from an easy one.
+EASIEST_BPM = 92.0
+TEMPO_STRAIN = 0.4  # nats, at an octave's distance
+
 # Probabilities a note: another feel or an odd bar.
 ODD_BAR = 3e-4
 # Densities in time, per second, of a phrase that starts out of time or of a new song.
@@ -90,6 +95,8 @@ class Beam:
         for field in ("weight", "parent", "gap"):
             grown[field] = branches[field]
         search.follow(grown, onset_s, moves, noises, self._work)
+        octaves = np.log2(grown["state"][:, PERIOD] * EASIEST_BPM / 60)
+        grown["weight"] *= np.exp(-TEMPO_STRAIN * octaves**2)
         return grown
 
     def _rebarred(self, best: Records) -> Records:

@@ -15,7 +15,7 @@ from chordwire.beat.tempo import PERIOD, Doubles
 from chordwire.beat.tracker import FEWEST_NOTES, MODERATE_BPM, SHORTEST_GAP_S
 from chordwire.presets.rhythm import TICKS_PER_BEAT
 
-BEAM_WIDTH = 1500
+BEAM_WIDTH = 1000
 # Guesses agree on all but their latest notes, so older ones are settled to keep memory flat.
 UNSETTLED_NOTES = 256
 # A change of tempo from one beat to the next costs this much more than an onset off its beat.

@@ -9,7 +9,7 @@ from chordwire.beat.position import BeatPosition
 from chordwire.beat.tempo import DUE, motion
 from chordwire.presets.rhythm import TICKS_PER_BEAT
 
-BEAM_WIDTH = 500
+BEAM_WIDTH = 300
 FEWEST_NOTES = 4
 # The tempo where nothing tells it: the middle of the range in which people tap along.
 MODERATE_BPM = 104.0

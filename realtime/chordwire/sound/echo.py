@@ -43,6 +43,10 @@ STAY_OPEN_SHARE = 0.008
 HOLD_HOPS = 3
 # Once nothing has been played for this long, its echo is over and the input is left alone.
 QUIET_HOPS = 100
+# The singer has been silent for as long as a fit looks back.
+ALONE_HOPS = 13
+# Subtracting is given up while it makes the input this much louder.
+HARMFUL_RATIO = 1.2
 # Memory of the powers that say whether subtracting helps.
 LEVEL_MEMORY = 0.8
 
@@ -93,10 +97,6 @@ class EchoCanceller:
             _expect(self._scores, self._state[_ATTACKS], self._rooms, self._profile)
             path.fit(self._profile, alone=bool(self._state[_HOLD] < -ALONE_HOPS))
         return self._cleaned
-
-
-# The singer has been silent for as long as a fit looks back.
-ALONE_HOPS = 13
 
 
 @kernel
@@ -181,7 +181,7 @@ def _gate(
 
     state[_MIC_LEVEL] = LEVEL_MEMORY * state[_MIC_LEVEL] + spectra[_MIC].sum() + TINY
     state[_REST_LEVEL] = LEVEL_MEMORY * state[_REST_LEVEL] + spectra[_REST].sum() + TINY
-    helps = state[_REST_LEVEL] < 1.2 * state[_MIC_LEVEL]
+    helps = state[_REST_LEVEL] < HARMFUL_RATIO * state[_MIC_LEVEL]
     opening, subtracted = state[_OPENING], state[_SUBTRACTED]
     state[_OPENING], state[_SUBTRACTED] = state[_HOLD] > 0, helps
     start = len(mic) - HOP_SAMPLES

@@ -26,8 +26,12 @@ PAST_FITS = PARTITIONS // FIT_HOPS + 2
 
 # How wrong the response is taken to be, as a power gain: this share of the echo already found,
 # and this share of all that is unexplained, most of which is the singer.
-DOUBT_OF_ECHO = 0.3
-DOUBT_OF_REST = 0.03
+DOUBT_OF_ECHO = 0.6
+DOUBT_OF_REST = 0.06
+# As in a Kalman filter, doubt shrinks at each frequency that a fit hears clearly, by less than
+# all that it learns since fits overlap. It returns over some 15 s, as things move in the room.
+DOUBT_SETTLING = 0.4
+DOUBT_RETURN = 0.004
 # Memory of those powers, and of the singer's spectrum, from one fit to the next.
 POWER_MEMORY = 0.94
 SINGER_MEMORY = 0.5
@@ -37,6 +41,8 @@ TINY = 1e-12
 
 # Places in `powers`.
 _PLAYED, _ECHOED, _LEFT = range(3)
+# Rows of `past` after the playback's spectra: the share of doubt left, the singer, and scratch.
+_UNSURE, _SINGER, _WEIGHTS = range(PAST_FITS, PAST_FITS + 3)
 
 
 def late_window(size: int) -> Floats:
@@ -57,7 +63,8 @@ class EchoPath:
         self._blocks = np.zeros((PARTITIONS + 1, HOP_BINS), np.complex64)
         self._spectra = np.zeros((3, FFT_SIZE // 2 + 1), np.complex64)
         self._fit_spectra = np.zeros((2, FIT_BINS), np.complex64)
-        self._past = np.zeros((PAST_FITS + 2, FIT_BINS), np.float32)
+        self._past = np.zeros((PAST_FITS + 3, FIT_BINS), np.float32)
+        self._past[_UNSURE] = 1
         self._work = np.zeros((2, FFT_SIZE), np.float32)
         self._powers = np.zeros(3, np.float32)
         self._window = late_window(FIT_SAMPLES)
@@ -191,7 +198,8 @@ def _fit(
     """Take one preconditioned gradient step, of the length that leaves the least weighted error."""
     played, known, scratch = spectra[0], spectra[1], spectra[2]
     error, other = fit_spectra[0], fit_spectra[1]
-    singer, weights, sound, step = past[-2], past[-1], work[0], work[1]
+    unsure, singer, weights = past[_UNSURE], past[_SINGER], past[_WEIGHTS]
+    sound, step = work[0], work[1]
     start = FFT_SIZE - FIT_SAMPLES
 
     # The spectrum of the playback whose echo is arriving now.
@@ -227,8 +235,11 @@ def _fit(
     for index in range(FIT_BINS):
         around = _power(error[max(index - 1, 0)]) + _power(error[min(index + 1, FIT_BINS - 1)])
         singer[index] = max(SINGER_MEMORY * singer[index], (around + _power(error[index])) / 3)
-        unknown = doubt * (weights[index] + FAINTEST_PARTIAL * strongest)
-        weights[index] = doubt * energy / (unknown + singer[index] + TINY)
+        own = doubt * unsure[index]
+        trust = own / (own * (weights[index] + FAINTEST_PARTIAL * strongest) + singer[index] + TINY)
+        unsure[index] *= 1 - DOUBT_SETTLING * trust * weights[index]
+        unsure[index] += DOUBT_RETURN * (1 - unsure[index])
+        weights[index] = trust * energy
         other[index] = weights[index] * error[index]
     _backward(other, sound[start:], axes)
     for index in range(FFT_SIZE):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import mido
 import numpy as np
 import pytest
@@ -20,7 +22,7 @@ def in_time(melody, bpm, start_s=0.0):
 
 
 def melody_of(path):
-    return [note for note in read_midi(path).notes if note.channel == 0]
+    return [replace(note, track=0) for note in read_midi(path).notes if note.channel == 0]
 
 
 def markers_of(path):
@@ -125,7 +127,7 @@ def test_the_melody_is_found_among_other_tracks_or_chosen(command, tmp_path):
 def test_a_flat_recording_gets_concert_pitch_midi_and_a_mix_in_its_own_tuning(command, tmp_path):
     notes = in_time(LANG_SYNE[0][:28], 120, start_s=0.3)
     placed = [
-        (on, sing(pitch - 0.4, off - on - 0.04, RATE, level=0.03)) for on, off, pitch in notes
+        (on, sing(pitch - 0.4, off - on - 0.07, RATE, level=0.03)) for on, off, pitch in notes
     ]
     voice, source = mix(placed, RATE), tmp_path / "my tåke.flac"
     soundfile.write(source, voice, RATE)
