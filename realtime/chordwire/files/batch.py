@@ -4,6 +4,7 @@ import itertools
 import multiprocessing
 import os
 import signal
+import threading
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -57,6 +58,18 @@ def _identity(path: Path) -> str:
     return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
 
 
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it, even if it is killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def in_parallel(
     work: Callable[[Path], _Result], jobs: Sequence[Job], *, processes: int
 ) -> Iterator[tuple[Job, _Result | ChordwireError]]:
@@ -65,12 +78,7 @@ def in_parallel(
     The workers only compute and the caller writes, so stopping them leaves nothing half written.
     """
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(
-        processes,
-        multiprocessing.get_context("spawn"),
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-    )
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         # Workers inherit this, so that Ctrl-C cannot catch one while it is still importing.
         interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)

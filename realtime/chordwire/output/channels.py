@@ -54,6 +54,11 @@ class Channels(NamedTuple):
         notes, chords, bass = (channel - 1 for channel in settings.channels)
         return cls((notes,), chords, bass, settings.bend_range or BEND_RANGE_SEMITONES, False)
 
+    @property
+    def in_use(self) -> list[int]:
+        """An MPE synth takes messages for its whole zone on the manager's channel."""
+        return sorted({*self.notes, self.chords, self.bass, *[_MPE_MANAGER] * self.mpe})
+
     def announcement(self, *, after_mpe: bool) -> list[mido.Message]:
         """Open or close the MPE zone, and then state the bend range, which a new zone resets."""
         messages = []

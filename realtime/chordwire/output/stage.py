@@ -91,8 +91,7 @@ class OutputStage:
         self._band.clear()
         if panic:
             self._announced = None
-            layout = self._channels
-            for channel in sorted({*layout.notes, layout.chords, layout.bass}):
+            for channel in self._channels.in_use:
                 clear = mido.Message("control_change", channel=channel, control=ALL_NOTES_OFF)
                 self._out += [Event(time, clear), Event(time, self._wheel(channel, 0))]
         return self._drain()

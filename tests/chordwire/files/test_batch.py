@@ -1,4 +1,9 @@
-from chordwire.files.batch import plan
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from chordwire.files.batch import Job, in_parallel, plan
 
 
 def targets(jobs, folder):
@@ -18,3 +23,20 @@ def test_a_folders_layout_is_kept(tmp_path):
         (tmp_path / name).touch()
     jobs = plan([tmp_path / "in"], tmp_path / "out", ".mid")
     assert targets(jobs, tmp_path) == ["out/monday/take.mid", "out/take.1.mid"]
+
+
+def test_a_worker_that_dies_is_reported_and_not_waited_for():
+    [(_, result)] = in_parallel(os._exit, [Job(9, Path("a.mid"))], processes=1)
+    assert "a worker was killed" in str(result)
+
+
+def test_workers_end_when_their_parent_is_killed():
+    script = """if True:
+        import os, time
+        from chordwire.files.batch import Job, in_parallel
+        for _ in in_parallel(time.sleep, [Job(0, None), Job(300, None)], processes=1):
+            os._exit(7)
+    """
+    # The pipes close only when the worker, which shares them, has gone too.
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert ended.returncode == 7

@@ -106,6 +106,7 @@ def test_a_panic_clears_every_channel_in_use():
     sent = output.process([on(0, 60), *C_MAJOR_BAND]) + output.silence(1, panic=True)
     assert Synth(sent).at_rest
     assert [event.message.channel for event in sent if event.message.is_cc(123)] == [3, 4, 5]
+    assert stage(mpe=True).silence(0, panic=True)[0].message.channel == 0
 
 
 _NOTES = st.integers(58, 64) | st.integers(0, 127)
