@@ -1,6 +1,6 @@
 """Draw docs/screen.svg: the real `chordwire live` on a terminal, hearing the demo's singer by JACK.
 
-PYTHONPATH=realtime:tests python tests/benchmarks/screenshot.py docs/screen.svg [-- OPTIONS]
+PYTHONPATH=realtime:tests python tests/benchmarks/screenshot.py docs/screen.svg [LIVE OPTIONS]
 """
 
 import argparse
@@ -58,14 +58,13 @@ def _look(cell):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture", type=Path)
-    parser.add_argument("options", nargs="*", help="for `chordwire live`")
     parser.add_argument("--audio", type=Path, help="in place of the demo's singer")
     parser.add_argument("--at", type=float, nargs="+", default=[17.5], help="seconds into it")
-    arguments = parser.parse_args()
+    arguments, options = parser.parse_known_args()
     audio, rate = read_audio(arguments.audio) if arguments.audio else (demo.sing(), demo.RATE_HZ)
     with tempfile.TemporaryDirectory() as takes, JackServer("screenshot", rate=rate) as server:
         player = Player(server)
-        with Terminal(live_command(takes, "jack", *arguments.options), server.env) as terminal:
+        with Terminal(live_command(takes, "jack", *options), server.env) as terminal:
             terminal.wait_until(lambda: "load" in terminal.text, START_S)
             server.connect("player:out", "Chordwire:audio_in")
             player.play(audio)

@@ -55,7 +55,8 @@ class View:
             self._clipped_s = now.time_s
         if now.dropouts > before.dropouts:
             self._dropped_s = now.time_s
-        if before.chord not in (now.chord, "N"):
+        # A change of key spells the same chord anew.
+        if before.chord != "N" and parse_harte(before.chord) != parse_harte(now.chord):
             self.recent_chords.append(before.chord)
         self._move_needle(elapsed_s)
         self.sounding = [stroke for stroke in frame.strokes if stroke.end_s is None]

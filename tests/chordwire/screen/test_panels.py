@@ -43,6 +43,11 @@ def test_chords_are_spelt_for_the_key():
     assert shown == [line.strip() for line in large("Db", 52, 8)]
 
 
+def test_a_chord_that_is_only_respelt_has_not_changed():
+    view = viewing(*(Snapshot(chord=chord) for chord in ("A#:maj", "Bb:maj", "F:maj")))
+    assert list(view.recent_chords) == ["Bb:maj"]
+
+
 def test_without_chords_the_latest_note_is_large():
     view = viewing(Snapshot(time_s=2), strokes=[Stroke(0, 64, 0.5), Stroke(0, 40, 1.0)])
     shown = [line.strip() for line in drawn(panels.chord, view, 52, 8)]
