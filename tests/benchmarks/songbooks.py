@@ -9,14 +9,13 @@ import sys
 import tempfile
 import time
 import warnings
+import zipfile
 from pathlib import Path
 
 import music21
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
 from chordwire_training.corpora.scores import read_scores
 from chordwire_training.corpora.sheets import read_lead_sheets
-from support.scores import musicxml, zipped
 
 PEER_FILES = 10
 
@@ -38,6 +37,10 @@ def songbooks(data):
     print(f"music21 alone: {peer_s / PEER_FILES:.3f} CPU s for each of the first standards")
 
 
+def musicxml(bar):
+    return f"<score-partwise><part><measure>{bar}</measure></part></score-partwise>"
+
+
 def refusals(folder):
     oversized = {
         "spaces": lambda: b" " * 200_000_000,
@@ -46,7 +49,8 @@ def refusals(folder):
         "nesting": lambda: musicxml("<a>" * 700_000 + "</a>" * 700_000),
     }
     for name, content in oversized.items():
-        (folder / f"{name}.mxl").write_bytes(zipped({"score.xml": content()}))
+        with zipfile.ZipFile(folder / f"{name}.mxl", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("score.xml", content())
     resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
     for name in oversized:
         found, took_s = timed(read_scores, [folder / f"{name}.mxl"])
