@@ -207,8 +207,14 @@ class Session:
         return position.after(time - self._beat_s) if position.playing else position
 
     def _take_melody(self, notes: list[Event]) -> None:
-        self._melody += notes
-        self._output.tuning_semitones = 12 * math.log2(self._transcriber.tuning / CONCERT_A_HZ)
+        sharp = 12 * math.log2(self._transcriber.tuning / CONCERT_A_HZ)
+        self._output.tuning_semitones = sharp
+        # Chords and keys are named in a given tuning, as notes are: a C at A = 415 Hz is no B.
+        given = sharp if self.settings.tuning else 0.0
+        self._melody += (
+            note if note.pitch is None else note._replace(pitch=note.pitch - given)
+            for note in notes
+        )
         sent = self._output.process(notes)
         self._out += sent
         if self.settings.shares_a_channel:  # the melody may be the last to let go of the band's key
@@ -254,7 +260,8 @@ class Session:
             return
         self._out += events
         if self.settings.sound:
-            drift = 2 ** (self._harmonizer.tuning_semitones / 12)
+            # A singer who names the key takes their pitch from us.
+            drift = 1 if self.settings.key else 2 ** (self._harmonizer.tuning_semitones / 12)
             self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
             self._keyboard.play(events)
         else:

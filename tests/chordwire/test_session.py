@@ -166,6 +166,13 @@ def test_a_flat_melody_is_settled_in_its_own_tuning():
     assert session.status().tuning == pytest.approx(432, abs=3)
 
 
+def test_at_baroque_pitch_the_chords_are_named_as_the_notes_are():
+    session = Session(RATE, tuning=415, bpm=120)
+    events = session.process(line(sing, [note - 1 for note in TUNE], 0.5, RATE, start_s=0.0))
+    assert struck(settle(events), 0) == TUNE
+    assert {0, 4} <= {note % 12 for note in struck(events, 1)}
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [

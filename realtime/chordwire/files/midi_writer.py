@@ -9,7 +9,7 @@ from typing import NamedTuple
 import mido
 from mido.midifiles.meta import encode_variable_int, meta_charset
 
-from chordwire.events import Event
+from chordwire.events import NOTE_CHANNEL, Event
 from chordwire.settings import Meter
 
 DEFAULT_BPM = 120.0  # what a file without a tempo means
@@ -145,8 +145,8 @@ class MidiWriter:
             conductor = self._conductor.copy()
             self._add(tail, tracks, conductor)
             chunks = [_chunk(_CONDUCTOR, conductor.track())]
-            chunks.append(_chunk(_NOTES, tracks.pop(_NOTES, _Track())))
-            names = dict.fromkeys(self._names.values())
+            tracks.setdefault(self._names.get(NOTE_CHANNEL, _NOTES), _Track())
+            names = dict.fromkeys([_NOTES, *self._names.values()])
             chunks += [_chunk(name, tracks[name]) for name in names if name in tracks]
         header = struct.pack(">4sIHHH", b"MThd", 6, 1, len(chunks), _TICKS_PER_QUARTER)
         return header + b"".join(chunks)
