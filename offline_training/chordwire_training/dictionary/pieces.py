@@ -44,11 +44,13 @@ _LEAD_IN_S = 0.5
 
 def pieces(rng: Generator) -> dict[str, NDArray[np.float64]]:
     """Return each piece's notes as rows of onset, offset (seconds), pitch and velocity."""
-    played = {}
-    for title, (bpm, voices) in _WRITTEN.items():
-        parts = [music21.converter.parse(f"tinyNotation: {voice}") for voice in voices]
-        played[title] = _play(parts, bpm, rng)
-    return played | chorales(_CHORALES, rng)
+    return {title: written(title, rng) for title in _WRITTEN} | chorales(_CHORALES, rng)
+
+
+def written(title: str, rng: Generator) -> NDArray[np.float64]:
+    """Return the notes of one of the pieces that are written out above."""
+    bpm, voices = _WRITTEN[title]
+    return _play([music21.converter.parse(f"tinyNotation: {voice}") for voice in voices], bpm, rng)
 
 
 def chorales(voices: dict[str, tuple[int, ...]], rng: Generator) -> dict[str, NDArray[np.float64]]:
@@ -67,14 +69,14 @@ def _play(
     rng: Generator,
 ) -> NDArray[np.float64]:
     beat_s = 60 / bpm
-    written = sorted(
+    strokes = sorted(
         (float(note.offset), float(note.offset + note.quarterLength), note.pitch.midi)
         for part in parts
         for note in part.stripTies().flatten().getElementsByClass(music21.note.Note)
     )
     # Two voices on one key make one note, which a later stroke cuts short.
     notes: list[list[float]] = []
-    for start, end, pitch in written:
+    for start, end, pitch in strokes:
         for held in notes:
             if held[2] == pitch and held[1] > start:
                 end, held[1] = max(end, held[1]), start

@@ -28,10 +28,10 @@ _HELD_FRAMES = 18
 _HELD = 0.15
 _LONGEST_FRAMES = 500
 
-# Strings lose up to 40 dB a second by themselves. A damper takes 8 dB within a tenth of a second.
+# Strings lose up to 40 dB a second by themselves. A damper takes 10 dB within a tenth of a second.
 _DAMPED_FRAMES = 6
-_DAMPED_RATIO = 2.5
-_INAUDIBLE = 0.015
+_DAMPED_RATIO = 3.0
+_INAUDIBLE = 0.005
 _ENVELOPE_FLOOR = 0.005
 _KNEE_FRAMES = 10
 # How far the long window's knee trails the sound's.

@@ -29,14 +29,15 @@ _ENDINGS = (".notes.csv", ".mid", ".midi")
 _FARTHEST_LAG_FRAMES = 500
 _TRANSPOSITIONS = np.arange(-24, 25)
 _MOST_NOTES = 300
-_PARTIAL_SEMITONES = (0, 12, 19, 24)
+_PARTIAL_SEMITONES = {1: 0, 2: 12, 3: 19, 4: 24, 5: 28}
 _RISE_FRAMES = 8
 # Labels within the tolerance of scoring are the player's own idea of when a note starts.
 _LEAST_LAG_FRAMES = 6
 # Partials make an octave fit nearly as well, and repeated music a whole bar.
 _CLEARLY_BETTER = 1.25
 # How much more the sound rises at the right notes than at the same pitches at other times.
-_LEAST_CONTRAST = 2.5
+# On real takes, right labels give 5 or more, and those of another tempo or piece under 4.
+_LEAST_CONTRAST = 4.0
 
 
 class Fit(NamedTuple):
@@ -50,7 +51,7 @@ def labelled_recordings(paths: Sequence[Path]) -> dict[Path, Path | None]:
     """Return each recording among these files and folders once, with its label file if any."""
     recordings: dict[str, Path] = {}
     for path in paths:
-        if not os.path.exists(path):
+        if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on a name too long)
             raise ChordwireError(f"{path}: no such file or folder")
         found = find_recordings(path) if path.is_dir() else [path]
         if not found:
@@ -116,7 +117,10 @@ def _rises(magnitudes: Floats) -> Floats:
     grown = np.maximum(levels - np.pad(levels, ((_RISE_FRAMES, 0), (0, 0)))[: len(levels)], 0)
     # A thump raises every pitch alike, and says nothing of which was played.
     grown = np.maximum(grown - grown.mean(axis=1, keepdims=True), 0)
-    rises = np.zeros_like(grown)
-    for number, semitones in enumerate(_PARTIAL_SEMITONES, 1):
-        rises[:, : SEMITONE_COUNT - semitones] += grown[:, semitones:] / number**0.5
-    return rises
+    padded = np.pad(grown, ((0, 0), (0, max(_PARTIAL_SEMITONES.values()))))
+    odd, even = np.zeros((2, *grown.shape), np.float32)
+    for number, semitones in _PARTIAL_SEMITONES.items():
+        total = odd if number % 2 else even
+        total += padded[:, semitones : semitones + SEMITONE_COUNT] / number**0.25
+    # Even partials alone are a note an octave higher.
+    return np.asarray(odd + np.minimum(even, odd))

@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from chordwire.presets.instrument import load_instrument
+from chordwire_training.evidence import adapt
+from chordwire_training.instrument import training
+from chordwire_training.instrument.atoms import learn_dictionary
+from chordwire_training.instrument.take import NO_NOTES, Take
+from chordwire_training.synthesis.dictionaries import generic, harmonic_atom
+from support.performances import BASS, TUNE, duet, melody, play
+
+BRIGHT, DULL = 0.0, 2.0
+
+
+@pytest.fixture(scope="module")
+def bright_base():
+    piano = load_instrument("piano")
+    atoms, pitches = generic((45, 96), [BRIGHT])
+    settings = piano.settings.model_copy(update={"low_pitch": 45, "high_pitch": 96})
+    return replace(piano, settings=settings, atoms=atoms, atom_pitches=pitches)
+
+
+def single(pitch):
+    notes = np.array([[0.1, 0.7, pitch, 0]])
+    return Take(str(pitch), play(notes), notes, single=True)
+
+
+@pytest.mark.parametrize("labels", [duet(), NO_NOTES], ids=["labelled", "plain"])
+def test_played_pitches_and_their_neighbours_take_the_players_timbre(bright_base, labels):
+    take = Take("duet", play(duet(), slope=DULL), labels)
+    (atoms, pitches), played = learn_dictionary([take], bright_base, lambda done, total: None)
+    assert played == sorted({*TUNE, *BASS})
+    assert pitches.tolist() == list(range(45, 97))
+
+    def distance(pitch, slope):
+        return np.abs(atoms[pitch - 45] - harmonic_atom(pitch, slope)).sum()
+
+    for pitch in (48, 67, 74, 68, 65):  # the last two were not played
+        assert distance(pitch, DULL) < distance(pitch, BRIGHT)
+    assert distance(96, BRIGHT) < 0.01  # too far from any that was
+
+
+def test_what_is_held_back_is_not_trained_on():
+    recording = Take("tune", play(melody()), melody())
+    takes = [recording, *(single(pitch) for pitch in [*range(60, 70), 60, 65])]
+    kept, (tail, phrase) = training.hold_back(np.random.default_rng(0), takes, one_note=False)
+    tested = tail.take.notes[tail.take.notes[:, 0] >= tail.start_s]
+    assert [*kept[0].notes[:, 2], *tested[:, 2]] == list(TUNE)
+    assert kept[0].duration_s == pytest.approx(0.8 * recording.duration_s, abs=0.01)
+    unseen = set(phrase.take.notes[:, 2])
+    assert len(unseen) == 2
+    assert {take.notes[0, 2] for take in kept[1:]} == set(range(60, 70)) - unseen
+
+
+def test_the_seed_picks_the_single_notes_to_hold_back():
+    takes = [single(pitch) for pitch in range(60, 70)]
+
+    def kept(seed):
+        return [
+            t.name for t in training.hold_back(np.random.default_rng(seed), takes, one_note=True)[0]
+        ]
+
+    assert kept(1) == kept(1) != kept(2)
+
+
+def test_adapting_teaches_a_model_that_missed_the_players_notes(tmp_path, monkeypatch):
+    monkeypatch.setattr(adapt, "_INVENTED_TAKES", 1)
+    monkeypatch.setattr(adapt, "_STEPS", 25)
+    piano = load_instrument("piano")
+    deaf = piano.weights._replace(output=piano.weights.output * 0.1)
+    training.save_instrument(
+        tmp_path / "deaf.yaml", piano, training.tables_of(replace(piano, weights=deaf)), ""
+    )
+    takes = [Take("duet", play(duet(seed=seed)), duet(seed=seed)) for seed in range(4)]
+    trained = training.train_instrument(takes, load_instrument(tmp_path / "deaf.yaml"))
+    new, base = trained.scores[training.NOTE_F1]
+    assert new > base + 0.3
