@@ -1,4 +1,4 @@
-"""Print Basic Pitch's notes and CPU seconds for each clip, as JSON. It runs in its own environment."""
+"""Print Basic Pitch's notes and CPU seconds for each clip, as JSON, in its own environment."""
 
 import contextlib
 import json

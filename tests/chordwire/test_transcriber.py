@@ -1,4 +1,4 @@
-"""The transcriber's promises: one answer however the sound is cut, bounded delay, every note ends."""
+"""One answer however the sound is cut, bounded delay, every note ends."""
 
 import numpy as np
 import pytest

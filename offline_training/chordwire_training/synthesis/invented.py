@@ -1,4 +1,4 @@
-"""Invented timbres, a new one at each draw, so that the model cannot learn its instruments by heart.
+"""Invented timbres, new at each draw, so that the model cannot learn its instruments by heart.
 
 Strings are sums of decaying, stretched partials (Fletcher and Rossing, "The Physics of Musical
 Instruments", chapters 2 and 12). The ranges are wide on purpose: they cover real instruments.

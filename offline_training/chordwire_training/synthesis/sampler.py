@@ -88,6 +88,8 @@ def render(
     # Borrowing a neighbour's sample moves the body's resonances: in effect, another instrument.
     borrowed, variety = rng.normal(0, 1.5), rng.uniform(0.1, 0.7)
     extra_decay_db_per_s = max(rng.normal(2, 7), -3) * dying
+    # A smooth spectrum tells a bright note from an octave, so some timbres must keep theirs.
+    plain = dying and timbre.electronic and rng.random() < 0.8
     loudest_db = max((note.level_db for note in notes), default=0.0)
     for note in notes:
         wanted = note.pitch + borrowed + rng.normal(0, 0.7)
@@ -120,6 +122,7 @@ def render(
         treble_db = 0.5 * (note.level_db - loudest_db) + rng.normal(3, 3)  # soft notes are dull
         pole = float(np.exp(-2 * np.pi * corner_hz / ANALYSIS_RATE_HZ))
         echo = rng.uniform(-variety, variety)
-        _colour(sound, int(rng.integers(6, 64)), echo, pole, 10 ** (treble_db / 20))
+        if not plain:
+            _colour(sound, int(rng.integers(6, 64)), echo, pole, 10 ** (treble_db / 20))
         place += sound
         note.onset_s += _HEARD_SHARE * min(note.attack_s, note.offset_s - note.onset_s)

@@ -69,18 +69,24 @@ def _join(rng: Generator, notes: list[Played], timbre: Timbre) -> None:
 
 
 def pianist(rng: Generator, stock: Stock) -> list[Part]:
-    """Play from a score or an exercise."""
-    if stock.scores and rng.random() < 0.55:
+    """Play one line anywhere on the keyboard, or from a score, or an exercise."""
+    timbre = pick_by_share(rng, stock.timbres)
+    if rng.random() < (0.55 if timbre.electronic else 0.12):
+        centre = round(rng.beta(0.6, 0.9) * (stock.span[1] - stock.span[0])) + stock.span[0]
+        span = max(centre - 14, stock.span[0]), min(centre + 14, stock.span[1])
+        written = lines.melody(rng, span, _MUSIC_S, log_uniform(rng, 0.11, 0.3))
+    elif stock.scores and rng.random() < 0.55:
         written = keyboard.passage(rng, stock.scores, _MUSIC_S)
     else:
         written = keyboard.exercise(rng, _MUSIC_S)
-    return [Part(keyboard.perform(rng, written, _MUSIC_S), pick_by_share(rng, stock.timbres), True)]
+    return [Part(keyboard.perform(rng, written, _MUSIC_S), timbre, True)]
 
 
 def guitarist(rng: Generator, stock: Stock) -> list[Part]:
     """Comp, or play a line."""
-    timbre, boxed = pick_by_share(rng, stock.timbres), rng.random() < 0.75
-    if rng.random() < 0.58:
+    timbre = pick_by_share(rng, stock.timbres)
+    boxed = rng.random() < (0.2 if timbre.electronic else 0.8)
+    if rng.random() < (0.4 if timbre.electronic else 0.62):
         return [Part(fretboard.comping(rng, _MUSIC_S), timbre, True, boxed=boxed)]
     span = _register(rng, stock.span, timbre, 30)
     return [Part(fretboard.riff(rng, span, _MUSIC_S, rings=True), timbre, True, boxed=boxed)]

@@ -38,7 +38,7 @@ _QUICK, _SLOW, _REFERENCE = range(3)
 
 @kernel
 def _to_decibels(powers: Floats) -> None:
-    """Within 0.01 dB, from a float's exponent and a cubic in its mantissa, so that it vectorises."""
+    """Within 0.01 dB, from a float's exponent and a cubic in its mantissa: that vectorises."""
     bits = powers.view(np.int32)
     for index in range(len(powers)):
         octaves = np.float32((bits[index] >> 23) - 127)

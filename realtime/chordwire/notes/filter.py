@@ -1,7 +1,8 @@
 """Decides when each note starts and ends, from the evidence and the pitch model.
 
-A note starts as soon as the evidence is sure enough, and what is enough falls as the onset ages:
-a clear high note goes out at once, and a low or gliding one is given time.
+What a start asks of the evidence falls as the onset ages. A note that is sure goes out when the
+preset's patience is up, or sooner if it is very sure; one that is only likely waits for the
+deadline. So a clear high note comes at once, and a low or gliding one is given time.
 """
 
 import math
@@ -20,7 +21,7 @@ Doubles = NDArray[np.float64]
 
 # From the least to the most sensitive, the odds that a start needs change by e to this power.
 _SENSITIVITY_LOG_ODDS = 4.0
-# Each 10 ms before the preset's patience is up asks for this much more certainty.
+# Each 10 ms before the patience or the deadline is up asks for this much more certainty.
 _HASTE_LOG_ODDS_PER_S = 1.0 / 0.01
 # Sensitivity also moves the quietest note that counts, by 12 dB either way.
 _DB_PER_LOG_ODDS = 6.0
@@ -123,14 +124,6 @@ def _sureness(evidence: Floats, key: int, rules: _Rules) -> float:
 
 
 @kernel
-def _has_rival(evidence: Floats, key: int) -> bool:
-    for other in range(PITCH_COUNT):
-        if evidence[other, SOUNDING] > evidence[key, SOUNDING]:
-            return True
-    return False
-
-
-@kernel
 def _weigh(
     evidence: Floats,
     reference_db: float,
@@ -149,10 +142,10 @@ def _weigh(
         sure = NEVER if taken or state[key, _IS_ON] else _sureness(evidence, key, rules)
         if sure < 0:
             state[key, _SURE_S] = now_s
-        elif score <= 0 and now_s - state[key, _SURE_S] > _LATE_START_S:
-            if not (rules.one_note and _has_rival(evidence, key)):
-                score = sure
-                state[key, _ONSET_S] = now_s - rules.window_s
+        overdue = score <= 0 and now_s - state[key, _SURE_S] > _LATE_START_S
+        if overdue and (not rules.one_note or key == evidence[:, SOUNDING].argmax()):
+            score = sure
+            state[key, _ONSET_S] = now_s - rules.window_s
         if evidence[key, LEVEL] * LEVEL_UNIT_DB < floor_db:
             score = NEVER
         state[key, _START_SCORE] = ratios[key] = score
