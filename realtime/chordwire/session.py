@@ -189,8 +189,7 @@ class Session:
         key = parse_key(harmonizer.key) if harmonizer.key else None
         key = Key((key.tonic + up) % 12, key.minor) if key else None
         chord = parse_harte(harmonizer.chord).transposed(up).harte_in(key)
-        coming = harmonizer.next_chord
-        coming = parse_harte(coming).transposed(up).harte_in(key) if coming else None
+        coming = parse_harte(harmonizer.next_chord).transposed(up).harte_in(key)
         return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held)
 
     def _end_of_hop(self, hop: int) -> int:

@@ -84,7 +84,7 @@ def read_fields(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
         top = loader.get_single_node()
         if not isinstance(top, yaml.MappingNode):
             raise ChordwireError(f"{path}: this is not a preset: it needs lines like 'base: piano'")
-        fields = loader.construct_document(top)  # type: ignore[no-untyped-call]
+        fields = loader.construct_document(top)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ChordwireError(f"{path}, line {line}: {error.problem}") from None
