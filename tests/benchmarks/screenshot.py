@@ -59,7 +59,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("picture", type=Path)
     parser.add_argument("--audio", type=Path, help="in place of the demo's singer")
-    parser.add_argument("--at", type=float, nargs="+", default=[17.5], help="seconds into it")
+    parser.add_argument("--at", type=float, nargs="+", default=[15.1], help="seconds into it")
     arguments, options = parser.parse_known_args()
     audio, rate = read_audio(arguments.audio) if arguments.audio else (demo.sing(), demo.RATE_HZ)
     with tempfile.TemporaryDirectory() as takes, JackServer("screenshot", rate=rate) as server:
