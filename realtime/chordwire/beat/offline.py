@@ -1,6 +1,5 @@
 """Beat and bar of a whole take: the live tracker's search, read backwards from its best ending."""
 
-import itertools
 import math
 from collections.abc import Iterable
 
@@ -28,15 +27,13 @@ _STEP = np.dtype([(name, "i2") for name in ("parent", "gap", "place", "feel")] +
 
 def track_take(
     onsets_s: Iterable[float],
-    pitches: Iterable[float] | None = None,
+    pitches: Iterable[float],
     *,
     beats_per_bar: int | None = None,
 ) -> BeatGrid:
     """Return the beats from before the first note to after the last, in one metre."""
     kept: dict[float, float] = {}
-    for onset_s, pitch in sorted(
-        zip(onsets_s, itertools.repeat(0) if pitches is None else pitches, strict=False)
-    ):
+    for onset_s, pitch in sorted(zip(onsets_s, pitches, strict=True)):
         if not kept or onset_s - next(reversed(kept)) >= SHORTEST_GAP_S:
             kept[onset_s] = pitch
     if len(kept) < FEWEST_NOTES:

@@ -17,16 +17,17 @@ WINDOW_SAMPLES = 512
 BINS = 128
 # The delay from playback to microphone is looked for up to 280 ms.
 DELAYS = 28
-# Attacks are changes over two hops in which a bin at least triples, and is within 25 dB of the top.
+# In an attack, a bin within 25 dB of the top triples in two hops, over its peak in the five before.
 ATTACK_HOPS = 2
+PEAK_HOPS = 5
 ATTACK_RISE = 0.5
 FAINTEST_ATTACK = 0.003
 # Evidence for the delay fades over about twenty chords, so that a change of device is followed.
-ATTACKS_REMEMBERED = 3000.0
-DELAY_CERTAINTY = 2.0
+ATTACKS_REMEMBERED = 1000.0
+DELAY_CERTAINTY = 1.5
 # A room's response falls by 4 dB in this many hops. This share of it may lie anywhere.
 ROOM_HOPS = 3.0
-STRAY_SHARE = 0.03
+STRAY_SHARE = 0.08
 
 # Reverberation falls by 60 dB in 0.6 s at the slowest.
 REVERB_MEMORY = 0.8
@@ -50,8 +51,8 @@ HARMFUL_RATIO = 1.2
 # Memory of the powers that say whether subtracting helps.
 LEVEL_MEMORY = 0.8
 
-# Rows of `spectra`: the reverberating and the learnt playback, then the latest of each signal.
-_RINGING, _LEARNT, _PLAYBACK, _MIC, _REST = range(5)
+# Rows of `spectra`: the reverberating and the learnt playback, the latest of each signal, and scratch.
+_RINGING, _LEARNT, _PLAYBACK, _MIC, _REST, _MIC_RISES = range(6)
 # Places in `state`.
 _ATTACKS, _HOLD, _MIC_LEVEL, _REST_LEVEL, _OPENING, _SUBTRACTED = range(6)
 
@@ -64,7 +65,7 @@ class EchoCanceller:
         self._window = late_window(WINDOW_SAMPLES)
         self._frame = np.zeros(WINDOW_SAMPLES, np.float32)
         self._bins = np.zeros(WINDOW_SAMPLES // 2 + 1, np.complex64)
-        self._spectra = np.zeros((5, BINS), np.float32)
+        self._spectra = np.zeros((6, BINS), np.float32)
         self._history = np.zeros((3, DELAYS, BINS), np.float32)
         self._scores = np.zeros(DELAYS, np.float32)
         self._state = np.zeros(6, np.float32)
@@ -72,9 +73,9 @@ class EchoCanceller:
         self._cleaned = np.zeros(HOP_SAMPLES, np.float32)
         self._axes = np.zeros(1, np.int32)
         self._profile = np.zeros(PARTITIONS, np.float32)
-        # For each delay, where the response's energy lies: from the hop before it on.
+        # For each delay, where the response's energy lies: from as early as an attack can show.
         decay = np.exp(-np.arange(PARTITIONS) / ROOM_HOPS)
-        rooms = scipy.linalg.toeplitz(np.eye(DELAYS)[:2].sum(0), np.r_[1, decay[:-1]])
+        rooms = scipy.linalg.toeplitz(np.arange(DELAYS) <= ATTACK_HOPS, np.r_[1, decay[:-1]])
         rooms = rooms / rooms.sum(axis=1, keepdims=True)
         self._rooms = ((1 - STRAY_SHARE) * rooms + STRAY_SHARE / PARTITIONS).astype(np.float32)
         self._hops = self._quiet_hops = 0
@@ -122,29 +123,41 @@ def _analyse(
 
 
 @kernel
+def _rises(past: Floats, newest: int, floor: float, rises: Floats) -> None:
+    """Compare each bin with its recent peak, from -1 to 1. Leakage flickers, and must not count."""
+    rises[:] = 0
+    for age in range(ATTACK_HOPS, ATTACK_HOPS + PEAK_HOPS):
+        then = past[(newest - age) % DELAYS]
+        for index in range(BINS):
+            rises[index] = max(rises[index], then[index])
+    now = past[newest]
+    for index in range(BINS):
+        rises[index] = (now[index] - rises[index]) / (now[index] + rises[index] + floor)
+
+
+@kernel
 def _remember(spectra: Floats, history: Floats, newest: int, scores: Floats, state: Floats) -> None:
     """Note what may be ringing, and score each delay by attacks that the microphone repeats."""
     played, heard, attacks = history[0], history[1], history[2]
-    playback, mic, ringing = spectra[_PLAYBACK], spectra[_MIC], spectra[_RINGING]
-    before = (newest - ATTACK_HOPS) % DELAYS
-    floor = FAINTEST_ATTACK * playback.max() + TINY
+    ringing, mic_rises = spectra[_RINGING], spectra[_MIC_RISES]
+    for index in range(BINS):
+        played[newest, index], heard[newest, index] = (
+            spectra[_PLAYBACK, index],
+            spectra[_MIC, index],
+        )
+        ringing[index] = REVERB_MEMORY * ringing[index] + TINY
+    _rises(played, newest, FAINTEST_ATTACK * played[newest].max() + TINY, attacks[newest])
+    _rises(heard, newest, TINY, mic_rises)
     fresh = 0.0
     for index in range(BINS):
-        now, then = playback[index], played[before, index]
-        rise = (now - then) / (now + then + floor)
-        attacks[newest, index] = rise if rise > ATTACK_RISE else 0
+        attacks[newest, index] *= attacks[newest, index] > ATTACK_RISE
         fresh += attacks[newest, index]
-        played[newest, index], heard[newest, index] = now, mic[index]
-        # The microphone's own rise takes the place of a spectrum that is no longer needed.
-        then = heard[before, index]
-        heard[before, index] = (mic[index] - then) / (mic[index] + then + TINY)
-        ringing[index] = REVERB_MEMORY * ringing[index] + TINY
     kept = 1 - fresh / ATTACKS_REMEMBERED
     state[_ATTACKS] = kept * state[_ATTACKS] + fresh
     for delay in range(DELAYS):
         row, score = (newest - delay) % DELAYS, np.float32(0)
         for index in range(BINS):
-            score += attacks[row, index] * heard[before, index]
+            score += attacks[row, index] * mic_rises[index]
             ringing[index] = max(ringing[index], played[row, index])
         scores[delay] = kept * scores[delay] + score
 
