@@ -38,7 +38,8 @@ struct EventRelay {
         if (event->type == V3_EVENT_NOTE_ON) event->note_on.note_id = noId;
         if (event->type == V3_EVENT_NOTE_OFF) event->note_off.note_id = noId;
         v3_event_list** const host = static_cast<EventRelay*>(self)->host;
-        return host ? v3_cpp_obj(host)->add_event(host, event) : V3_OK;
+        if (!host) return V3_OK;
+        return v3_cpp_obj(host)->add_event(host, event);
     }
     const Methods* methods;
     v3_event_list** host;

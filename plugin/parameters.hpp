@@ -16,7 +16,7 @@ inline constexpr Labels keyLabels = {
     "Auto",
     "C major", "Db major", "D major", "Eb major", "E major", "F major",
     "F# major", "G major", "Ab major", "A major", "Bb major", "B major",
-    "C minor", "C# minor", "D minor", "Eb minor", "E minor", "F minor",
+    "C minor", "C# minor", "D minor", "D# minor", "E minor", "F minor",
     "F# minor", "G minor", "G# minor", "A minor", "Bb minor", "B minor",
 };
 inline constexpr Labels delayLabels = {"Aligned", "Lowest"};

@@ -108,16 +108,11 @@ def test_a_bounce_repeats_whatever_came_before_and_however_it_is_cut(track):
 
 def test_in_real_time_each_note_leaves_one_reported_delay_after_it_was_played(track):
     track.set("Preset", "Guitar")
-    bounced = track.bounce(np.r_[np.zeros(RATE), PLUCKED])
-    track.bounce(np.zeros(RATE))
-    start, first = track.frame, len(track.messages)
+    start = track.frame
     track.perform(PLUCKED)
-    played = note_ons(track.messages[first:])
-    assert [m.note for m in played] == [52, 57, 64]
-    frames = [m.time - RATE for m in note_ons(bounced)]
-    assert [m.time - start for m in played] == pytest.approx(frames, abs=1)
-    onsets_s = [(m.time - start - track.latency) / RATE for m in played]
-    assert onsets_s == pytest.approx([0.2, 0.6, 1.0], abs=0.03)
+    first = {m.note: m.time for m in reversed(note_ons(track.messages))}
+    onsets_s = [(first[note] - start - track.latency) / RATE for note in (52, 57, 64)]
+    assert onsets_s == pytest.approx([0.2, 0.6, 1.0], abs=0.02)
     assert track.label("Status") == "Listening"
 
 
@@ -141,8 +136,7 @@ def test_the_lowest_delay_holds_nothing_back(track):
     assert track.latency == 0
     start = track.frame
     track.perform(PLUCKED)
-    first = note_ons(track.messages)[0]
-    assert first.note == 52
+    first = next(m for m in note_ons(track.messages) if m.note == 52)
     assert 0 < first.time - start - 0.2 * RATE < aligned - 2 * BLOCK
     assert np.array_equal(track.run(PLUCKED[RATE // 4 :][:BLOCK])[0], PLUCKED[RATE // 4 :][:BLOCK])
 

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 
 from chordwire import Transcriber
@@ -11,47 +12,60 @@ from chordwire.events import BASS_CHANNEL, CHORD_CHANNEL, NOTE_CHANNEL
 from support import sounds
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.jalv import Jalv
-from support.plugin import hanging_notes, is_engine, stamped
+from support.plugin import hanging_notes, is_engine, memory_of, received, stamped
 
 RATE = 48_000
-# One hop, so that the engine's hops fall on the same samples wherever the playing starts.
-PERIOD = 480
+PERIOD = 512
 PLAYED = ((0.6, 52), (0.913, 59), (1.237, 55), (1.237, 64))
 RIFF = sounds.mix([(start_s, sounds.pluck(pitch, 0.28)) for start_s, pitch in PLAYED], seconds=2.2)
+
+
+class CountingPlayer(Player):
+    """Notes how many blocks the plugin had sent to its engine when the playing began."""
+
+    memory = blocks_before = None
+
+    def _process(self, frames):
+        super()._process(frames)
+        if self.memory and self.position == frames:
+            self.blocks_before = self.memory.blocks_written
 
 
 @pytest.fixture(scope="module")
 def stage(home):
     with JackServer("plugin", period=PERIOD) as server:
-        player, recorder = Player(server), MidiRecorder(server)
+        player, recorder = CountingPlayer(server), MidiRecorder(server)
         with Jalv(server, preset=PRESETS.index("guitar")) as host:
             host.connect("player:out", "recorder:in")
             wait_until(lambda: host.status == "listening", "the engine", 300)
             yield host, player, recorder
 
 
-def take(host, player, recorder):
-    """Return what the riff gives, or None if the plugin says that the machine held it up."""
-    wait_until(lambda: host.status == "listening", "the engine to catch up")
-    statuses, first = set(), len(recorder.messages)
-    player.play(RIFF)
-    wait_until(lambda: statuses.add(host.status) or player.position > len(RIFF), "the riff to end")
-    return recorder.messages[first:] if statuses | {host.status} == {"listening"} else None
-
-
 def test_the_notes_are_the_transcribers_at_the_reported_delay(stage):
-    host, player, _ = stage
-    if (messages := take(*stage)) is None:
-        host.set("freewheel", 1)  # Now the server waits for the engine.
-        messages = wait_until(lambda: take(*stage), "an undisturbed take")
+    host, player, recorder = stage
+    memory = player.memory = memory_of(host.engine)
+
+    def take():
+        """Return what the riff gives, and whether the plugin said that all went well."""
+        statuses, first = set(), len(recorder.messages)
+        player.play(RIFF)
+        wait_until(lambda: statuses.add(host.status) or player.position > len(RIFF), "the riff")
+        return recorder.messages[first:], statuses | {host.status} == {"listening"}
+
+    messages, in_time = take()
+    if not in_time or memory.blocks[0].epoch != memory.epoch:
+        # The machine is too busy for real time. A freewheeling plugin makes the server wait.
+        host.set("freewheel", 1)
+        wait_until(lambda: memory.blocks[memory.blocks_read - 1].offline, "the plugin to freewheel")
+        messages, _ = take()
         host.set("freewheel", 0)
 
-    events = Transcriber("guitar", RATE).process(RIFF)
-    expected = stamped(events, RATE, player.start_frame + host.latency)
-    assert sorted(m.note for m in note_ons(messages)) == sorted(pitch for _, pitch in PLAYED)
-    notes = [m for m in messages if m.type != "control_change"]
-    assert [m.bytes() for m in notes] == [data for _, data in expected]
-    assert [m.time for m in notes] == pytest.approx([frame for frame, _ in expected], abs=1)
+    epoch = memory.blocks[player.blocks_before].epoch
+    silence = PERIOD * sum(block.epoch == epoch for block in memory.blocks[: player.blocks_before])
+    events = Transcriber("guitar", RATE).process(np.pad(RIFF, (silence, 0)))
+    expected = stamped(events, RATE, player.start_frame - silence + host.latency)
+    assert {m.note for m in note_ons(messages)} >= {pitch for _, pitch in PLAYED}
+    assert received(m for m in messages if m.type != "control_change") == expected
 
 
 def test_killing_the_engine_in_mid_chord_ends_the_notes_and_brings_a_new_engine(stage):

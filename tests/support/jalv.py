@@ -1,6 +1,6 @@
 """The LV2 plugin in jalv, as a client of a JACK server."""
 
-import contextlib
+import re
 import subprocess
 
 from support.jack_server import require
@@ -31,16 +31,23 @@ class Jalv:
 
     def __exit__(self, *_):
         self.process.terminate()
-        with contextlib.suppress(BrokenPipeError):
-            self.process.communicate()
+        try:
+            self.process.communicate(timeout=30)
+        finally:
+            self.process.kill()
 
     @property
     def status(self):
-        return STATUSES[self._outputs()["status"]]
+        print("monitors", file=self.process.stdin, flush=True)
+        line = next(line for line in self.process.stdout if "status = " in line)
+        return STATUSES[round(float(line.partition(" = ")[2]))]
 
     @property
     def latency(self):
-        return self._outputs()["lv2_latency"]
+        """The delay of the MIDI output, as jalv has told JACK."""
+        command = ["jack_lsp", "-l", f"{self.name}:lv2_events_out"]
+        listing = subprocess.check_output(command, env=self.server.env, text=True)
+        return max(map(int, re.findall(r"latency = \[ (\d+)", listing)))
 
     @property
     def engine(self):
@@ -53,14 +60,3 @@ class Jalv:
 
     def set(self, symbol, value):
         print(f"set {symbol} {value}", file=self.process.stdin, flush=True)
-
-    def _outputs(self):
-        print("monitors", file=self.process.stdin, flush=True)
-        outputs = {}
-        while "status" not in outputs:
-            line = self.process.stdout.readline()
-            assert line, "jalv has ended"
-            symbol, _, value = line.lstrip("> ").partition(" = ")
-            if symbol in ("lv2_latency", "status"):
-                outputs[symbol] = round(float(value))
-        return outputs
