@@ -84,6 +84,7 @@ def adapt_evidence(
     steps: int = _STEPS,
 ) -> Tables:
     """Return the evidence tables of `instrument`, trained further on takes that have notes."""
+    progress(0, steps)
     rng, settings = np.random.default_rng(seed), instrument.settings
     recipe, span = RECIPES[settings.family], (settings.low_pitch, settings.high_pitch)
     dictionary = Dictionary(instrument.atoms, instrument.atom_pitches)

@@ -47,8 +47,7 @@ def test_a_preset_that_tests_worse_keeps_the_tables_of_its_base(command, tmp_pat
     piano = load_instrument("piano")
     deaf = piano.weights._replace(output_bias=piano.weights.output_bias - 100)
     monkeypatch.setattr(adapt, "adapt_evidence", lambda *_, **__: evidence_tables(deaf))
-    for seed in range(4):
-        save(tmp_path / f"{seed}.wav", play(duet(seed=seed)), duet(seed=seed))
+    save(tmp_path / "take.wav", play(notes := melody(TUNE * 5)), notes)
     status, out, err = command("train", "instrument", tmp_path, "-o", tmp_path / "mine.yaml")
     assert status == 0
     assert next(row for row in out.splitlines() if "note F1" in row).split()[2] == "0.000"

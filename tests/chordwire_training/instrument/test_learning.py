@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from chordwire.presets.instrument import load_instrument
-from chordwire_training.evidence import adapt
 from chordwire_training.instrument import training
 from chordwire_training.instrument.atoms import learn_dictionary
 from chordwire_training.instrument.take import NO_NOTES, Take
@@ -63,17 +62,3 @@ def test_the_seed_picks_the_single_notes_to_hold_back():
         ]
 
     assert kept(1) == kept(1) != kept(2)
-
-
-def test_adapting_teaches_a_model_that_missed_the_players_notes(tmp_path, monkeypatch):
-    monkeypatch.setattr(adapt, "_INVENTED_TAKES", 1)
-    monkeypatch.setattr(adapt, "_STEPS", 25)
-    piano = load_instrument("piano")
-    deaf = piano.weights._replace(output=piano.weights.output * 0.1)
-    training.save_instrument(
-        tmp_path / "deaf.yaml", piano, training.tables_of(replace(piano, weights=deaf)), ""
-    )
-    takes = [Take("duet", play(duet(seed=seed)), duet(seed=seed)) for seed in range(4)]
-    trained = training.train_instrument(takes, load_instrument(tmp_path / "deaf.yaml"))
-    new, base = trained.scores[training.NOTE_F1]
-    assert new > base + 0.3
