@@ -100,8 +100,8 @@ class Likelihood:
         contexts = [SUBMODELS[name].contexts for name in model.ratios]
         self._owners = np.repeat(np.arange(len(contexts)), 12 * np.array(contexts))
         degrees = (np.arange(12)[:, None] - np.arange(12)) % 12
-        ratios = np.concatenate(list(model.ratios.values()), axis=1)[:, :, degrees]
-        self._ratios = ratios.swapaxes(3, 4).reshape(2, len(self._owners), -1)
+        ratios = np.concatenate(list(model.ratios.values()))[:, degrees]
+        self._ratios = ratios.swapaxes(2, 3).reshape(len(self._owners), -1)
         self._cues = {use: self._cue_matrix(model, songs, use) for use in HEARD}
         places = np.zeros(self._beats, int)
         truth = np.zeros((*self._beats, 1, *SHAPE[1:]), bool)
@@ -131,28 +131,26 @@ class Likelihood:
         """Undo `pack`."""
         fields = self.weights.model_dump()
         fields["bigram"] |= dict(zip(_BIGRAM, vector.round(3).tolist(), strict=False))
-        for use, pairs in zip(HEARD, self._pairs(vector), strict=True):
-            for submodel, pair in zip(
-                fields["submodels"].values(), pairs.astype(float).round(3).tolist(), strict=True
-            ):
-                submodel[use] = pair
+        for use, exponents in zip(HEARD, self._exponents(vector.round(3)).tolist(), strict=True):
+            for submodel, exponent in zip(fields["submodels"].values(), exponents, strict=True):
+                submodel[use] = exponent
         return Weights(**fields)
 
-    def _pairs(self, vector: Vector) -> Any:
-        return vector[len(_BIGRAM) :].reshape(len(HEARD), -1, 2).astype(np.float32)
+    def _exponents(self, vector: Vector) -> Vector:
+        return vector[len(_BIGRAM) :].reshape(len(HEARD), -1)
 
     def bits(self, vector: Vector) -> tuple[Vector, Vector]:
         """Return bits a beat (following, ahead, with hindsight), and the gradient of their sum."""
         evidence = {}
-        for use, pairs in zip(HEARD, self._pairs(vector), strict=True):
-            table = np.einsum("rp,prs->rs", pairs[self._owners], self._ratios)
+        for use, exponents in zip(HEARD, self._exponents(vector).astype(np.float32), strict=True):
+            table = exponents[self._owners, None] * self._ratios
             evidence[use] = (self._cues[use] @ table).reshape(*self._beats, *SHAPE)
         bigram = vector[: len(_BIGRAM)].astype(np.float32)
         bits, by_evidence, by_bigram = _bits_and_slopes(evidence, bigram, self._batch)
-        slopes = np.zeros((len(HEARD), len(self.weights.submodels), 2))
+        slopes = np.zeros((len(HEARD), len(self.weights.submodels)))
         for use, slope in zip(HEARD, slopes, strict=True):
             by_table = self._cues[use].T @ np.asarray(by_evidence[use]).reshape(-1, 24 * CHORDS)
-            np.add.at(slope, self._owners, np.einsum("rs,prs->rp", by_table, self._ratios))
+            np.add.at(slope, self._owners, np.einsum("rs,rs->r", by_table, self._ratios))
         return np.array(bits, float), np.append(by_bigram, slopes)
 
 
@@ -169,8 +167,8 @@ def fit_exponents(model: ChordModel, songs: Sequence[Song], *, steps: int) -> We
         change = scale * offset
         return bits.sum() + pull * change @ change, scale * (slopes + 2 * pull * change)
 
-    lowest = np.full(len(start), -LARGEST_WEIGHT)
-    lowest[: len(_BIGRAM)] = [-LARGEST_WEIGHT if name == "stay" else 0 for name in _BIGRAM]
+    lowest = np.zeros(len(start))
+    lowest[_BIGRAM.index("stay")] = -LARGEST_WEIGHT
     bounds = optimize.Bounds((lowest - start) / scale, (LARGEST_WEIGHT - start) / scale)
     options = {"maxfun": steps, "maxiter": steps}
     best = optimize.minimize(

@@ -21,20 +21,13 @@ SMOOTHINGS_BEATS = [2.0**power for power in range(2, 15)]
 MEMORY_FIT_BEATS = 5000
 # Log-odds are far from zero, so they are held much less tightly than exponents.
 MEMORY_PULL_BEATS = 1.0
-# The submodels overlap, so each starts with a small say on the chord, and a smaller one on the key.
-_FIRST_EXPONENTS = {
-    "filter": (0.2, 0.13),
-    "follow": (0.2, 0.05),
-    "ahead": (0.18, 0.04),
-    "take": (0.14, 0.1),
-}
+# The submodels overlap, so each starts with a small say.
+FIRST_EXPONENT = 0.15
 
 
 def _unfitted(submodel: Submodel) -> SubmodelWeights:
-    pairs = {use: _FIRST_EXPONENTS[use] for use, heard in HEARD.items() if submodel.needs <= heard}
-    return SubmodelWeights.model_validate(
-        {use: (chord, key * submodel.pitched) for use, (chord, key) in pairs.items()}
-    )
+    uses = [use for use, heard in HEARD.items() if submodel.needs <= heard]
+    return SubmodelWeights(**dict.fromkeys(uses, FIRST_EXPONENT))
 
 
 UNFITTED = Weights(

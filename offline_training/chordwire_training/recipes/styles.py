@@ -20,9 +20,9 @@ from chordwire_training.harmonization.training import save_style
 
 SEED = 0
 HELD_BACK_SHARE = 0.2
-# There are only about sixty exponents, and they start close to where they end.
+# There are only about thirty exponents, and they start close to where they end.
 FITTED_SONGS = 48
-FIT_STEPS = 10
+FIT_STEPS = 8
 
 SOURCES = {
     "pop": "POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and "

@@ -59,17 +59,16 @@ def chords_given_cue(counts: Floats, tonality: Floats, smoothing: float) -> Floa
 
 
 def cue_ratios(counts: Floats, tonality: Floats, smoothing: float) -> Floats:
-    """Return what a cue says of the chord within a key, and what it says of the key.
+    """Return the log-likelihood ratio of a cue, by context, degree, mode and chord.
 
-    Both are log-ratios against knowing nothing, indexed by context, degree, mode and chord.
+    It is what the cue says of the chord within a key, plus what it says of the key. Weighting the
+    two apart would let a far key win, since there a plain note is strong evidence of a rare chord.
     """
     chord = np.log(chords_given_cue(counts, tonality, smoothing) / tonality)
     degrees = counts.sum(axis=3).transpose(0, 2, 1)
     scale = smoothed(degrees, smoothed(degrees.sum(axis=0)), TIED_BACKOFF_BEATS)
-    key = np.log(scale * counts.shape[1])
-    shape = (len(counts), 12, 2, CHORDS)
-    key = key.transpose(0, 2, 1)[..., None]
-    return np.stack([np.broadcast_to(chord, shape), np.broadcast_to(key, shape)])
+    key = np.log(scale * counts.shape[1]).transpose(0, 2, 1)[..., None]
+    return np.broadcast_to(chord + key, (len(counts), 12, 2, CHORDS))
 
 
 def next_chords(bigram: Floats, tonality: Floats, smoothing: float) -> Floats:

@@ -27,7 +27,7 @@ WAIT_S = 0.035
 # Reports come 30 to 60 ms late from audio and at once from MIDI. The last few notes show which.
 LATENESS_MEMORY = 0.7
 LONGEST_LATENESS_S = 0.1
-# With no tempo given, this many notes, or this much singing, are enough to join in.
+# This many notes, or this much singing, are enough to join in. So is a given downbeat.
 ENOUGH_NOTES = 3
 ENOUGH_S = 1.0
 # The singer has stopped after two bars of rest, within these limits. A tracked bar is unsure, so
@@ -191,14 +191,18 @@ class Follower:
 
     def _decide(self, now_s: float) -> None:
         assert self._beat
-        notes = self.melody.notes
-        sung_s = min(now_s, notes[-1].offset) - notes[0].onset
-        if self.clock.tracking and self._notes_heard < ENOUGH_NOTES and sung_s < ENOUGH_S:
+        if self.coming.chord == NO_CHORD and not self._can_join_in(now_s, self._beat.metre):
             return
         frame = self._frame(self._beat)
         forecast = self.filter.forecast(frame, self.timing)
         chord = self.chooser.choose(forecast, frame.metre, self.coming.chord, self.taste)
-        self.coming = Decision(chord, forecast.key, notes[-1].pitch)
+        self.coming = Decision(chord, forecast.key, self.melody.notes[-1].pitch)
+
+    def _can_join_in(self, now_s: float, metre: Metre) -> bool:
+        notes = self.melody.notes
+        sung_s = min(now_s, notes[-1].offset) - notes[0].onset
+        is_downbeat = not self.clock.tracking and metre.places[0][0] == Place.DOWNBEAT
+        return is_downbeat or self._notes_heard >= ENOUGH_NOTES or sung_s >= ENOUGH_S
 
     def likely_next(self) -> Chord:
         """Return the chord that the present one most likely gives way to."""

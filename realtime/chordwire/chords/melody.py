@@ -13,6 +13,8 @@ TOGETHER_S = 0.04
 ACCOMPANIMENT_SEMITONES = 12.5
 # Anything shorter is a breath, a consonant or a slip of the finger.
 SHORTEST_NOTE_S = 0.04
+# Well past MIDI's range: such a pitch is an error, as is one that is not a number.
+WILDEST_PITCH = 256
 
 
 def is_onset(event: Event) -> bool:
@@ -41,7 +43,7 @@ class Melody:
     def hear(self, event: Event) -> bool:
         """Take any event, and return whether it adds a note to the melody."""
         message, pitch = event.message, event.pitch
-        if not math.isfinite(event.time + (pitch or 0)):
+        if not (math.isfinite(event.time) and abs(pitch or 0) < WILDEST_PITCH):
             return False
         if is_onset(event):
             pitch = message.note if pitch is None else pitch

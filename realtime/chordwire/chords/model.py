@@ -22,6 +22,9 @@ HEARD: dict[Use, Heard] = {
 # The odds, each beat, of a leap to any one key. Songbooks hardly ever leap, but a singer who
 # starts the next song does, and the chords must be there within two bars.
 KEY_LEAP_ODDS = 1e-4
+# Fitted styles stay well within these, and with them no style can overflow float32.
+STRONGEST_CUE_NATS = 7.0
+STRONGEST_BEAT_NATS = 30.0
 
 _TONICS = np.arange(12)
 
@@ -63,11 +66,10 @@ class ChordModel:
         self._odds = {use: self._weighted(use) for use in HEARD}
 
     def _weighted(self, use: Use) -> Floats:
-        logs = [
-            np.tensordot(np.float32(getattr(submodel, use)), self.ratios[name], 1)
-            for name, submodel in self.weights.submodels.items()
-        ]
-        return np.exp(np.concatenate(logs))
+        logs = [getattr(s, use) * self.ratios[name] for name, s in self.weights.submodels.items()]
+        return np.asarray(
+            np.exp(np.concatenate(logs).clip(-STRONGEST_CUE_NATS, STRONGEST_CUE_NATS))
+        )
 
     def cues(self, frame: Frame, heard: Heard) -> Cues:
         """Return the cues of the submodels that need no more of `frame` than was `heard`."""
@@ -90,7 +92,7 @@ class ChordModel:
             above = self._odds[use][rows[:, None], (degrees + 1) % 12]
             odds += upper[:, None, None, None] * (above - odds)
         logs = np.einsum("n,ntmc->mtc", weights, np.log(odds), order="C")
-        evidence: Floats = np.exp(logs - logs.max())
+        evidence: Floats = np.exp(np.maximum(logs - logs.max(), -STRONGEST_BEAT_NATS))
         return evidence
 
     def chord_moves(self, metre: Metre) -> Floats:

@@ -13,8 +13,9 @@ from chordwire.chords.frames import Note
 MEMORY_S = 30.0
 # A long note is no surer than one of this length.
 SURE_NOTE_S = 0.5
-# As if this much had been sung at A = 440 Hz, so that one stray note does not set the tuning.
-CONCERT_PITCH_S = 0.1
+# As if this much had been sung at A = 440 Hz. With less, a few stray notes at the start can turn
+# the tuning the wrong way round, and every chord is then a semitone out.
+CONCERT_PITCH_S = 2.5
 # Past half a semitone the chords move to the next key; the margin stops them going to and fro.
 FURTHEST_SEMITONES = 0.55
 

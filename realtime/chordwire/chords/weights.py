@@ -20,17 +20,17 @@ class _Section(pydantic.BaseModel):
 
 
 class SubmodelWeights(_Section):
-    """Exponents for what a submodel says of the chord and of the key, in each of its uses.
+    """A submodel's exponent in each of its uses.
 
     `filter` is for a beat that is over, `follow` and `ahead` for one that is starting, and `take`
     for a whole take.
     """
 
     smoothing: Smoothing = 64.0
-    filter: tuple[Weight, Weight] = (0.0, 0.0)
-    follow: tuple[Weight, Weight] = (0.0, 0.0)
-    ahead: tuple[Weight, Weight] = (0.0, 0.0)
-    take: tuple[Weight, Weight] = (0.0, 0.0)
+    filter: Exponent = 0.0
+    follow: Exponent = 0.0
+    ahead: Exponent = 0.0
+    take: Exponent = 0.0
 
 
 class BigramWeights(_Section):
