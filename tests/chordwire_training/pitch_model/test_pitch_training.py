@@ -18,7 +18,7 @@ from chordwire_training.pitch_model.scoring import (
 from chordwire_training.pitch_model.training import USUAL_SUBMODELS, train_pitch_model
 from chordwire_training.pitch_model.transcribing import accuracies, clip_of, decode
 from chordwire_training.pitch_model.weights import fit_weights
-from support.scores import score_of, study
+from support.scores import blocks, score_of, study
 
 STUDIES = [study(seed) for seed in range(14)]
 FRAMES = [frames_of(score, "sixth") for score in STUDIES]
@@ -56,8 +56,10 @@ def test_harmony_and_the_bigram_are_tied_over_the_roots():
 
 
 def test_a_score_without_chords_is_labelled_from_its_notes():
-    found = frames_of(replace(STUDIES[0], chords=()), "sixth")
-    assert np.average(found.chords == FRAMES[0].chords, weights=found.lengths) > 0.85
+    voicings = [(48, 64, 67), (45, 60, 64), (50, 57, 65), (43, 59, 62)]
+    frames = frames_of(score_of([*blocks(voicings), (1, 0.5, 74), (6, 0.5, 71)]), "sixth")
+    by_bar = np.repeat(frames.chords, frames.lengths)[:-1].reshape(4, -1)
+    assert (by_bar.T == [0, 12 + 9, 12 + 2, 7]).all()
 
 
 def test_cross_entropy_is_that_of_the_formulas():
