@@ -38,7 +38,7 @@ def terminal():
     with Terminal([*shell, sys.executable, "-c", ENGINE]) as terminal:
         terminal.wait_for("quit")
         terminal.wait_until(lambda: re.search(rb"pids \d+ \d+\.", terminal.output))
-        terminal.engine, terminal.screen = map(
+        terminal.engine_pid, terminal.screen_pid = map(
             int, re.search(rb"pids (\d+) (\d+)", terminal.output).groups()
         )
         assert terminal.modes != terminal.first_modes
@@ -60,13 +60,13 @@ def test_keys_reach_the_engine_and_its_output_waits_for_the_end(terminal):
 
 
 def test_the_screen_restores_the_terminal_when_the_engine_is_killed(terminal):
-    os.kill(terminal.engine, signal.SIGKILL)
+    os.kill(terminal.engine_pid, signal.SIGKILL)
     terminal.wait_until(lambda: is_restored(terminal))
     assert b"Traceback" not in terminal.output
 
 
 def test_the_engine_restores_the_terminal_when_the_screen_is_killed(terminal):
-    os.kill(terminal.screen, signal.SIGKILL)
+    os.kill(terminal.screen_pid, signal.SIGKILL)
     terminal.wait_for("engine took and ended")
     assert is_restored(terminal)
 
