@@ -1,8 +1,9 @@
 """Check that headless Ardour 7 records from `chordwire live` the notes that `transcribe` finds.
 
-    PYTHONPATH=tests python tests/benchmarks/live_ardour.py AUDIO [--backend jack]
+    export PYTHONPATH=realtime:offline_training:tests
+    python tests/benchmarks/live_ardour.py AUDIO [--backend jack]
 
-Ardour also leads at 93 BPM in 3/4: by its MIDI clock, or on the JACK backend by its transport.
+Ardour also leads by its MIDI clock, at 93 BPM in 3/4, which the take must show.
 """
 
 import argparse
@@ -64,7 +65,7 @@ def record(stage, audio, backend, preset):
 
     try:
         await_word("armed")
-        clock = ["--clock", "MIDI Clock out", "--meter", "3/4"] if backend == "portaudio" else []
+        clock = ["--clock", "MIDI Clock out", "--meter", "3/4"]
         stage.start(backend, "--preset", preset, *clock)
         server.connect(PORTS[backend][1], "notes/midi_in")
         (folder / "patched").touch()
@@ -111,7 +112,7 @@ def main():
     scores = [best_f1(found, notes) for notes in (recorded, kept)]
     bpm, meter = mido.tempo2bpm(marks["set_tempo"].tempo), marks["time_signature"]
     print(
-        f"transcribe finds {len(found)} notes. Ardour recorded {len(recorded)}, F1 {scores[0]:.3f}\n"
+        f"transcribe finds {len(found)} notes; Ardour has {len(recorded)}, F1 {scores[0]:.3f}\n"
         f"the take has {len(kept)}, F1 {scores[1]:.3f}, "
         f"and ends at {bpm:.1f} BPM in {meter.numerator}/{meter.denominator}"
     )

@@ -1,6 +1,7 @@
 """Measure what the live path adds to the engine's own delay, and how it starts and fails.
 
-    PYTHONPATH=tests python tests/benchmarks/live_delay.py AUDIO [--preset guitar]
+    export PYTHONPATH=realtime:offline_training:tests
+    python tests/benchmarks/live_delay.py AUDIO [--preset guitar]
 
 AUDIO plays through a JACK server that does not wait for late clients, so use a quiet machine.
 The engine's own delay comes from feeding the run's recording to a `Session`, hop by hop.
@@ -73,12 +74,12 @@ def measure(stage, audio, backend, preset, *, screen):
         summary = re.search(rb"load \d+%, dropouts \d+", terminal.output)[0].decode()
     stage.drain()
     delays_ms, decided = added_delays_ms(stage, audio, preset)
-    median = np.median(delays_ms)
+    median, hanging = np.median(delays_ms), left_hanging(stage.recorder.messages)
     print(
         f"{backend:9} {'screen' if screen else 'lines':6} added delay: median {median:.2f} ms, "
         f"95th percentile {np.percentile(delays_ms, 95):.2f} ms, "
         f"{np.mean(np.abs(delays_ms - median) <= 0.5):.0%} within a band of 1 ms "
-        f"({len(delays_ms)} of {decided} notes, {len(left_hanging(stage.recorder.messages))} hang)\n"
+        f"({len(delays_ms)} of {decided} notes, {len(hanging)} hang)\n"
         f"{'':16} listening after {start_s:.1f} s, {engine_mb:.0f} + {sum(screen_mb):.0f} MB, "
         f"{summary}"
     )

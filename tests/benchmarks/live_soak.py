@@ -1,6 +1,7 @@
 """Run `chordwire live` for a long time under JACK, while CPU hogs come and go.
 
-    PYTHONPATH=tests python tests/benchmarks/live_soak.py AUDIO [--minutes 15] [--backend jack]
+    export PYTHONPATH=realtime:offline_training:tests
+    python tests/benchmarks/live_soak.py AUDIO [--minutes 15] [--backend jack]
 
 AUDIO is looped. It fails if a note hangs, or if the last lap's notes come later than the first's.
 """

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Sequence
 
 from chordwire.errors import ChordwireError
@@ -17,10 +18,15 @@ def stable_name(name: str) -> str:
     return (_WINDOWS_NUMBERS if sys.platform == "win32" else _ALSA_NUMBERS).sub("", name)
 
 
+def _folded(name: str) -> str:
+    """macOS spells accents and apostrophes otherwise than a keyboard does."""
+    return unicodedata.normalize("NFKC", name).replace("\u2019", "'").strip().casefold()
+
+
 def closest_names(wanted: str, names: Sequence[str]) -> list[int]:
     """Return the places of the names that fit `wanted` best: whole names before parts."""
-    typed = wanted.strip().casefold()
-    folded = [name.casefold() for name in names]
+    typed = _folded(wanted)
+    folded = [_folded(name) for name in names]
     stable = [stable_name(name) for name in folded]
     for fits in (
         [name == typed for name in folded],

@@ -56,6 +56,6 @@ class Panel:
             patterns=tuple(style.all_patterns),
             sensitivity=settings.sensitivity,
             transpose=settings.transpose,
-            hold=settings.hold,
+            hold=status.held,
             mute=settings.mute,
         )

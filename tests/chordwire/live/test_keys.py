@@ -91,6 +91,7 @@ def test_a_held_chord_stays_until_it_is_let_go(screen, by):
             screen.machine.play_midi([(time_s, pedal)])
     sent = screen.run("--bpm", 240, until_s=3)
     changes_s = [message.time for message in note_ons(sent, 1)]
+    assert all(shown.hold for shown in screen.shown if 0.9 < shown.time_s < 1.85)
     assert changes_s[0] < 0.8 < 1.9 <= changes_s[-1]
     assert not [time_s for time_s in changes_s if 0.86 < time_s < 1.9]
 
