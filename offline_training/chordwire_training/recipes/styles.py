@@ -47,11 +47,14 @@ RECIPES = {
         {"pop": 0.15, "standards": 0.3, "traditional": 1.5},
         {"pop": 0.3, "standards": 0.4, "traditional": 0.3},
     ),
-    "pop": Recipe("Pop ballads: triads in loops", {"pop": 1.0}, {"pop": 1.0}),
+    "pop": Recipe(
+        "Pop ballads: triads in loops", {"pop": 1.0}, {"pop": 1.0}, Habits(fit=1.2, plainness=0.1)
+    ),
     "jazz": Recipe(
         "Standards: sevenths and secondary dominants",
         {"standards": 1.0, "traditional": 0.7, "pop": 0.02},
         {"standards": 1.0},
+        Habits(fit=1.0, convention=0.25, plainness=-0.08, steadiness=0.3),
     ),
     "folk": Recipe(
         "Traditional songs: mostly I, IV and V",

@@ -112,7 +112,7 @@ def cut_frame(notes: Sequence[Note], start: float, end: float, metre: Metre) -> 
 
 
 class Sections:
-    """Counts bars from the first downbeat of the section being sung, for the place in the phrase."""
+    """Counts bars from the first downbeat of the present section, for the place in the phrase."""
 
     def __init__(self) -> None:
         self._first_bar: int | None = None

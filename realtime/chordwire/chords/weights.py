@@ -84,5 +84,5 @@ class Habits(_Section):
     fit: Nats = 1.5  # for a melody that lies on chord tones
     clash: Nats = 0.5  # against a melody a semitone off them
     convention: float = pydantic.Field(default=0.3, gt=0, le=20)  # for the songbook's own kinds
-    plainness: Nats = 0.2  # against each tone beyond the third
-    steadiness: Nats = 0.5  # against a change in the middle of the bar
+    plainness: LogOdds = 0.2  # against each tone beyond a triad
+    steadiness: Nats = 0.35  # against a change in the middle of the bar

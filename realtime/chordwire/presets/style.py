@@ -28,7 +28,7 @@ class StyleSettings(store.Document):
     weights: Weights
     habits: Habits = Habits()
     pattern: str = DEFAULT_PATTERN
-    patterns: dict[str, Pattern] = {}
+    patterns: dict[str, Pattern] = pydantic.Field(default_factory=dict)
 
     @property
     def all_patterns(self) -> dict[str, Pattern]:
