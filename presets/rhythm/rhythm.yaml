@@ -2,8 +2,10 @@ format: 1
 kind: rhythm
 tables: [gaps, openings, contours, starts]
 description: Rhythms of 1077 melodies, for tracking beat and bar
-sources: ['POP909 (Wang, Chen et al.), MIT', 'OpenEWLD (Simonetta), from Wikifonia''s users, MIT', 'The
-    Public Domain Song Anthology (Berger, Israels), CC0']
+sources:
+- POP909 (Wang, Chen et al.), MIT
+- OpenEWLD (Simonetta), from Wikifonia's users, MIT
+- The Public Domain Song Anthology (Berger, Israels), CC0
 feels:
 - {beats_per_bar: 4, swung: false, bpm: 62.0, share: 0.366}
 - {beats_per_bar: 4, swung: false, bpm: 104.0, share: 0.414}

@@ -18,8 +18,12 @@ from chordwire.settings import Meter
 
 # Three hours at a fast tempo.
 MOST_BEATS = 40_000
-# Notes at random times score 0 for `_fit`, and melodies played to a click score 0.3 and up.
-_ON_GRID_FIT = 0.2
+# Values of `_fit` for a melody played to a click, and for one entered on the grid.
+_PLAYED_IN_FIT = 0.2
+_TYPED_IN_FIT = 0.97
+_EXACT_DIVISIONS = 0.02
+# Tempi within 4 % are the same.
+_SAME_OCTAVES = 0.06
 # A lead-in shorter than this is not worth a bar of its own.
 _SHORTEST_LEAD_IN_S = 0.1
 
@@ -40,25 +44,41 @@ def find_timeline(
     onsets_s = [note.onset_s for note in tune.notes]
     end_s = max(note.offset_s for note in tune.notes)
     written = _written(tune.score, meter, end_s) if tune.score else None
-    if written and _fit(written.grid.beats_at(onsets_s)) < _ON_GRID_FIT:
-        written = None
+    fit = _fit(written.grid, onsets_s) if written else 0.0
     if bpm:
         meter = meter or (written.meter if written else Meter())
         _check_beats(end_s * bpm / 60)
         grid = steady_grid(bpm, meter.beats_per_bar, end_s, downbeat_s, swung=meter.compound)
+        if written and fit > _TYPED_IN_FIT and _fit(grid, onsets_s) < _least_fit(len(onsets_s)):
+            raise ChordwireError(
+                f"the notes keep to the file's own {written.grid.bpm:.0f} BPM and not to {bpm:g}: "
+                "leave out --bpm, and change the tempo of the result in your DAW"
+            )
         return Timeline(grid, meter, steady_tempo(bpm, meter, downbeat_s), "as given")
-    if written:
+    if written and fit > _TYPED_IN_FIT:
         return written
     pitches = [note.pitch for note in tune.notes]
     grid = track_take(onsets_s, pitches, beats_per_bar=meter.beats_per_bar if meter else None)
+    if written and fit > _least_fit(len(onsets_s)):
+        # A take made with no click has the default tempo, whose triplets fit a steady 80 or 90 BPM.
+        was_set = not math.isclose(written.grid.bpm, DEFAULT_BPM)
+        if was_set or abs(math.remainder(math.log2(grid.bpm / DEFAULT_BPM), 1)) < _SAME_OCTAVES:
+            return written
     meter = meter or (Meter(6, 8) if grid.beats_per_bar == 2 and grid.swung else None)
     meter = meter or Meter(grid.beats_per_bar, 4)
     return Timeline(grid, meter, _tempo_map(grid, meter), "from the melody")
 
 
-def _fit(beats: NDArray[np.float64]) -> float:
-    """How closely notes keep to halves, thirds or quarters of a beat: 1 if exactly."""
-    return float(np.cos(2 * np.pi * np.outer((2, 3, 4), beats)).mean(axis=1).max())
+def _fit(grid: BeatGrid, onsets_s: list[float]) -> float:
+    """How closely notes keep to halves, thirds or quarters of a beat: 1 if exactly, 0 at random."""
+    divisions = np.outer((2, 3, 4), grid.beats_at(onsets_s))
+    is_exact = np.abs(np.remainder(divisions + 0.5, 1) - 0.5).min(axis=0) < _EXACT_DIVISIONS
+    return float(max(np.cos(2 * np.pi * divisions).mean(axis=1).max(), is_exact.all()))
+
+
+def _least_fit(notes: int) -> float:
+    """Three standard deviations above chance, or what a loose player keeps to a click."""
+    return min(max(3 / math.sqrt(2 * notes), _PLAYED_IN_FIT), _TYPED_IN_FIT)
 
 
 def _check_beats(beats: float) -> None:

@@ -51,7 +51,7 @@ HARMFUL_RATIO = 1.2
 # Memory of the powers that say whether subtracting helps.
 LEVEL_MEMORY = 0.8
 
-# Rows of `spectra`: the reverberating and the learnt playback, the latest of each signal, and scratch.
+# Rows of `spectra`: the ringing and the learnt playback, the latest of each signal, and scratch.
 _RINGING, _LEARNT, _PLAYBACK, _MIC, _REST, _MIC_RISES = range(6)
 # Places in `state`.
 _ATTACKS, _HOLD, _MIC_LEVEL, _REST_LEVEL, _OPENING, _SUBTRACTED = range(6)

@@ -1,10 +1,12 @@
 import sys
+from unittest.mock import Mock
 
 import mido
 import numpy as np
 import soundfile
 
 from chordwire import demo
+from chordwire.devices import audio
 from chordwire.files.midi import read_midi
 
 
@@ -41,3 +43,16 @@ def test_the_demo_accompanies_its_singer_with_no_sound_system(command, tmp_path,
     voice = demo.sing()
     assert 0.2 < np.std(mix[: len(voice)] - voice) / voice.std() < 1
     assert np.abs(mix).max() < 0.99
+
+
+def test_the_demo_plays_at_the_output_devices_own_rate(command, tmp_path, monkeypatch):
+    sounddevice = Mock(**{"get_stream.return_value.active": False})
+    monkeypatch.setitem(sys.modules, "sounddevice", sounddevice)
+    speakers = audio.AudioDevice(3, "Speakers", "Core Audio", 6, 48_000, 0.01, True)
+    monkeypatch.setattr(audio, "audio_devices", lambda _: [speakers])
+    status, output, _ = command("demo", "-o", tmp_path)
+    assert (status, "through Speakers" in output) == (0, True)
+    frames, rate = sounddevice.play.call_args.args
+    mix, mix_rate = soundfile.read(tmp_path / "demo.wav")
+    assert (rate, frames.shape[1]) == (48_000, 2)
+    assert np.abs(frames[::160, 1] - mix[:: mix_rate // 300]).max() < 0.002

@@ -57,7 +57,7 @@ def test_a_midi_melody_keeps_its_bars_and_gains_chords_bass_and_markers(command,
     assert melody_of(result) == melody_of(waltz)
     markers = markers_of(result)
     assert markers[-1] == "G"
-    assert {"G", "C", "D"} <= {name.rstrip("7") for name in markers}
+    assert {"G", "D"} <= {name.rstrip("7") for name in markers} <= {"G", "C", "D", "Em", "Am", "Bm"}
     bass = [note for note in score.notes if note.channel == 2]
     assert len(bass) == len(markers)
     assert {note.onset_quarters % 1 for note in bass} == {0}
@@ -91,6 +91,16 @@ def test_a_free_take_is_right_in_both_seconds_and_bars(command, tmp_path, tune, 
     assert places_in_bar(result)[1:] == pytest.approx(written[1:], abs=0.12)
     command("harmonize", source, "-o", result, "--quantize", "1/8", "--overwrite")
     assert places_in_bar(result)[1:] == pytest.approx(written[1:], abs=0.003)
+
+
+@pytest.mark.parametrize(("bpm", "origin"), [(90, "from the melody"), (120, "from the file")])
+def test_the_default_tempo_is_believed_only_if_it_was_played_to(command, tmp_path, bpm, origin):
+    notes = in_time(LANG_SYNE[0], bpm)
+    notes[:, 0] += np.random.default_rng(0).normal(0, 0.012, len(notes))
+    write_midi(tmp_path / "in.mid", events_of(notes))
+    _, output, _ = command("harmonize", tmp_path / "in.mid")
+    assert f"4/4, {bpm} BPM" in output
+    assert origin in output
 
 
 def test_a_pickup_bar_and_tempo_changes_survive(command, tmp_path):
@@ -164,6 +174,7 @@ def test_a_few_notes_are_enough(command, tmp_path, count):
         (("--pattern", "tango"), "choose from held"),
         (("--quantize", "1/7"), "not a note value"),
         (("--downbeat", "1"), "needs --bpm"),
+        (("--bpm", "110"), "own 93 BPM"),
         (("--meter", "fast"), "not a metre"),
     ],
 )
