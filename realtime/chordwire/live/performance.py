@@ -70,7 +70,6 @@ class Performance:
     def run(self, stream: AudioStream, stop_requested: Callable[[], bool]) -> None:
         """Play until asked to stop. However it ends, every note ends."""
         self._stream = stream
-        stream.start()
         for port in {self._rig.midi_in, self._rig.clock_in}:
             if port:  # Keys pressed while we were compiling are not music.
                 port.receive(0.0)

@@ -21,7 +21,7 @@ _CLOSING_WAIT_S = 4.5
 # The longest that the scribe thread can keep the GIL from the worker; Python's default is 5 ms.
 _SWITCH_INTERVAL_S = 0.0005
 # Above every ordinary program, and below the audio threads that feed us.
-_REAL_TIME_PRIORITY = 1
+_REAL_TIME_RANK = 1
 
 
 class StopRequest:
@@ -85,9 +85,18 @@ def undisturbed() -> Iterator[None]:
         atexit.register(gc.freeze)  # Python's last collections would hold up the exit.
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        stack.enter_context(priority(real_time=True))
+        yield
+
+
+@contextlib.contextmanager
+def priority(*, real_time: bool) -> Iterator[None]:
+    """Schedule this thread, and any that it starts, as real-time or not. Only Linux needs this."""
+    with contextlib.ExitStack() as stack:
         if sys.platform == "linux":
             before = os.sched_getscheduler(0), os.sched_getparam(0)
+            policy, rank = (os.SCHED_FIFO, _REAL_TIME_RANK) if real_time else (os.SCHED_OTHER, 0)
             with contextlib.suppress(OSError):  # Most users have no real-time allowance.
-                os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_REAL_TIME_PRIORITY))
+                os.sched_setscheduler(0, policy, os.sched_param(rank))
                 stack.callback(os.sched_setscheduler, 0, *before)
         yield

@@ -10,7 +10,7 @@ from chordwire.live.compiling import when_compiling
 from chordwire.live.display import Display
 from chordwire.live.meters import Meters
 from chordwire.live.performance import Performance
-from chordwire.live.process import stop_requests, undisturbed
+from chordwire.live.process import priority, stop_requests, undisturbed
 from chordwire.live.rig import Rig, open_rig
 from chordwire.live.take import Take
 from chordwire.screen.link import ScreenLink
@@ -77,6 +77,9 @@ def run_live(
                         running.enter_context(context)
                     if screen and rig.notices:  # The screen hides what was just printed.
                         display.notify(0.0, " ".join(rig.notices))
+                    # PortAudio's thread can spin on PulseAudio's, which it would then starve.
+                    with priority(real_time=False):
+                        stream.start()
                     performance.run(stream, lambda: stop.made)
             finally:
                 with contextlib.suppress(OSError):  # The terminal may be what has gone.
