@@ -75,7 +75,8 @@ class _Stages:
         instrument = load_instrument(options.preset)
         settings = self.settings = instrument.settings
         self.listener = Listener(instrument.atoms, instrument.atom_pitches)
-        self.attention = Attention(_keys(instrument, options.pitch_range))
+        keys = _keys(instrument, options.pitch_range)
+        self.attention = Attention(keys)
         self.network = Network(instrument.weights)
         model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)
         self.filter = NoteFilter(settings, PitchPrior(model))
@@ -83,6 +84,7 @@ class _Stages:
         self.listener.analyser.refine_hz(CONCERT_A_HZ)
         for _ in range(_SILENT_HOPS):
             self.hear(np.zeros(HOP_SAMPLES, np.float32), tuner.ratio)
+            self.network.step(self.listener.scene.values, np.array(keys, np.int32))
         bends = settings.one_note if options.bend is None else options.bend
         self.tracker = NoteTracker(
             self.listener, self.network.evidence, tuner, one_note=settings.one_note, bends=bends

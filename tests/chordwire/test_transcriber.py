@@ -202,3 +202,15 @@ def test_doubles_lists_and_one_column_are_taken():
     expected = Transcriber("guitar", RATE).process(audio)
     for block in (audio.astype(float), audio.tolist(), audio[:, None]):
         assert Transcriber("guitar", RATE).process(block) == expected
+
+
+@pytest.mark.parametrize("preset", ["guitar", "voice"])
+def test_the_length_of_a_silent_lead_in_changes_nothing(preset):
+    audio, leads_s = jumble(5, RATE), (0.0, 0.13, 3.0)
+    first, *others = (
+        [(n.number, n.velocity, n.onset_s - lead_s) for n in notes]
+        for lead_s in leads_s
+        for notes in [hear(preset, np.pad(audio, (round(lead_s * RATE), 0)), RATE)]
+    )
+    assert first
+    np.testing.assert_allclose(others, [first, first], atol=0.002)

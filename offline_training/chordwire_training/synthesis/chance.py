@@ -19,7 +19,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 def pick(rng: Generator, items: Sequence[_Item]) -> _Item:
     """Draw one of `items`."""
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def pick_by_share(rng: Generator, shares: Mapping[_Item, float]) -> _Item:

@@ -41,7 +41,7 @@ def harmonic_atom(pitch: float, slope: float = 1.0) -> Floats:
 def generic(span: tuple[int, int], slopes: Sequence[float]) -> Dictionary:
     """Return an atom for each pitch and slope."""
     pitches = np.repeat(np.arange(span[0], span[1] + 1, dtype=np.int32), len(slopes))
-    atoms = [harmonic_atom(p, slopes[index % len(slopes)]) for index, p in enumerate(pitches)]
+    atoms = [harmonic_atom(p, slope) for p in range(span[0], span[1] + 1) for slope in slopes]
     return Dictionary(np.array(atoms), pitches)
 
 
@@ -59,7 +59,7 @@ def of_timbre(timbre: Timbre, span: tuple[int, int]) -> Dictionary:
     atoms = np.empty((len(pitches), BIN_COUNT), np.float32)
     for atom, pitch, index in zip(atoms, pitches, nearest, strict=True):
         moved = np.interp(BIN_PITCHES - (pitch - recorded[index]), BIN_PITCHES, spectra[index])
-        atom[:] = _atom(moved.astype(np.float32), pitch)
+        atom[:] = _atom(moved.astype(np.float32), int(pitch))
     return Dictionary(atoms, pitches)
 
 

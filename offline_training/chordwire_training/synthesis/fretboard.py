@@ -16,7 +16,7 @@ _HAND_FRETS = 4
 def _grip(rng: Generator) -> dict[int, int]:
     """Return the pitch on each sounding string, for a chord within one hand's reach."""
     chord, position = random_chord(rng), pick(rng, (0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 10))
-    grip = {}
+    grip: dict[int, int] = {}
     for string in range(pick(rng, (0, 0, 1, 1, 2)), len(_OPEN_STRINGS)):
         reach = _OPEN_STRINGS[string] + position + np.arange(_HAND_FRETS)
         tones = [int(pitch) for pitch in reach if pitch % 12 in chord]

@@ -66,7 +66,7 @@ def make_sample(pitch: float, audio: Floats) -> Sample:
 def _retuned(sample: Sample) -> Sample:
     """Replace the nominal pitch by the measured one: some recordings are 30 cents out."""
     analyser, nominal_hz, found_hz = Analyser(), pitch_to_hz(sample.pitch), []
-    for hop in hops(sample.audio[: SAMPLE_RATE_HZ * 2 // 3] / 8, SAMPLE_RATE_HZ):
+    for hop in hops(sample.audio[: SAMPLE_RATE_HZ * 2 // 3] / np.float32(8), SAMPLE_RATE_HZ):
         analyser.step(hop)
         found_hz.append(analyser.refine_hz(nominal_hz))
     error = 12 * np.log2(np.median(found_hz[len(found_hz) // 4 :]) / nominal_hz)

@@ -21,13 +21,15 @@ _TURN_HOPS = 8
 
 
 @kernel
-def _choose(scene: Floats, evidence: Floats, low: int, high: int, hop: int, keys: Ints) -> int:
+def _choose(scene: Floats, evidence: Floats, low: int, high: int, turn: Ints, keys: Ints) -> int:
     saliences = scene[SALIENCE:RISE]
-    attack = scene[BAND_RISES].max() > _ATTACK_RISE
-    least_salience = max(saliences.max() - _SALIENCE_REACH, 0.0)
+    largest, attack = saliences.max(), scene[BAND_RISES].max() > _ATTACK_RISE
+    # Digital silence takes no turns, so its length has no bearing on what follows.
+    turn[0] = (turn[0] + 1) % _TURN_HOPS if largest > 0 else -1
     count = 0
     for key in range(low, high):
-        wanted = attack or saliences[key] > least_salience or (key + hop) % _TURN_HOPS == 0
+        wanted = attack or key % _TURN_HOPS == turn[0]
+        wanted |= saliences[key] > max(largest - _SALIENCE_REACH, 0.0)
         wanted |= max(evidence[key, ONSET], evidence[key, SOUNDING]) > _DOUBT_LOG_ODDS
         for near in range(max(key - _NEAR_KEYS, 0), min(key + _NEAR_KEYS + 1, PITCH_COUNT)):
             wanted |= evidence[near, SOUNDING] > _LIKELY_LOG_ODDS
@@ -40,12 +42,10 @@ class Attention:
     """Picks from the keys in `span`, counted from the piano's lowest."""
 
     def __init__(self, span: range) -> None:
-        self._span = span
+        self._low, self._high = span.start, span.stop
         self._keys = np.zeros(PITCH_COUNT, np.int32)
-        self._hop = 0
+        self._turn = np.zeros(1, np.int32)
 
     def choose(self, scene: Floats, evidence: Floats) -> Ints:
         """Return the keys to look at, given this hop's scene and the last hop's evidence."""
-        self._hop += 1
-        span = self._span
-        return self._keys[: _choose(scene, evidence, span.start, span.stop, self._hop, self._keys)]
+        return self._keys[: _choose(scene, evidence, self._low, self._high, self._turn, self._keys)]
