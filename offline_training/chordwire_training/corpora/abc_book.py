@@ -303,7 +303,7 @@ def _pitches(sign: str, name: str, sharps: int) -> tuple[int, int]:
 
     def midi(source: str) -> int:
         spelt, _ = abcFormat.ABCNote().getPitchName(source, key.KeySignature(sharps))
-        return round(pitch.Pitch(spelt).ps)
+        return round(float(pitch.Pitch(spelt).ps))
 
     return midi("=" + name), midi(sign + name)
 

@@ -95,7 +95,7 @@ def time_in_spans(
     np.add.at(slopes, cells, signs)
     np.add.at(offsets, cells, signs * edges)
     sounded = slopes.cumsum(axis=0)[:-1] * lines[:, None] - offsets.cumsum(axis=0)[:-1]
-    return np.diff(sounded, axis=0).round(6)
+    return np.asarray(np.diff(sounded, axis=0).round(6))
 
 
 def _shares_of_bars(

@@ -104,8 +104,8 @@ def _read_part(measures: list[Element], part: int, bars: list[Bar], remarks: lis
         shifts.append(shift)
         _simplify(measure, symbols, remarks)
     velocity, in_meter, in_key = DEFAULT_VELOCITY, COMMON_TIME, None
-    for measure, bar, shift in zip(_import(measures), bars, shifts, strict=False):
-        flat = measure.flatten()
+    for imported, bar, shift in zip(_import(measures), bars, shifts, strict=False):
+        flat = imported.flatten()
         levels = [(-1.0, velocity)]
         for item in flat:
             offset = float(flat.elementOffset(item))
@@ -136,7 +136,7 @@ def _read_part(measures: list[Element], part: int, bars: list[Bar], remarks: lis
 
 def _velocity(dynamic: dynamics.Dynamic) -> int:
     """Spread music21's loudness over the velocities that players use: p is 57, f is 92."""
-    return round(22 + 100 * dynamic.volumeScalar)
+    return round(22 + 100 * float(dynamic.volumeScalar))
 
 
 def _import(measures: list[Element]) -> list[stream.Measure]:
@@ -144,7 +144,7 @@ def _import(measures: list[Element]) -> list[stream.Measure]:
     SubElement(SubElement(root, "part-list"), "score-part", id="P")
     SubElement(root, "part", id="P").extend(measures)
     with warnings.catch_warnings(action="ignore"):
-        score = MusicXMLImporter().xmlRootToScore(root)
+        score = MusicXMLImporter().xmlRootToScore(root)  # type: ignore[no-untyped-call]
     return list(score.parts[0].getElementsByClass(stream.Measure)) if score else []
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.files.midi import DEFAULT_BPM
+from chordwire.files.midi_writer import DEFAULT_BPM
 from chordwire_training.corpora import parts
 from chordwire_training.corpora.collection import Collection, Progress, collect
 from chordwire_training.corpora.midi_tracks import played_chords, strikes

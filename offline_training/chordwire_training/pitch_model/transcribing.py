@@ -95,6 +95,6 @@ def _tally(clip: Clip, found: Flags) -> list[list[int]]:
     )
     hits = len(mir_eval.util.match_events(labelled, heard, 1))
     return [
-        [np.count_nonzero(roll) for roll in (found & clip.sounding, found, clip.sounding)],
+        [int(roll.sum()) for roll in (found & clip.sounding, found, clip.sounding)],
         [hits, len(heard), len(labelled)],
     ]

@@ -54,7 +54,7 @@ class Duration(Submodel):
     name, letter, rows = "duration", "D", 2
 
     def row(self, memory: int, distance: Ints) -> Ints:
-        return (distance == 0).astype(np.int32)
+        return np.asarray(distance == 0, np.int32)
 
 
 class Voice(Submodel):
