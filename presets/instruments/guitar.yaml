@@ -16,7 +16,7 @@ start_probability: 0.7
 deadline_ms: 55
 end_lag_ms: -20
 end_probability: 0.2
-dropout_ms: 20
+hold_ms: 20
 late_start_probability: 0.98
 sure_probability: 0.99
 patience_ms: 60

@@ -13,11 +13,12 @@ low_pitch: 38
 high_pitch: 85
 one_note: true
 onset_window_ms: 130
-deadline_ms: 115
+deadline_ms: 110
 start_probability: 0.4
-dropout_ms: 30
-sure_probability: 0.65
+hold_ms: 30
+sure_probability: 0.7
 patience_ms: 70
 late_start_probability: 0.97
 quietest_db: -22
 shortest_repeat_ms: 110
+bridge_dropouts: true

@@ -12,6 +12,7 @@ from chordwire.evidence.attention import Attention
 from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import Network
 from chordwire.kernel import Floats
+from chordwire.notes.dropouts import Dropouts
 from chordwire.notes.filter import NoteFilter
 from chordwire.notes.prior import PitchPrior
 from chordwire.notes.tracker import NoteTracker
@@ -81,6 +82,8 @@ class _Stages:
         model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)
         self.filter = NoteFilter(settings, PitchPrior(model))
         self.filter.step(self.network.evidence, self.listener.scene.reference_db, now_s)
+        self.dropouts = Dropouts()
+        self.dropouts.ends_in(np.zeros(HOP_SAMPLES, np.float32))
         self.listener.analyser.refine_hz(CONCERT_A_HZ)
         for _ in range(_SILENT_HOPS):
             self.hear(np.zeros(HOP_SAMPLES, np.float32), tuner.ratio)
@@ -204,6 +207,8 @@ class Transcriber:
         self._hops += 1
         now_s = self._hops * HOP_S - self._microphone.delay_s
         stages.hear(hop, self._tuner.ratio)
+        if stages.settings.bridge_dropouts and stages.dropouts.ends_in(hop):
+            stages.filter.bridge(now_s)
         reference_db = stages.listener.scene.reference_db
         if count := stages.filter.step(stages.network.evidence, reference_db, now_s):
             earliest_s = now_s - self.latency + _SLACK_S

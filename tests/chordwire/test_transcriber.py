@@ -214,3 +214,10 @@ def test_the_length_of_a_silent_lead_in_changes_nothing(preset):
     )
     assert first
     np.testing.assert_allclose(others, [first, first], atol=0.002)
+
+
+@pytest.mark.parametrize("pitch", [45, 60, 72])
+def test_a_straight_note_does_not_swoop_as_it_stops(pitch):
+    sung = sing(pitch, 0.6, RATE, bend=lambda times: 0 * times)
+    (note,) = hear("voice", mix([(0.2, sung)], RATE), RATE)
+    assert np.abs([0, *note.bends]).max() < 0.15

@@ -33,7 +33,9 @@ _SLOW_FALL_DB = np.float32(2.5 * HOP_S)
 _SLOW_RISE_SHARE = np.float32(HOP_S / 0.15)
 # Without a lowest reference, the room's noise would be turned up to full scale in a long silence.
 QUIETEST_DB = np.float32(-56.0)
-_QUICK, _SLOW, _REFERENCE = range(3)
+# A sound has stopped when the short window holds this little of the long one's peak power.
+_CUT_OFF_SHARE = 0.1
+_QUICK, _SLOW, _REFERENCE, _FRESHNESS = range(4)
 
 
 @kernel
@@ -61,10 +63,9 @@ def _compose(
 ) -> None:
     one = np.float32(1.0)
     now_db, before_db = past_db[hop % len(past_db)], past_db[(hop + 1) % len(past_db)]
-    loudest = np.float32(0.0)
-    for index in range(BIN_COUNT):
-        loudest = max(loudest, power[LONG, index], power[MIDDLE, index], power[SHORT, index])
-    loudest_db = np.float32(10.0) * np.log10(loudest)
+    long, middle, short = power[LONG].max(), power[MIDDLE].max(), power[SHORT].max()
+    followers[_FRESHNESS] = short / long
+    loudest_db = np.float32(10.0) * np.log10(max(long, middle, short))
     _follow(loudest_db, followers)
 
     flat = power.reshape(-1)
@@ -100,13 +101,18 @@ class Scene:
     def __init__(self) -> None:
         self.values = np.zeros(SCENE_SIZE, np.float32)
         self._past_db = np.full((_RISE_HOPS + 1, RISE), QUIETEST_DB - RANGE_DB, np.float32)
-        self._followers = np.full(3, QUIETEST_DB, np.float32)
+        self._followers = np.full(4, QUIETEST_DB, np.float32)
         self._hop = 0
 
     @property
     def reference_db(self) -> float:
         """The level, against full scale, that the scene's levels are relative to."""
         return float(self._followers[_REFERENCE])
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether the sound has just stopped, so that only its smear is left in the spectra."""
+        return bool(self._followers[_FRESHNESS] < _CUT_OFF_SHARE)
 
     def step(self, power: Floats, salience: Floats) -> None:
         """Take in one hop."""

@@ -57,7 +57,7 @@ class _Rules(NamedTuple):
     late_start_log_odds: float
     end_log_odds: float
     end_lag_s: float
-    dropout_s: float
+    hold_s: float
     shortest_repeat_s: float
 
 
@@ -181,7 +181,7 @@ def _commit(
         ended_s = min(state[key, _FADED_S] + HOP_S - rules.end_lag_s, now_s)
         if successor >= 0 and state[successor, _START_SCORE] > NEVER:
             ended_s = min(now_s if decided[key] else ended_s, state[successor, _ONSET_S])
-        elif now_s - state[key, _FADED_S] < rules.dropout_s + HOP_S / 2:
+        elif now_s - state[key, _FADED_S] < rules.hold_s + HOP_S / 2:
             continue
         state[key, _IS_ON] = False
         count = _change(changes, count, key, False, ended_s)
@@ -224,7 +224,7 @@ class NoteFilter:
             late_start_log_odds=_logit(settings.late_start_probability) + caution,
             end_log_odds=_logit(settings.end_probability),
             end_lag_s=settings.end_lag_ms / 1000,
-            dropout_s=settings.dropout_ms / 1000,
+            hold_s=settings.hold_ms / 1000,
             shortest_repeat_s=settings.shortest_repeat_ms / 1000,
         )
 
@@ -233,6 +233,14 @@ class NoteFilter:
         _weigh(evidence, reference_db, now_s, self._rules, self._state, self._ratios)
         self._prior.decide(self._ratios, self._settings.prior_weight, self._decided)
         return _commit(evidence, self._decided, now_s, self._rules, self._state, self.changes)
+
+    def bridge(self, now_s: float) -> None:
+        """Say that a dropout has just ended, so that the return of the sound is no new note."""
+        for key in np.flatnonzero(self._state[:, _IS_ON]):
+            near = self._state[max(key - _STRAY_KEYS, 0) : key + _STRAY_KEYS + 1]
+            earliest_s = now_s + _SAME_ONSET_S - self._rules.shortest_repeat_s
+            near[:, _STARTED_S] = np.maximum(near[:, _STARTED_S], earliest_s)
+            near[:, _FADED_S] = now_s
 
     def silence(self, now_s: float) -> None:
         """Forget the notes that sound: their ends have been sent."""

@@ -95,6 +95,8 @@ class NoteTracker:
             self._tuner.rest(hops * HOP_S)
             if self._wheel and self._one_note and now_s > self._ended_s[None] + _RELEASE_S:
                 self._send_bend(now_s, 0.0, None)
+        elif self._listener.scene.is_cut_off:
+            return
         for key, note in self._notes.items():
             estimate = self._estimate(key)
             note.estimates.append(estimate)

@@ -44,7 +44,8 @@ class InstrumentSettings(store.Document):
     quietest_db: float = Field(default=-40, ge=-70, le=-10)
     end_probability: _Probability = 0.5
     end_lag_ms: float = Field(default=30, ge=-50, le=50)
-    dropout_ms: float = Field(default=10, ge=0, le=50)
+    hold_ms: float = Field(default=10, ge=0, le=50)
+    bridge_dropouts: bool = False
     shortest_repeat_ms: float = Field(default=65, ge=40, le=500)
     pitch_model: str = "pitch"
     prior_weight: float = Field(default=0.2, ge=0, le=1)
