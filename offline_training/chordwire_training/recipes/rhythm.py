@@ -108,11 +108,11 @@ def songs_in(metre: tuple[int, bool], sheets: Sequence[LeadSheet]) -> list[Song]
 
 def cluster(songs: list[Song], count: int, rng: np.random.Generator) -> list[list[Song]]:
     """Group songs by their gaps at each place in the beat: hard EM on a multinomial mixture."""
-    habits = np.zeros((len(songs), TICKS_PER_BEAT, LONGEST_GAP_TICKS + 1))
-    for habit, song in zip(habits, songs, strict=True):
+    tallies = np.zeros((len(songs), TICKS_PER_BEAT, LONGEST_GAP_TICKS + 1))
+    for tally, song in zip(tallies, songs, strict=True):
         places, _, gaps = np.unravel_index(song.cells, GAPS_SHAPE)
-        np.add.at(habit, (places % TICKS_PER_BEAT, gaps), song.counts)
-    habits = habits.reshape(len(songs), -1)
+        np.add.at(tally, (places % TICKS_PER_BEAT, gaps), song.counts)
+    habits = tallies.reshape(len(songs), -1)
     groups = rng.integers(count, size=len(songs))
     for _ in range(CLUSTERING_ROUNDS):
         models = np.eye(count)[groups].T @ habits + 0.1

@@ -73,7 +73,7 @@ class BeatTracker:
         periods_s = (due_s - states[:, DUE]) / LOOKAHEAD_BEATS
         beats = guesses["place"] / TICKS_PER_BEAT + (self._onset_s - states[:, DUE]) / periods_s
         metres = guesses["bar"] // TICKS_PER_BEAT
-        readings = []
+        readings: list[BeatPosition] = []
         while len(readings) < MOST_READINGS and weights[best := int(weights.argmax())]:
             metre = int(metres[best])
             apart = (beats - beats[best] + metre / 2) % metre - metre / 2

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chordwire.events import Event
 from chordwire.kernel import Floats, kernel
@@ -110,7 +111,7 @@ class Keyboard:
 
 
 @kernel
-def _render(bank: Floats, state: Floats, sound: Floats) -> None:
+def _render(bank: Floats, state: NDArray[np.float64], sound: Floats) -> None:
     cos, sin, turn_cos, turn_sin = bank[_COS], bank[_SIN], bank[_TURN_COS], bank[_TURN_SIN]
     gain, level, floor, decay = bank[_GAIN], bank[_LEVEL], bank[_FLOOR], bank[_DECAY]
     attack, used, frame = np.float32(state[_ATTACK]), int(state[_USED]), int(state[_FRAME])
@@ -134,7 +135,7 @@ def _render(bank: Floats, state: Floats, sound: Floats) -> None:
 
 
 @kernel
-def _control(bank: Floats, state: Floats, used: int) -> int:
+def _control(bank: Floats, state: NDArray[np.float64], used: int) -> int:
     """Drop the notes that have died away, glide the tuning, and return the lanes still in use."""
     for first in range(used - LANES, -1, -LANES):
         if bank[_KEY, first] == _RELEASED and bank[_LEVEL, first] < SILENT_LEVEL:
