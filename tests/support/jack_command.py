@@ -23,10 +23,14 @@ def live_command(folder, backend, *options):
 
 
 def memory_mb(pid):
-    """Return the peak resident memory of a process, and then of each of its children."""
+    """Return the peak resident memory of a process, and then of each of its children.
+
+    It leaves out the JACK server's shared memory, which each copy of libjack maps whole.
+    """
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     statuses = [Path(f"/proc/{each}/status").read_text() for each in (pid, *children)]
-    return [int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024 for status in statuses]
+    sizes_kb = [dict(re.findall(r"(\w+):\s*(\d+) kB", status)) for status in statuses]
+    return [(int(size["VmHWM"]) - int(size["RssShmem"])) / 1024 for size in sizes_kb]
 
 
 class Stage:

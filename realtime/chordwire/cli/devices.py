@@ -1,12 +1,22 @@
 """`chordwire devices`: what there is to listen to, play through and send to."""
 
+import contextlib
+
 from chordwire.cli.console import say, show_table, warn
 from chordwire.devices.audio import Direction, audio_devices
 from chordwire.errors import ChordwireError
 
+_JACK_PORTS = {
+    "--input": ("is_audio", "is_output"),
+    "--output": ("is_audio", "is_input"),
+    "--midi-in, --clock": ("is_midi", "is_output"),
+    "--midi-out": ("is_midi", "is_input"),
+}
+
 
 def devices() -> None:
     """List the audio devices and MIDI ports."""
+    from chordwire.devices.jack_server import JackConnection
     from chordwire.devices.midi_system import MidiSystem
 
     try:
@@ -20,6 +30,10 @@ def devices() -> None:
             _show_ports(f"{midi.name} MIDI outputs (--midi-out)", midi.outputs())
     except ChordwireError as error:
         warn(f"No MIDI: {error}.")
+    with contextlib.suppress(ChordwireError), contextlib.closing(JackConnection("list")) as server:
+        for heading, kind in _JACK_PORTS.items():
+            ports = server.client.get_ports(**dict.fromkeys(kind, True))
+            _show_ports(f"With --backend jack: {heading}", [port.name for port in ports])
 
 
 def _show_audio(direction: Direction, heading: str) -> None:

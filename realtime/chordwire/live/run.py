@@ -17,7 +17,7 @@ from chordwire.screen.link import ScreenLink
 from chordwire.session import Session
 from chordwire.settings import Settings
 
-_COMPILING = "Compiling the engine for this computer. This takes a minute, and only the first time."
+_COMPILING = "Compiling the engine for this computer. Only the first start waits for this."
 
 
 class Plan(NamedTuple):

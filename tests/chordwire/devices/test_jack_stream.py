@@ -1,4 +1,5 @@
 import ctypes
+import sys
 
 import mido
 import numpy as np
@@ -110,6 +111,15 @@ def test_the_transport_comes_with_the_masters_bars(server, stream):
     assert stream.transport()[3:] == (7.25, 93, 3, 4)
     daw.transport_stop()
     read_until(stream, lambda _: not stream.transport().rolling, "the stop")
+
+
+def test_devices_lists_the_servers_ports(server, stream, command, monkeypatch):
+    for library in ("sounddevice", "rtmidi"):  # They would keep this server for the whole process.
+        monkeypatch.setitem(sys.modules, library, None)
+    status, out, _ = command("devices")
+    assert status == 0
+    assert "--input\n  system:capture_1\n" in out
+    assert "--clock\n  Chordwire:midi_out\n" in out
 
 
 def test_a_port_that_is_missing_or_leaves_is_named(server, stream):

@@ -4,10 +4,14 @@ import mido
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import settings as limits
+from hypothesis import strategies as st
 
 from chordwire import ChordwireError, Event
 from chordwire.beat.position import BeatPosition
 from chordwire.files.midi import read_midi, write_midi
+from chordwire.files.midi_writer import Tempo
 from chordwire.live.take import Take
 from chordwire.live.take_file import TakeFile
 from chordwire.output.settle import Settler, settle
@@ -136,6 +140,24 @@ def test_the_takes_bar_lines_are_the_hosts(tmp_path):
     tempos = [round(mido.tempo2bpm(m.tempo), 2) for m in file if m.type == "set_tempo"]
     assert 93 in tempos
     assert len(tempos) < 12
+
+
+meters = st.sampled_from([Meter(4, 4), Meter(6, 8), Meter(12, 2), Meter(1, 16)])
+
+
+@limits(max_examples=30)
+@given(st.lists(st.tuples(st.floats(0.01, 30), st.floats(20, 400), meters), max_size=8))
+def test_notes_keep_their_times_whatever_a_host_does(bars):
+    take, now_s, onsets_s = TakeFile(Settings()), 0.0, []
+    for place, (gap_s, bpm, meter) in enumerate(bars):
+        now_s += gap_s
+        onsets_s.append(now_s)
+        take.add(note(now_s, 60 + place))
+        take.add_downbeat(Tempo(now_s, bpm, meter))
+        take.to_bytes(now_s)
+    file = mido.MidiFile(file=io.BytesIO(take.to_bytes(now_s + 1)))
+    kept_s = [time_s for _, time_s, status, *_ in music(file) if status == 0x90]
+    assert kept_s == pytest.approx(onsets_s, abs=0.005)
 
 
 def test_the_recording_is_whole_before_the_run_ends(tmp_path):
