@@ -31,7 +31,7 @@ void Bridge::restart(double sampleRate, uint32_t blockFrames) {
 void Bridge::exchange(const float* const* inputs, float* const* outputs, uint32_t frames, const Request& request) {
     while (request.offline && !request.bypassed && supervisor.worthWaitingFor()) pauseOffline();
     const bool feeding = engineUp() && !request.bypassed && (request.offline || keepsUp(frames));
-    followChanges(feeding, request);
+    followChanges(feeding, bounceBegins(inputs, frames, request) || restarted_, request);
     if (feeding) {
         send(inputs, frames, request);
         // Once the backlog is within the lead, all that is due in this block has been found.
@@ -70,14 +70,25 @@ bool Bridge::keepsUp(uint32_t frames) {
     return !catchingUp_;
 }
 
+// A bounce starts afresh when the transport rolls, however much silence the host ran first.
+// Where the position lags, the sound at the top of a song comes before the transport does.
+bool Bridge::bounceBegins(const float* const* inputs, uint32_t frames, const Request& request) {
+    const bool playing = request.transport.playing;
+    if (restarted_ || !request.offline || (last_.transport.playing && !playing)) bouncing_ = false;
+    if (bouncing_ || !request.offline) return false;
+    const auto sounds = [&](const float* input) {
+        return std::any_of(input, input + frames, [](float sample) { return sample != 0; });
+    };
+    bouncing_ = playing || (positionLags_ && std::any_of(inputs, inputs + channelCount, sounds));
+    return bouncing_;
+}
+
 // Any break in what the engine hears starts a new epoch: the notes end here and now, and both
 // sides drop what is left of the old one.
-void Bridge::followChanges(bool feeding, const Request& request) {
+void Bridge::followChanges(bool feeding, bool afresh, const Request& request) {
     const uint32_t enginesStarted = supervisor.enginesStarted();
-    // A bounce starts afresh when the transport rolls, however much silence the host ran first.
-    const bool rolls = request.offline && request.transport.playing && !last_.transport.playing;
-    if (restarted_ || rolls || feeding != feeding_ || enginesStarted != enginesStarted_ ||
-        request.offline != last_.offline || request.aligned != last_.aligned) {
+    if (afresh || feeding != feeding_ || enginesStarted != enginesStarted_ || request.offline != last_.offline ||
+        request.aligned != last_.aligned) {
         outbox.silence();
         if (shared_) shared_->epoch = ++epoch_;
     }
@@ -85,6 +96,13 @@ void Bridge::followChanges(bool feeding, const Request& request) {
     feeding_ = feeding;
     enginesStarted_ = enginesStarted;
     last_ = request;
+}
+
+Transport Bridge::transportOfInput(const Request& request) const {
+    Transport transport = request.transport;
+    const double lagS = positionLags_ ? double(delayFrames(request.aligned)) / sampleRate_ : 0;
+    transport.quartersIntoBar += lagS * transport.quartersPerMinute / 60;
+    return transport;
 }
 
 void Bridge::send(const float* const* inputs, uint32_t frames, const Request& request) {
@@ -96,7 +114,7 @@ void Bridge::send(const float* const* inputs, uint32_t frames, const Request& re
             shared_->audio[(clock_ + frame) % ringFrames][channel] = inputs[channel][frame];
     shared_->blocks[written % ringBlocks] = {
         clock_, frames, epoch_, sampleRate_, request.offline, delayFrames(request.aligned),
-        request.aligned ? leadFrames_ : 0, request.controls, request.transport,
+        request.aligned ? leadFrames_ : 0, request.controls, transportOfInput(request),
     };
     shared_->blocksWritten = written + 1;
 }

@@ -38,7 +38,9 @@ private:
     bool engineUp() const;
     uint64_t backlogFrames() const;
     bool keepsUp(uint32_t frames);
-    void followChanges(bool feeding, const Request& request);
+    bool bounceBegins(const float* const* inputs, uint32_t frames, const Request& request);
+    void followChanges(bool feeding, bool afresh, const Request& request);
+    Transport transportOfInput(const Request& request) const;
     void send(const float* const* inputs, uint32_t frames, const Request& request);
     void receive(bool aligned);
     void passThrough(const float* const* inputs, float* const* outputs, uint32_t frames, uint32_t delay);
@@ -48,10 +50,12 @@ private:
     std::vector<std::array<float, channelCount>> line_{lineFrames};
 
     Shared* const shared_ = supervisor.shared();
+    // Hosts give the position of a plugin's input, but Ardour gives that of its delayed output.
+    const bool positionLags_ = system::hostIsArdour();
     uint32_t sampleRate_ = 0, leadFrames_ = 0, delayFrames_ = 0;
     uint64_t clock_ = 0, restartFrame_ = 0, slowUntilFrame_ = 0;
     uint32_t epoch_ = 0, enginesStarted_ = 0;
-    bool restarted_ = false, feeding_ = false, catchingUp_ = false;
+    bool restarted_ = false, feeding_ = false, catchingUp_ = false, bouncing_ = false;
     Request last_{};
 };
 

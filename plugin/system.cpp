@@ -6,6 +6,7 @@
 #ifdef _WIN32
 #include <windows.h>
 #else
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -140,6 +141,8 @@ std::filesystem::path configFolder() {
 #endif
 }
 
+bool hostIsArdour() { return dlsym(RTLD_DEFAULT, "_ZN6ARDOUR8revisionE") != nullptr; }
+
 #else  // Windows
 
 namespace {
@@ -218,6 +221,8 @@ std::filesystem::path configFolder() {
     const wchar_t* const local = _wgetenv(L"LOCALAPPDATA");
     return std::filesystem::path(local ? local : L"") / L"chordwire";
 }
+
+bool hostIsArdour() { return GetModuleHandleW(L"ardour-3.dll") != nullptr; }
 
 #endif
 

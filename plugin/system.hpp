@@ -44,4 +44,7 @@ private:
 // Chordwire's folder for settings, as the engine's platformdirs finds it.
 std::filesystem::path configFolder();
 
+// Whether the host is built on Ardour's library. LV2 gives a plugin no way to ask.
+bool hostIsArdour();
+
 }  // namespace chordwire::system

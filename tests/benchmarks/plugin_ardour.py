@@ -3,11 +3,13 @@
     PYTHONPATH=realtime:offline_training:tests python tests/benchmarks/plugin_ardour.py CLIP
 
 CLIP is a recording with its labels beside it, as `<name>.notes.csv`. The clip plays in real time
-on an audio track, and a MIDI track records. The session is then exported twice through a
-synthesizer, to see that a bounce repeats.
+on an audio track, and a MIDI track records the notes and chords. The preset is an own one that
+only the saved project holds. The project is then exported twice through a synthesizer, to see that
+a bounce repeats.
 """
 
 import argparse
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -17,8 +19,11 @@ import numpy as np
 import soundfile
 import soxr
 
-from chordwire.bridge.controls import PRESETS
+from chordwire import Session
+from chordwire.bridge.controls import CHORDS, OWN, PRESETS
+from chordwire.bridge.own import offer
 from chordwire.cli.main import app
+from chordwire.events import CHORD_CHANNEL, NOTE_CHANNEL
 from chordwire.files.audio import read_audio
 from chordwire.files.labels import read_labels
 from chordwire.files.midi import read_midi
@@ -26,6 +31,7 @@ from chordwire_training.evaluation.notes import match_notes, note_match
 from support.plugin import installed_in
 
 RATE = 48_000
+ARDOUR_BPM = 120
 SUPERCLOCKS_PER_SAMPLE = 282_240_000 // RATE
 # Silence around the clip, so that the notes at its ends are recorded whole.
 LEAD_IN_S = 1.0
@@ -41,29 +47,28 @@ local one = ARDOUR.ChanCount(ARDOUR.DataType("midi"), 1)
 local midi = s:new_midi_track(one, one, false, ARDOUR.PluginInfo(), nil, nil, 1, "notes", last,
     normal, false):front()
 midi:input():midi(0):connect(audio:output():midi(0):name())
-assert(ARDOUR.LuaAPI.set_processor_param(plugin, parameter(plugin, "Preset"), preset))
-sleep(1) -- A VST3 takes the value with its next block.
+for name, choice in pairs({Preset = own, Chords = chords_on}) do
+    assert(ARDOUR.LuaAPI.set_processor_param(plugin, parameter(plugin, name), choice))
+end
+await_engine(plugin)
 """
 
 RECORD = """
 local s = load_session(folder, "take")
 local audio = s:route_by_name("clip")
 local plugin = audio:nth_plugin(0)
-local function value(name)
-    return (ARDOUR.LuaAPI.get_processor_param(plugin, parameter(plugin, name)))
-end
-local function status() return value("Status") end
-assert(value("Preset") == preset, "the project did not keep the preset")
-for _ = 1, 1500 do if status() == 1 then break end sleep(0.2) end
-assert(status() == 1, "the engine did not start")
-sleep(3)
+await_engine(plugin)
+assert(value(plugin, "Preset") == own, "the project did not keep the preset")
 local arm = s:route_by_name("notes"):rec_enable_control()
 arm:set_value(1, PBD.GroupControlDisposition.NoGroup)
 sleep(0.5)
 s:maybe_enable_record(false)
 s:request_roll(ARDOUR.TransportRequestSource.TRS_UI)
 local late = false
-repeat sleep(0.2); late = late or status() ~= 1 until s:transport_sample() > frames + 48000
+repeat
+    sleep(0.2)
+    late = late or value(plugin, "Status") ~= LISTENING
+until s:transport_sample() > frames + 48000
 s:request_stop(false, false, ARDOUR.TransportRequestSource.TRS_UI)
 sleep(1)
 arm:set_value(0, PBD.GroupControlDisposition.NoGroup)
@@ -82,6 +87,15 @@ local function parameter(processor, name)
             nth = nth + 1
         end
     end
+end
+local function value(plugin, name)
+    return (ARDOUR.LuaAPI.get_processor_param(plugin, parameter(plugin, name)))
+end
+local LISTENING = 1
+local function await_engine(plugin)
+    for _ = 1, 1500 do if value(plugin, "Status") == LISTENING then break end sleep(0.2) end
+    sleep(3)
+    assert(value(plugin, "Status") == LISTENING, "the engine is not listening")
 end
 """
 EPILOGUE = 's:save_state("", false, false, false, false, false); close_session(); print("> done")'
@@ -111,8 +125,9 @@ def place_clip(session, audio):
     tree.write(session / "take.ardour")
 
 
-def notes_in(path):
-    return np.array([(note.onset_s, note.offset_s, note.pitch) for note in read_midi(path).notes])
+def notes_in(path, channel=NOTE_CHANNEL):
+    notes = [note for note in read_midi(path).notes if note.channel == channel]
+    return np.array([(note.onset_s, note.offset_s, note.pitch) for note in notes])
 
 
 def bounce(session, path):
@@ -135,12 +150,16 @@ def main():
         if options.format == "vst3":
             scanner = ["/usr/lib/ardour7/ardour-vst3-scanner", home / ".vst3/Chordwire.vst3"]
             subprocess.run(["env", "LD_LIBRARY_PATH=/usr/lib/ardour7", *scanner], check=True)
-        choices = {"format": options.format.upper(), "preset": PRESETS.index(options.preset)}
-        run_lua(BUILD_SESSION, home, folder=str(session), **choices)
+        choices = {"own": PRESETS.index(OWN), "chords_on": CHORDS.index(True)}
+        offer({"instrument": options.preset})
+        run_lua(BUILD_SESSION, home, folder=str(session), format=options.format.upper(), **choices)
+        (home / ".config/chordwire/plugin-own.json").unlink()
+        shutil.rmtree(home / ".cache/chordwire")
         place_clip(session, audio)
         run_lua(RECORD, home, folder=str(session), frames=len(audio), **choices)
         takes = session.glob("interchange/*/midifiles/*.mid")
-        recorded = notes_in(max(takes, key=lambda path: path.stat().st_size))
+        take = max(takes, key=lambda path: path.stat().st_size)
+        recorded, chords_s = notes_in(take), notes_in(take, CHORD_CHANNEL)[:, 0]
         bounces = [bounce(session, home / f"bounce-{number}.wav") for number in (1, 2)]
 
         clip, written = session / "interchange/take/audiofiles/clip.wav", home / "file.mid"
@@ -154,6 +173,11 @@ def main():
             f"{name:10} {len(notes)} notes, F1 {note_match(labels, notes).f1:.3f}, "
             f"median onset error {1000 * np.median(errors_s):+.1f} ms"
         )
+    band = Session(RATE, preset=options.preset, chords=True, bpm=ARDOUR_BPM).process(audio)
+    wanted_s = [time for time, m, _ in band if m.type == "note_on" and m.channel == CHORD_CHANNEL]
+    for name, times_s in (("plugin", chords_s), ("session", wanted_s)):
+        lag_s = np.median(np.unique(times_s) % (60 / ARDOUR_BPM))
+        print(f"{name:10} chords come a median of {1000 * lag_s:.0f} ms after the beat")
     # The clip passes through too, so a bounce that held no notes would just be the clip.
     synthesized = np.corrcoef(bounces[0][: len(audio), 0], audio)[0, 1] < 0.99
     print(f"two bounces are equal: {synthesized and np.array_equal(*bounces)}")
