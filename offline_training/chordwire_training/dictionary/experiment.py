@@ -23,10 +23,11 @@ from chordwire_training.dictionary.sound_font import play_piano
 from chordwire_training.evaluation.notes import Labels, frame_match, note_match
 from chordwire_training.features import spectrogram
 from chordwire_training.instrument.labels import labelled_recordings, read_notes_file
+from chordwire_training.instrument.take import Notes
+from chordwire_training.recipes.instruments import DEBIAN_FONTS
 from chordwire_training.synthesis.timbres import FONTS, SAMPLE_RATE_HZ
 
 _SEED = 0
-_DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
 _NMF_UPDATES = 100
 # Neighbouring frames overlap by nine tenths, so NMF learns as much from every fourth.
 _NMF_STRIDE = 4
@@ -59,7 +60,7 @@ def score_clip(magnitudes: Floats, labels: Labels) -> dict[str, list[float]]:
     return scores
 
 
-def _rendered(played: Sequence[Labels], fonts: Path) -> Iterator[Clip]:
+def _rendered(played: Sequence[Notes], fonts: Path) -> Iterator[Clip]:
     for notes in played:
         for font in FONTS:
             yield spectrogram(play_piano(fonts / font, notes), SAMPLE_RATE_HZ), notes
@@ -87,7 +88,7 @@ def main() -> None:
     """Print the table of docs/dictionaries.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="recordings beside their labels")
-    parser.add_argument("--fonts", type=Path, default=_DEBIAN_FONTS)
+    parser.add_argument("--fonts", type=Path, default=DEBIAN_FONTS)
     options = parser.parse_args()
     rng = np.random.default_rng(_SEED)
     tuned_on, further = pieces(rng), chorales(FURTHER_CHORALES, rng)

@@ -80,7 +80,7 @@ def _play(
         for held in notes:
             if held[2] == pitch and held[1] > start:
                 end, held[1] = max(end, held[1]), start
-        notes.append([start, end, pitch, rng.integers(*_VELOCITIES)])
+        notes.append([start, end, pitch, int(rng.integers(*_VELOCITIES))])
     table = np.array([note for note in notes if note[1] > note[0]])
     table[:, :2] = _LEAD_IN_S + table[:, :2] * beat_s - [0, _GAP_S]
     return table

@@ -109,7 +109,7 @@ class _Clipping:
     def add(self, block: Floats) -> None:
         self._all += len(block)
         if len(block) and is_clipped(block):
-            self._flat += np.count_nonzero(np.abs(block) > 0.999 * np.abs(block).max())
+            self._flat += int(np.count_nonzero(np.abs(block) > 0.999 * np.abs(block).max()))
 
     @property
     def share(self) -> float:

@@ -25,11 +25,12 @@ from chordwire_training.instrument.take import Take
 from chordwire_training.synthesis.dictionaries import Dictionary
 
 _HELD_BACK_SHARE = 0.2
+_FEWEST_TO_HOLD_WHOLE = 4
 # Notes that already ring where a take is cut would sound newly struck, so the test hears a little
 # of what came before, and does not count it.
 _RUN_UP_S = 1.5
 _ONSET_TOLERANCE_S = 0.05
-# A shorter take has no fifth worth testing on, and is held back whole or not at all.
+# A shorter take has no fifth worth testing on.
 _SHORTEST_TO_CUT_S = 5.0
 # With fewer, one note more or less would decide.
 _FEWEST_TEST_NOTES = 10
@@ -106,28 +107,30 @@ def train_instrument(
 def hold_back(
     rng: Generator, takes: Sequence[Take], *, one_note: bool
 ) -> tuple[list[Take], list[HeldBack]]:
-    """Keep back the last fifth of each recording, and a fifth of the single notes' pitches."""
-    kept, held, short = list[Take](), list[HeldBack](), list[Take]()
-    for take in takes:
-        if take.single:
+    """Keep back a fifth of the labelled recordings, of the plain ones and of the single notes."""
+    kept, held = list[Take](), list[HeldBack]()
+    for labelled in (True, False):
+        alike = [take for take in takes if not take.single and bool(len(take.notes)) == labelled]
+        # The end of a piece repeats its start and flatters the new preset, so whole takes come
+        # first. The longest always stays, lest one take be most of the material.
+        alike.sort(key=lambda take: take.duration_s)
+        if len(alike) >= _FEWEST_TO_HOLD_WHOLE:
+            chosen = rng.permutation(len(alike) - 1)[: round(_HELD_BACK_SHARE * len(alike))]
+            kept += [take for index, take in enumerate(alike) if index not in chosen]
+            held += [HeldBack(alike[index]) for index in chosen]
             continue
-        if take.duration_s < _SHORTEST_TO_CUT_S:
-            short.append(take)
-            continue
-        cut_s = (1 - _HELD_BACK_SHARE) * take.duration_s
-        head = take.part(0, cut_s)
-        if len(take.notes) and not len(head.notes):
-            kept.append(take)
-            continue
-        kept.append(head)
-        held.append(HeldBack(take.part(cut_s - _RUN_UP_S, take.duration_s), _RUN_UP_S))
-    chosen = _fifth(rng, len(short))
-    kept += [take for index, take in enumerate(short) if index not in chosen]
-    held += [HeldBack(short[index]) for index in chosen]
+        for take in alike:
+            cut_s = (1 - _HELD_BACK_SHARE) * take.duration_s
+            head = take.part(0, cut_s)
+            if take.duration_s < _SHORTEST_TO_CUT_S or (labelled and not len(head.notes)):
+                kept.append(take)
+            else:
+                kept.append(head)
+                held.append(HeldBack(take.part(cut_s - _RUN_UP_S, take.duration_s), _RUN_UP_S))
 
     singles = [take for take in takes if take.single]
     pitches = sorted({take.notes[0, 2] for take in singles})
-    unseen = [pitches[index] for index in _fifth(rng, len(pitches))]
+    unseen = rng.permutation(pitches)[: round(_HELD_BACK_SHARE * len(pitches))]
     kept += [take for take in singles if take.notes[0, 2] not in unseen]
     if tested := [take for take in singles if take.notes[0, 2] in unseen]:
         held.append(HeldBack(phrase(rng, tested, one_note=one_note)))
@@ -155,10 +158,6 @@ def save_instrument(path: Path, base: Instrument, tables: store.Tables, descript
 
 def _dictionary_tables(dictionary: Dictionary) -> store.Tables:
     return {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches}
-
-
-def _fifth(rng: Generator, count: int) -> list[int]:
-    return sorted(rng.permutation(count)[: round(_HELD_BACK_SHARE * count)].tolist())
 
 
 def _test(

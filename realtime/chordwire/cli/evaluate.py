@@ -192,14 +192,15 @@ def _score_models(
             read = read_scores(paths, jobs=jobs, progress=progress)
     for line in [*read.warnings, *(f"skipped {remark}" for remark in read.skipped)]:
         warn(line)
-    if not read.items:
+    items: list[Any] = read.items
+    if not items:
         raise ChordwireError("there is nothing that could be read to score")
     scores = {}
     for name in names:
         with _showing(f"Scoring {name}") as progress:
             if kind == "style":
-                scores[name] = styles.score_style(name, read.items, progress=progress)
+                scores[name] = styles.score_style(name, items, progress=progress)
             else:
-                scores[name] = pitch_models.score_pitch_model(name, read.items)
+                scores[name] = pitch_models.score_pitch_model(name, items)
     pictures.save(files, map(plots.submodels, tables, map(printable, names)))
-    return Report(kind, len(read.items), scores, [str(remark) for remark in read.skipped])
+    return Report(kind, len(items), scores, [str(remark) for remark in read.skipped])

@@ -62,3 +62,10 @@ def test_the_seed_picks_the_single_notes_to_hold_back():
         ]
 
     assert kept(1) == kept(1) != kept(2)
+
+
+def test_of_many_recordings_whole_ones_are_held_back():
+    takes = [Take(str(seed), play(melody(seed=seed)), melody(seed=seed)) for seed in range(5)]
+    kept, [(tested, start_s)] = training.hold_back(np.random.default_rng(0), takes, one_note=False)
+    assert sorted(take.name for take in [*kept, tested]) == list("01234")
+    assert (start_s, {len(take.notes) for take in [*kept, tested]}) == (0, {len(TUNE)})
