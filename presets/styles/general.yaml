@@ -1,64 +1,30 @@
 format: 1
 kind: style
 tables: [tonality, bigram, key_changes, kinds, continuation, melody, accent, arrival, figure, approach,
-  lead_in, phrase, cadence]
+  lead_in, phrase, cadence, departure, length, sequel, goal]
 description: Plain chords for any song
-sources: ['POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and Berg-Kirkpatrick),
-    MIT licence', 'OpenEWLD (Simonetta), from Wikifonia''s users, MIT licence', 'The Public Domain Song
-    Anthology (Berger and Israels), CC0']
+sources:
+- POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and Berg-Kirkpatrick), MIT
+  licence
+- OpenEWLD (Simonetta), from Wikifonia's users, MIT licence
+- The Public Domain Song Anthology (Berger and Israels), CC0
 weights:
   submodels:
-    melody:
-      smoothing: 128.0
-      filter: 0.287
-      take: 0.287
-      follow: 0
-      ahead: 0
-    accent:
-      smoothing: 256.0
-      filter: 0.065
-      take: 0.065
-      follow: 0.415
-      ahead: 0
-    arrival:
-      smoothing: 256.0
-      filter: 0.098
-      take: 0.098
-      follow: 0.271
-      ahead: 0
-    figure:
-      smoothing: 32.0
-      filter: 0.422
-      take: 0.422
-      follow: 0
-      ahead: 0
-    approach:
-      smoothing: 256.0
-      filter: 0.034
-      take: 0.034
-      follow: 0.101
-      ahead: 0.144
-    lead_in:
-      smoothing: 128.0
-      filter: 0.186
-      take: 0.186
-      follow: 0.07
-      ahead: 0.097
-    phrase:
-      smoothing: 128.0
-      filter: 0.177
-      take: 0.177
-      follow: 0.065
-      ahead: 0.074
-    cadence:
-      smoothing: 64.0
-      filter: 0.135
-      take: 0.135
-      follow: 0.289
-      ahead: 0
-  bigram: {smoothing: 64.0, weight: 0.905, stay: -0.191, follow: 1.04, ahead: 1.078}
-  memory: {any_beat: -10.72, last_beats: 0.2, last_bars: 0.48, note_on_beat: 0.55, whole_bars: 3.68, pairs_of_bars: 3.0,
-    fours_of_bars: 0.64, distance: 0.65}
-habits: {fit: 1.5, clash: 0.5, convention: 0.3, plainness: 0.2, steadiness: 0.5}
+    melody: {smoothing: 512.0, filter: 0.081, follow: 0.0, ahead: 0.0, take: 0.172}
+    accent: {smoothing: 512.0, filter: 0.061, follow: 0.379, ahead: 0.0, take: 0.042}
+    arrival: {smoothing: 512.0, filter: 0.197, follow: 0.271, ahead: 0.0, take: 0.078}
+    figure: {smoothing: 256.0, filter: 0.312, follow: 0.0, ahead: 0.0, take: 0.213}
+    approach: {smoothing: 1024.0, filter: 0.102, follow: 0.186, ahead: 0.323, take: 0.082}
+    lead_in: {smoothing: 256.0, filter: 0.119, follow: 0.132, ahead: 0.195, take: 0.063}
+    phrase: {smoothing: 256.0, filter: 0.331, follow: 0.201, ahead: 0.215, take: 0.244}
+    cadence: {smoothing: 256.0, filter: 0.234, follow: 0.338, ahead: 0.0, take: 0.145}
+    departure: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.0}
+    length: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.097}
+    sequel: {smoothing: 128.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.219}
+    goal: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.088}
+  bigram: {smoothing: 64.0, weight: 0.904, stay: -0.175, follow: 0.985, ahead: 1.009, take: 0.967}
+  memory: {any_beat: -7.87, last_beats: 2.44, last_bars: 0.56, note_on_beat: 1.76, whole_bars: 1.81, pairs_of_bars: 0.81,
+    fours_of_bars: 0.45, distance: 0.52}
+habits: {fit: 1.7, clash: 0.5, convention: 0.2, plainness: 0.0, steadiness: 0.3}
 pattern: held
 patterns: {}

@@ -81,7 +81,8 @@ class Harmonizer:
     @property
     def tuning_semitones(self) -> float:
         """How far above the chords, which are at A = 440 Hz, the singer is. About half at most."""
-        return self._follower.tuning_semitones - self._shift
+        tuning = self._follower.melody.tuning
+        return tuning.heard_semitones - tuning.whole_semitones
 
     @property
     def _shift(self) -> int:

@@ -131,14 +131,19 @@ def test_the_chords_go_with_a_singer_who_sinks_a_semitone():
 
 
 def test_scoops_passing_notes_and_breaths_do_not_move_the_chord():
-    plain = in_time(ARPEGGIOS)
-    scoops = [(onset - 0.03, onset, pitch - 1) for onset, _, pitch in plain[17::4]]
+    plain, breathy = in_time(ARPEGGIOS), in_time(ARPEGGIOS)
     passing = [(onset + 0.36, onset + 0.42, pitch + 1) for onset, _, pitch in plain[18::4]]
-    breathy = plain.copy()
     breathy[18::4, 1] = breathy[18::4, 0] + 0.36
     breathy[19::4, 1] -= 0.15
-    sung = sorted([*map(tuple, breathy), *scoops, *passing])
-    bands = [Accompaniment(Harmonizer(bpm=BPM), notes) for notes in (plain, sung)]
+    scooped = [
+        event._replace(pitch=event.pitch - 0.6)
+        if event.message.type == "note_on" and event.time in plain[17::4, 0]
+        else event
+        for event in events_of(sorted([*map(tuple, breathy), *passing]))
+    ]
+    bands = [
+        Accompaniment(Harmonizer(bpm=BPM), events=sung) for sung in (events_of(plain), scooped)
+    ]
     roots = [[chord.root for chord in band.on_beats(range(16, 31))] for band in bands]
     assert roots[0] == roots[1]
     assert len(bands[0].changes_s) == len(bands[1].changes_s)

@@ -6,6 +6,7 @@ and with hindsight. That takes a gradient through the forward filter, so the rec
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -85,7 +86,7 @@ def _bits(evidence: dict[str, Any], bigram: Any, batch: _Batch) -> Any:
 
 @jax.jit
 def _bits_and_slopes(evidence: dict[str, Any], bigram: Any, batch: _Batch) -> Any:
-    bits, pull_back = jax.vjp(lambda *weights: _bits(*weights, batch), evidence, bigram)
+    bits, pull_back = jax.vjp(partial(_bits, batch=batch), evidence, bigram)
     return bits, *pull_back(jnp.ones(3))
 
 

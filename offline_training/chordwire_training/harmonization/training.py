@@ -54,7 +54,7 @@ def blended(own: Counts, base: Counts, share: float) -> Counts:
 
 
 def train_style(
-    songs: Sequence[Song], base: Style, *, seed: int = 0, progress: Callable[[str], None] = str
+    songs: Sequence[Song], base: Style, *, seed: int = 0, progress: Callable[[str], object] = str
 ) -> Trained:
     """Count `songs` into `base`. `progress` is called with the name of each step as it starts."""
     base_counts, weights = dict(base.model.counts), base.settings.weights

@@ -24,7 +24,7 @@ CHANGE_COST = {
     Place.DOWNBEAT: 0.1,
     Place.MIDDLE: 1.0,
     Place.SECOND_OF_TWO: 1.0,
-    Place.WEAK: 2.2,
+    Place.WEAK: 3.0,
     Place.UPBEAT: 2.2,
 }
 # The ends of the change-rate dial scale that cost up and down by this much.

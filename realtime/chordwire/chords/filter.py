@@ -115,6 +115,7 @@ class ChordFilter:
         if not (lead := lead_note(frame, timing)):
             return np.zeros(12, np.float32)
         row, pitch = lead
-        degrees = np.roll(pitch_classes(pitch), -key.tonic)
         table = self.model.counts["continuation"][row, int(key.minor)]
+        # A pitch between two semitones more likely means the one that the key uses.
+        degrees = normalised(np.roll(pitch_classes(pitch), -key.tonic) * (table.sum(axis=1) + 1))
         return np.roll(degrees @ smoothed(table, np.eye(12, dtype=np.float32)), key.tonic)

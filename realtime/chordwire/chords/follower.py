@@ -72,7 +72,7 @@ class Follower:
         self._notes_heard = 0
 
     @property
-    def tuning_semitones(self) -> float:
+    def _tuning_semitones(self) -> float:
         """What is taken off each pitch. A given key pins the singer to the nearest semitone."""
         tuning = self.melody.tuning
         return tuning.semitones - (tuning.whole_semitones if self.filter.key else 0)
@@ -166,7 +166,7 @@ class Follower:
         self._beat = _Beat(start_s, length_s, self._metre(start_s))
 
     def _frame(self, beat: _Beat) -> Frame:
-        notes = self.melody.in_tune(self.tuning_semitones)
+        notes = self.melody.in_tune(self._tuning_semitones)
         return cut_frame(notes, beat.start_s, beat.start_s + beat.length_s, beat.metre)
 
     def _metre(self, start_s: float) -> Metre:

@@ -93,8 +93,8 @@ class Frame(NamedTuple):
 
 def cut_frame(notes: Sequence[Note], start: float, end: float, metre: Metre) -> Frame:
     """Return the beat from `start` to `end`, given the latest notes in the same unit of time."""
-    length, tones = end - start, []
-    following = 1.0
+    length, following = end - start, 1.0
+    tones: list[Tone] = []
     for index in range(len(notes) - 1, -1, -1):
         note = notes[index]
         onset, offset = (note.onset - start) / length, (note.offset - start) / length

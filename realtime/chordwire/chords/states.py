@@ -44,7 +44,8 @@ def degree_chord(chord: Chord, key: Key) -> int:
 
 def named_from_c(tonic: _Index, chord: _Index) -> _Index:
     """Return the index that a degree chord on `tonic` has as a degree chord on C."""
-    return chord - chord % 12 + (chord + tonic) % 12
+    named: _Index = chord - chord % 12 + (chord + tonic) % 12
+    return named
 
 
 def from_c(belief: Floats) -> Floats:

@@ -16,6 +16,8 @@ SURE_NOTE_S = 0.5
 # As if this much had been sung at A = 440 Hz. With less, a few stray notes at the start can turn
 # the tuning the wrong way round, and every chord is then a semitone out.
 CONCERT_PITCH_S = 2.5
+# The circular variance of notes that stray by about 12 cents.
+AMATEUR_SCATTER = 0.25
 # Past half a semitone the chords move to the next key; the margin stops them going to and fro.
 FURTHEST_SEMITONES = 0.55
 
@@ -24,18 +26,33 @@ class Tuning:
     """A circular mean of the notes' offsets from equal temperament at A = 440 Hz."""
 
     def __init__(self) -> None:
-        self._sum = complex(CONCERT_PITCH_S)
+        self._sum = 0j
+        self._sung_s = 0.0
+        self._doubt_s = CONCERT_PITCH_S
         self.semitones = 0.0  # keeps count, however far the singer drifts
         self.whole_semitones = 0
 
     def hear(self, pitch: float, length_s: float) -> None:
         """Take a note that has settled."""
         weight = min(length_s, SURE_NOTE_S)
-        self._sum *= math.exp(-weight / MEMORY_S)
-        self._sum += cmath.rect(weight, math.tau * pitch)
-        self.semitones += math.remainder(cmath.phase(self._sum) / math.tau - self.semitones, 1)
+        fade = math.exp(-weight / MEMORY_S)
+        self._sum = fade * self._sum + cmath.rect(weight, math.tau * pitch)
+        self._sung_s = fade * self._sung_s + weight
+        self._doubt_s *= fade
+        self.semitones = self._nearest(self._sum + self._doubt_s)
         if abs(self.semitones - self.whole_semitones) > FURTHEST_SEMITONES:
             self.whole_semitones = round(self.semitones)
+
+    @property
+    def heard_semitones(self) -> float:
+        """The tuning to play in. Notes that agree set it at once, with no pull to concert pitch."""
+        if self._sung_s <= SURE_NOTE_S:
+            return self.semitones
+        scatter = 1 - abs(self._sum) / self._sung_s
+        return self._nearest(self._sum + self._doubt_s * min(1, scatter / AMATEUR_SCATTER))
+
+    def _nearest(self, votes: complex) -> float:
+        return self.semitones + math.remainder(cmath.phase(votes) / math.tau - self.semitones, 1)
 
 
 def retuned(notes: Sequence[Note]) -> list[Note]:

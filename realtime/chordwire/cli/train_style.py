@@ -8,7 +8,7 @@ import typer
 from chordwire.cli import options
 from chordwire.cli.console import progress_bar, say, show_table, warn
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import refuse_existing
+from chordwire.files.atomic import check_writable
 
 if TYPE_CHECKING:
     from chordwire_training.harmonization.training import Trained
@@ -36,16 +36,15 @@ def train_style(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn a chord style from lead sheets."""
+    from chordwire.presets import store
     from chordwire.presets.style import load_style
     from chordwire_training.corpora.sheets import read_lead_sheets
     from chordwire_training.harmonization import training
     from chordwire_training.harmonization.songs import songs_of
 
-    if output.suffix.lower() not in (".yaml", ".yml"):
-        raise ChordwireError(f"{output}: a style's name must end in .yaml")
-    if not overwrite:
-        refuse_existing(output)
-        refuse_existing(output.with_suffix(".npz"))
+    store.check_destination(output)
+    for path in (output, output.with_suffix(".npz")):
+        check_writable(path, overwrite=overwrite)
     base_style = load_style(base)
     with progress_bar() as bar:
         task = bar.add_task("Reading", total=None)
