@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from chordwire.errors import ChordwireError
+from chordwire.files.tune import MELODY_NAMES
 from chordwire_training.corpora.midi_tracks import block_share, strikes
 from chordwire_training.corpora.piece import SAME_TIME_QUARTERS, Doubles, Notes, Piece
 
-MELODY_NAMES = re.compile(r"melod|vocal|voice|\bvox|\blead\b|sing|tune|sopran|^notes$", re.I)
 CHORD_NAMES = re.compile(r"chord|akkord|accord|harmon(?!ica)|accomp|\bcomp|\bpad", re.I)
 BASS_NAMES = re.compile(r"\bbass\b", re.I)
 # More parts than any orchestra has: the choice by content looks at each one.
