@@ -121,6 +121,7 @@ class Session:
         # A caller that has paused takes up again beside the sound just heard.
         start = max(self._rendered_frames, self._heard_frames - frames)
         self._rendered_frames = start + frames
+        self._tune_keyboard()
         sound = self._keyboard.render(frames)
         if self.settings.click or self.settings.count_in:
             position = self._position(start / self.sample_rate)
@@ -259,12 +260,15 @@ class Session:
             return
         self._out += events
         if self.settings.sound:
-            # A singer who names the key takes their pitch from us.
-            drift = 1 if self.settings.key else 2 ** (self._harmonizer.tuning_semitones / 12)
-            self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
+            self._tune_keyboard()
             self._keyboard.play(events)
         else:
             self._release_keyboard(events)
+
+    def _tune_keyboard(self) -> None:
+        # A singer who names the key takes their pitch from us.
+        drift = 1 if self.settings.key else 2 ** (self._harmonizer.tuning_semitones / 12)
+        self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
 
     def _release_keyboard(self, events: list[Event]) -> None:
         self._keyboard.play(event for event in events if event.message.type == "note_off")

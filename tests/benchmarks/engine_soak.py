@@ -80,7 +80,8 @@ def transcribe_plucks(minutes, rate):
     with tempfile.TemporaryDirectory() as folder:
         path = write_plucks(Path(folder, "plucks.wav"), 60 * minutes, rate)
         command = [sys.executable, "-m", "chordwire", "transcribe", "--preset", "guitar", path]
-        _, _, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+        assert status == 0, "the command failed"
         errors_s = onset_errors_s(read_midi(path.with_suffix(".mid")).notes)
     first_s, last_s = np.median(errors_s[:10]), np.median(errors_s[-10:])
     peak_mb = usage.ru_maxrss * 1024 / 1e6
