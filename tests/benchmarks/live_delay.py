@@ -11,6 +11,7 @@ import argparse
 import gc
 import re
 import signal
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -65,13 +66,21 @@ def measure(stage, audio, backend, preset, *, screen):
         start_s = time.monotonic() - began
         if screen:
             terminal.wait_until(lambda: "panic" in terminal.text, START_S)
-        stage.player.play(audio)
-        terminal.wait_until(lambda: stage.player.position > len(audio), 600)
+        # Reading the terminal in this process would keep the GIL from the player.
+        with subprocess.Popen("cat", stdin=terminal._master, stdout=subprocess.DEVNULL) as reader:
+            try:
+                stage.player.play(audio)
+                cycles = stage.recorder.cycles
+                stage.player.wait()
+                due = stage.player.position // stage.server.period
+                missed = max(due - (stage.recorder.cycles - cycles), 0)
+            finally:
+                reader.terminate()
         engine_mb, *screen_mb = memory_mb(terminal.process.pid)
         terminal.process.send_signal(signal.SIGINT)
         terminal.wait_until(lambda: b"Saved" in terminal.output)
         terminal.wait_until(lambda: terminal.process.poll() is not None)
-        summary = re.search(rb"load \d+%, dropouts \d+", terminal.output)[0].decode()
+        load = re.search(rb"load \d+%", terminal.output)[0].decode()
     stage.drain()
     delays_ms, decided = added_delays_ms(stage, audio, preset)
     median, hanging = np.median(delays_ms), left_hanging(stage.recorder.messages)
@@ -81,7 +90,7 @@ def measure(stage, audio, backend, preset, *, screen):
         f"{np.mean(np.abs(delays_ms - median) <= 0.5):.0%} within a band of 1 ms "
         f"({len(delays_ms)} of {decided} notes, {len(hanging)} hang)\n"
         f"{'':16} listening after {start_s:.1f} s, {engine_mb:.0f} + {sum(screen_mb):.0f} MB, "
-        f"{summary}"
+        f"{load}, {missed} cycles missed while playing"
     )
 
 
