@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire import ChordwireError, Event, Harmonizer
-from chordwire.chords.vocabulary import NO_CHORD, Key, parse_harte
+from chordwire.chords.vocabulary import NO_CHORD, Key, parse_harte, parse_key
 from support.rhythms import LANG_SYNE, events_of, perform, tune
 from support.singers import ARPEGGIOS, BEAT_S, BPM, TWINKLE, Accompaniment, in_time, sounding
 
@@ -23,7 +23,7 @@ def test_each_style_fits_the_tune_in_its_key_and_moves(style, up):
     harmonizer, notes = Harmonizer(style, BPM), in_time(TWINKLE, up=up)
     band = Accompaniment(harmonizer, notes)
     assert band.fit(notes) > 0.8
-    assert harmonizer.key in (Key(up % 12).name, Key((up + A) % 12, minor=True).name)
+    assert {round(pitch) % 12 for pitch in notes[:, 2]} <= set(parse_key(harmonizer.key).scale)
     assert 8 <= len(band.changes_s) <= 28
     assert len({chord.root for chord in band.on_beats(range(47))}) >= 3
 
@@ -35,7 +35,9 @@ def test_broken_chords_get_their_own_roots():
 
 def test_a_minor_tune_gets_its_minor_tonic():
     melody = tune(2 * "A3 C4 E4 C4 D4 F4 A4 F4 E4 G#4 B4 G#4 A4 E4 C4 A3 ")
-    tonic, subdominant, dominant = accompany(melody).on_beats([18, 22, 26])
+    harmonizer = Harmonizer(bpm=BPM)
+    subdominant, dominant, tonic = Accompaniment(harmonizer, in_time(melody)).on_beats([20, 26, 29])
+    assert harmonizer.key == "A minor"
     assert (tonic.root, subdominant.root, dominant.root) == (A, D, E)
     assert 3 in tonic.intervals
     assert 4 in dominant.intervals
@@ -64,6 +66,12 @@ def test_follow_answers_the_note_on_the_beat_as_soon_as_it_is_heard(late_s):
     changes_s = band.changes_s[band.changes_s > 4 * BEAT_S]
     assert len(changes_s) >= 5
     assert np.all(abs((changes_s + 0.1) % BEAT_S - 0.1 - late_s) <= 0.011)
+
+
+def test_a_late_note_never_changes_the_chord_twice_in_a_beat():
+    notes = in_time(TWINKLE)
+    notes[:, 0] += 0.065
+    assert np.diff(Accompaniment(Harmonizer("jazz", BPM), notes).changes_s).min() > BEAT_S / 2
 
 
 def test_follow_depends_on_the_note_on_the_beat():

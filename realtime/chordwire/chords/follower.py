@@ -23,6 +23,7 @@ from chordwire.events import Event
 from chordwire.presets.style import Style
 
 # How long after a beat its note is waited for, beyond the time that notes take to be reported.
+# A voice is looser than a keyboard, so it is given that time again.
 WAIT_S = 0.035
 # Reports come 30 to 60 ms late from audio and at once from MIDI. The last few notes show which.
 LATENESS_MEMORY = 0.7
@@ -143,10 +144,11 @@ class Follower:
         window_s = ON_BEAT_BEATS * 60 / position.bpm
         if (start_s := self._new_beat(position, now_s, ON_BEAT_BEATS)) is not None:
             is_struck = onset_s > start_s - window_s
-            if is_struck or now_s >= start_s + WAIT_S + self._lateness_s:
+            if is_struck or now_s >= start_s + max(WAIT_S, self._lateness_s) + self._lateness_s:
                 self._open(start_s)
                 self._decide(now_s)
-                self._note_awaited = not is_struck
+                # A late note may still change the chord, but a second change would be a flam.
+                self._note_awaited = not is_struck and self.coming.chord == self.decision.chord
             else:
                 self.waiting = now_s >= start_s
         elif self._note_awaited and self._beat and abs(onset_s - self._beat.start_s) < window_s:

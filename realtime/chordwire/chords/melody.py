@@ -13,8 +13,6 @@ TOGETHER_S = 0.04
 ACCOMPANIMENT_SEMITONES = 12.5
 # Anything shorter is a breath, a consonant or a slip of the finger.
 SHORTEST_NOTE_S = 0.04
-# A singer scoops into notes by habit. The last dozen or so show how far, up to a semitone.
-SCOOP_MEMORY = 0.92
 # Well past MIDI's range: such a pitch is an error, as is one that is not a number.
 WILDEST_PITCH = 256
 
@@ -31,8 +29,6 @@ class Melody:
         self.notes: deque[Note] = deque(maxlen=most_notes)
         self.tuning = Tuning()
         self._held: tuple[int, int] | None = None  # channel and number of the sounding note
-        self._first_pitch = 0.0
-        self._scoop_semitones = 0.0
 
     @property
     def sounding(self) -> bool:
@@ -72,8 +68,8 @@ class Melody:
             self.end(onset_s)
         if self.notes:
             onset_s = max(onset_s, self.notes[-1].onset)
-        self.notes.append(Note(onset_s, math.inf, pitch + self._scoop_semitones))
-        self._held, self._first_pitch = key, pitch
+        self.notes.append(Note(onset_s, math.inf, pitch))
+        self._held = key
         return True
 
     def end(self, offset_s: float, settled_pitch: float | None = None) -> None:
@@ -82,11 +78,7 @@ class Melody:
             return
         self._held = None
         onset_s, _, pitch = self.notes.pop()
-        if settled_pitch is None:
-            self._scoop_semitones = 0.0  # a keyboard has taken over
-        else:
-            pitch, scoop = settled_pitch, max(-1, min(1, settled_pitch - self._first_pitch))
-            self._scoop_semitones += (1 - SCOOP_MEMORY) * (scoop - self._scoop_semitones)
+        pitch = pitch if settled_pitch is None else settled_pitch
         if offset_s - onset_s > SHORTEST_NOTE_S:
             self.notes.append(Note(onset_s, offset_s, pitch))
             self.tuning.hear(pitch, offset_s - onset_s)
