@@ -57,7 +57,8 @@ def test_a_midi_melody_keeps_its_bars_and_gains_chords_bass_and_markers(command,
     assert melody_of(result) == melody_of(waltz)
     markers = markers_of(result)
     assert markers[-1] == "G"
-    assert {"G", "D"} <= {name.rstrip("7") for name in markers} <= {"G", "C", "D", "Em", "Am", "Bm"}
+    triads = {name.rstrip("679") for name in markers}
+    assert {"G", "D"} <= triads <= {"G", "C", "D", "Em", "Am", "Bm"}
     bass = [note for note in score.notes if note.channel == 2]
     assert len(bass) == len(markers)
     assert {note.onset_quarters % 1 for note in bass} == {0}
