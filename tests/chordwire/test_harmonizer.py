@@ -139,7 +139,8 @@ def test_the_chords_go_with_a_singer_who_sinks_a_semitone():
 
 
 def test_scoops_passing_notes_and_breaths_do_not_move_the_chord():
-    plain, breathy = in_time(ARPEGGIOS), in_time(ARPEGGIOS)
+    melody = tune(2 * "C4 E4 G4 E4 F4 A4 C5 A4 B4 D5 G4 B4 C5 G4 E4 C4 ")
+    plain, breathy = in_time(melody), in_time(melody)
     passing = [(onset + 0.36, onset + 0.42, pitch + 1) for onset, _, pitch in plain[18::4]]
     breathy[18::4, 1] = breathy[18::4, 0] + 0.36
     breathy[19::4, 1] -= 0.15
