@@ -51,6 +51,7 @@ class _Rules(NamedTuple):
     window_s: float
     start_log_odds: float
     deadline_s: float
+    latest_s: float
     sure_log_odds: float
     patience_s: float
     quietest_db: float
@@ -103,7 +104,7 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
         state[key, _SPENT_AGE_S] = _READY if passed else max(spent_s, age_s)
         if not passed:
             return NEVER
-    if onset < 2 * _NO_ONSET_LOG_ODDS:
+    if onset < 2 * _NO_ONSET_LOG_ODDS or age_s > rules.latest_s:
         return NEVER
     if now_s - age_s < state[key, _STARTED_S] + rules.shortest_repeat_s:
         return NEVER
@@ -218,6 +219,7 @@ class NoteFilter:
             window_s=window_s,
             start_log_odds=_logit(settings.start_probability) + caution,
             deadline_s=min(settings.deadline_ms / 1000 + extra_patience_s, window_s - HOP_S),
+            latest_s=settings.latest_ms / 1000 + max(extra_patience_s, 0),
             sure_log_odds=_logit(settings.sure_probability) + caution,
             patience_s=settings.patience_ms / 1000 + extra_patience_s,
             quietest_db=settings.quietest_db + caution * _DB_PER_LOG_ODDS,

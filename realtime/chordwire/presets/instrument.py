@@ -38,6 +38,7 @@ class InstrumentSettings(store.Document):
     onset_window_ms: float = Field(ge=50, le=140)
     start_probability: _Probability = 0.5
     deadline_ms: float = Field(default=60, ge=0, le=140)
+    latest_ms: float = Field(default=140, ge=30, le=140)
     sure_probability: _Probability = 0.9
     patience_ms: float = Field(default=30, ge=0, le=140)
     late_start_probability: _Probability = 0.95
