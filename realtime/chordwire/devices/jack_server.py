@@ -10,7 +10,7 @@ class JackConnection:
     def __init__(self, name: str) -> None:
         try:
             import jack
-        except OSError:
+        except (ImportError, OSError):
             raise ChordwireError(
                 "the JACK library is missing. Install `pipewire-jack` or `jackd2`"
             ) from None
