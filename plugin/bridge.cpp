@@ -29,7 +29,8 @@ void Bridge::restart(double sampleRate, uint32_t blockFrames) {
 }
 
 void Bridge::exchange(const float* const* inputs, float* const* outputs, uint32_t frames, const Request& request) {
-    while (request.offline && !request.bypassed && supervisor.worthWaitingFor()) pauseOffline();
+    while (request.offline && !request.bypassed && supervisor.worthWaitingFor())
+        std::this_thread::sleep_for(Supervisor::watchPeriod);
     const bool feeding = engineUp() && !request.bypassed && (request.offline || keepsUp(frames));
     followChanges(feeding, bounceBegins(inputs, frames, request) || restarted_, request);
     if (feeding) {

@@ -14,8 +14,6 @@ using namespace std::chrono_literals;
 
 namespace {
 
-// Bounds how long a dead engine's notes sound on.
-constexpr auto watchPeriod = 20ms;
 // The first start compiles the kernels, which takes minutes on a busy laptop.
 constexpr auto longestStart = 300s;
 // Far longer than any block takes, even one that loads a preset on a busy machine.

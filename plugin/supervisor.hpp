@@ -17,6 +17,9 @@ enum class Status { starting, listening, notFound, stopped, slow, mismatch, badP
 
 class Supervisor {
 public:
+    // How often the status can change. It bounds how long a dead engine's notes sound on.
+    static constexpr std::chrono::milliseconds watchPeriod{20};
+
     Supervisor();
     ~Supervisor();
 
