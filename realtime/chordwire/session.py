@@ -52,7 +52,7 @@ class Session:
         self._click = Click(self.sample_rate)
         self._heard_frames = 0
         self._rendered_frames = 0
-        self._hops = 0
+        self._first_frame = self._hops = 0
         self._hop_end = self._end_of_hop(1)
         self._beat_given = self.settings.bpm is not None
         self._beat_s: float | None = None  # when the harmonizer last ran, if it is running
@@ -92,6 +92,9 @@ class Session:
             start = end
             if notes:
                 self._take_melody(notes)
+            if (first_frame := self._transcriber.first_frame or 0) != self._first_frame:
+                self._first_frame, self._hops = first_frame, 0  # keep in step with its hops
+                self._hop_end = self._end_of_hop(1)
             if self._heard_frames == self._hop_end:
                 self._hops += 1
                 self._hop_end = self._end_of_hop(self._hops + 1)
@@ -194,7 +197,7 @@ class Session:
         return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held)
 
     def _end_of_hop(self, hop: int) -> int:
-        return -(-hop * HOP_SAMPLES * self.sample_rate // ANALYSIS_RATE_HZ)
+        return self._first_frame - (-hop * HOP_SAMPLES * self.sample_rate // ANALYSIS_RATE_HZ)
 
     def _drain(self) -> list[Event]:
         out, self._out = self._out, []

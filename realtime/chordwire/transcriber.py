@@ -60,6 +60,8 @@ def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None) -> range:
 
 
 def _mono(block: Floats) -> Floats:
+    if type(block) is np.ndarray and block.ndim == 1 and block.dtype == np.float32:
+        return block
     block = np.asarray(block)
     if block.dtype.kind != "f" or block.shape[1:] not in ((), (1,)) or not block.ndim:
         raise ChordwireError(
@@ -128,6 +130,8 @@ class Transcriber:
         self._echo = EchoCanceller()
         self._tuner = Tuner()
         self._frames = self._hops = 0
+        self.first_frame: int | None = None  # of the first sound, from which hops are counted
+        self._zero_s = 0.0
         self._stages = _Stages(self._options, self._tuner, 0.0)
         self._configure()
 
@@ -156,8 +160,12 @@ class Transcriber:
 
         `playback` is what our own speaker played during `block`; its echo is not transcribed.
         """
-        if type(block) is not np.ndarray or block.ndim != 1 or block.dtype != np.float32:
-            block = _mono(block)
+        block = _mono(block)
+        if playback is not None and len(playback := _mono(playback)) != len(block):
+            raise ChordwireError(f"playback has {len(playback)} samples, the block {len(block)}")
+        if self.first_frame is None:
+            silent = self._skip_silence(block)
+            block, playback = block[silent:], None if playback is None else playback[silent:]
         played = None if playback is None and not self._speaker else self._played(block, playback)
         heard = self._microphone.process(block)
         self._frames += len(block)
@@ -184,7 +192,7 @@ class Transcriber:
             raise ChordwireError(f"the transcriber has no setting named {min(unknown)!r}")
         options = replace(self._options, **settings)
         if settings.keys() & {"preset", "pitch_range", "bend"}:
-            stages = _Stages(options, self._tuner, self._hops * HOP_S)
+            stages = _Stages(options, self._tuner, self._frames / self._sample_rate)
             stages.tracker.take_over(self._stages.tracker, self._frames / self._sample_rate)
             self._stages = stages
         self._options = options
@@ -195,17 +203,28 @@ class Transcriber:
         self._tuner.fix(options.tuning)
         self._stages.filter.configure(options.sensitivity, _EXTRA_PATIENCE_S[options.response])
 
+    def _skip_silence(self, block: Floats) -> int:
+        """Return how many zeros lead `block`, and start the hops at the sound after them.
+
+        A doubtful note can go either way as the hops shift. Counting them from the first sound
+        gives a recording the same notes in a file, on a DAW track and through a port.
+        """
+        sounding = np.flatnonzero(block)
+        silent = int(sounding[0]) if len(sounding) else len(block)
+        self._frames += silent
+        if len(sounding):
+            self.first_frame = self._frames
+            self._zero_s = self._frames / self._sample_rate - self._microphone.delay_s
+        return silent
+
     def _played(self, block: Floats, playback: Floats | None) -> Floats:
-        playback = np.zeros_like(block) if playback is None else _mono(playback)
-        if len(playback) != len(block):
-            raise ChordwireError(f"playback has {len(playback)} samples, the block {len(block)}")
         self._speaker = self._speaker or self._microphone.silent_twin()
-        return self._speaker.process(playback)
+        return self._speaker.process(np.zeros_like(block) if playback is None else playback)
 
     def _step(self, hop: Floats) -> None:
         stages = self._stages
         self._hops += 1
-        now_s = self._hops * HOP_S - self._microphone.delay_s
+        now_s = self._zero_s + self._hops * HOP_S
         stages.hear(hop, self._tuner.ratio)
         if stages.settings.bridge_dropouts and stages.dropouts.ends_in(hop):
             stages.filter.bridge(now_s)

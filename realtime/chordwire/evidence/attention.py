@@ -24,8 +24,7 @@ _TURN_HOPS = 8
 def _choose(scene: Floats, evidence: Floats, low: int, high: int, turn: Ints, keys: Ints) -> int:
     saliences = scene[SALIENCE:RISE]
     largest, attack = saliences.max(), scene[BAND_RISES].max() > _ATTACK_RISE
-    # Digital silence takes no turns, so its length has no bearing on what follows.
-    turn[0] = (turn[0] + 1) % _TURN_HOPS if largest > 0 else -1
+    turn[0] = (turn[0] + 1) % _TURN_HOPS if largest > 0 else -1  # silence takes no turns
     count = 0
     for key in range(low, high):
         wanted = attack or key % _TURN_HOPS == turn[0]

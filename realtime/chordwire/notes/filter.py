@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.evidence.network import AGE, LEVEL, LEVEL_UNIT_DB, NEVER, ONSET, SOUNDING
+from chordwire.evidence.network import AGE, DETUNE, LEVEL, LEVEL_UNIT_DB, NEVER, ONSET, SOUNDING
 from chordwire.kernel import Flags, Floats, kernel
 from chordwire.notes.prior import PitchPrior
 from chordwire.presets.instrument import InstrumentSettings
@@ -31,6 +31,8 @@ _SOFTEST_PLAYING_DB = -38.0
 _NO_ONSET_LOG_ODDS = -1.5
 # Onsets whose ages differ by less are one onset.
 _SAME_ONSET_S = 0.035
+# Two keys that place their sounds closer than this have heard one note.
+_SAME_PITCH_SEMITONES = 0.55
 # A note whose attack was missed starts once it has surely sounded for this long.
 _LATE_START_S = 0.065
 # The keys' chances are learnt apart, so their sum may pass 1.
@@ -95,6 +97,19 @@ def _is_outdone(evidence: Floats, key: int, now_s: float, rules: _Rules, state: 
 
 
 @kernel
+def _is_shadow(evidence: Floats, key: int, onset_s: float, state: Doubles) -> bool:
+    """A string between two keys lights up both, and belongs to the likelier or the first."""
+    for near in (key - 1, key + 1):
+        if 0 <= near < PITCH_COUNT:
+            apart = abs(near + evidence[near, DETUNE] - key - evidence[key, DETUNE])
+            first = state[near, _IS_ON] and state[near, _STARTED_S] > onset_s - _SAME_ONSET_S
+            likelier = evidence[near, ONSET] > evidence[key, ONSET]
+            if apart < _SAME_PITCH_SEMITONES and (first or likelier):
+                return True
+    return False
+
+
+@kernel
 def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles) -> float:
     """Return how far the case for a fresh onset exceeds what is asked of it, in log-odds."""
     onset, age_s = float(evidence[key, ONSET]), _age_s(evidence, key, rules)
@@ -109,6 +124,8 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
     if now_s - age_s < state[key, _STARTED_S] + rules.shortest_repeat_s:
         return NEVER
     if rules.one_note and _is_outdone(evidence, key, now_s, rules, state):
+        return NEVER
+    if not rules.one_note and _is_shadow(evidence, key, now_s - age_s, state):
         return NEVER
     state[key, _ONSET_S] = now_s - age_s
     sure = onset - rules.sure_log_odds - _HASTE_LOG_ODDS_PER_S * max(rules.patience_s - age_s, 0)

@@ -14,7 +14,7 @@ RATE = 8000
 @pytest.fixture(autouse=True)
 def _no_microphone(monkeypatch):
     """The melody comes as MIDI here, and analysing ten minutes of silence would only cost time."""
-    deaf = SimpleNamespace(process=lambda *_: [], tuning=440.0, pitch=None)
+    deaf = SimpleNamespace(first_frame=None, process=lambda *_: [], tuning=440.0, pitch=None)
     monkeypatch.setattr("chordwire.session.Transcriber", lambda **_: deaf)
 
 
