@@ -27,16 +27,17 @@ from chordwire_training.synthesis.sampler import Played
 from chordwire_training.synthesis.takes import Stock, soloist
 from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre, make_sample
 
-# About a minute and a half of one core.
-_STEPS = 700
-_LEARNING_RATE = 0.002
+# Minutes of playing are soon learned by heart: six times the steps at three times the rate did
+# well on the pieces trained on, and lost 0.05 of note F1 on others.
+_STEPS = 120
+_LEARNING_RATE = 0.0007
 # A take played a little faster or slower teaches its neighbouring keys too.
 _SHIFTS_SEMITONES = (0, 1, -1, 2, -2, 3, -3)
 _GAIN_SPREAD_DB = 4.0
 # Scenes fill 350 kB a second.
-_MOST_LABELLED_S = 1000.0
-_INVENTED_TAKES = 16
-_SAMPLED_TAKES = 60
+_MOST_LABELLED_S = 750.0
+_INVENTED_TAKES = 10
+_SAMPLED_TAKES = 40
 # Single notes already hold the player's room, so little is added.
 _SAMPLED_DIRECT_DB = (10.0, 30.0)
 

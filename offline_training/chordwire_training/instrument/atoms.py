@@ -28,8 +28,8 @@ _PROMINENT = 0.25
 _LABELLED_WEIGHT_PER_S = 8.0
 _MOST_LABELLED_WEIGHT = 8.0
 # Without labels an atom may have taken in a note that always doubles it.
-_UNLABELLED_WEIGHT_PER_S = 1.0
-_MOST_UNLABELLED_WEIGHT = 2.0
+_UNLABELLED_WEIGHT_PER_S = 0.25
+_MOST_UNLABELLED_WEIGHT = 0.5
 # Timbre changes slowly along an instrument: each semitone away keeps this share of the weight.
 _NEIGHBOUR_SHARE = 0.6
 _OWN_OVER_NEIGHBOUR = 2.0

@@ -28,8 +28,8 @@ def single(pitch):
 
 @pytest.mark.parametrize("labels", [duet(), NO_NOTES], ids=["labelled", "plain"])
 def test_played_pitches_and_their_neighbours_take_the_players_timbre(bright_base, labels):
-    take = Take("duet", play(duet(), slope=DULL), labels)
-    (atoms, pitches), played = learn_dictionary([take], bright_base, lambda done, total: None)
+    takes = [Take("duet", play(duet(), slope=DULL), labels)] * 3
+    (atoms, pitches), played = learn_dictionary(takes, bright_base, lambda done, total: None)
     assert played == sorted({*TUNE, *BASS})
     assert pitches.tolist() == list(range(45, 97))
 
@@ -37,7 +37,8 @@ def test_played_pitches_and_their_neighbours_take_the_players_timbre(bright_base
         return np.abs(atoms[pitch - 45] - harmonic_atom(pitch, slope)).sum()
 
     for pitch in (48, 67, 74, 68, 65):  # the last two were not played
-        assert distance(pitch, DULL) < distance(pitch, BRIGHT)
+        apart = np.abs(harmonic_atom(pitch, BRIGHT) - harmonic_atom(pitch, DULL)).sum()
+        assert distance(pitch, DULL) < 0.6 * apart
     assert distance(96, BRIGHT) < 0.01  # too far from any that was
 
 
