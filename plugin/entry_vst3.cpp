@@ -13,6 +13,9 @@ namespace {
 
 using namespace DISTRHO;
 
+// Ardour counts four quarters to any bar, so its bar lines are taken from the top of the song.
+const bool hostKnowsBars = !chordwire::system::hostIsArdour();
+
 chordwire::Transport readTransport(const v3_process_context* host) {
     if (!host) return {};
     const bool playing = host->state & V3_PROCESS_CTX_PLAYING;
@@ -21,7 +24,8 @@ chordwire::Transport readTransport(const v3_process_context* host) {
     if ((host->state & needed) != needed || host->time_sig_numerator <= 0 || host->time_sig_denom <= 0)
         return {0, 0, 0, 0, 0, playing};
     const double barQuarters = 4.0 * host->time_sig_numerator / host->time_sig_denom;
-    const double barStart = host->state & V3_PROCESS_CTX_BAR_POSITION_VALID ? host->bar_position_quarters : 0;
+    const bool barKnown = hostKnowsBars && (host->state & V3_PROCESS_CTX_BAR_POSITION_VALID);
+    const double barStart = barKnown ? host->bar_position_quarters : 0;
     return {std::round(barStart / barQuarters), host->project_time_quarters - barStart, host->bpm,
             uint16_t(host->time_sig_numerator), uint16_t(host->time_sig_denom), playing};
 }
