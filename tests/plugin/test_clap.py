@@ -97,10 +97,11 @@ def test_the_defaults_give_the_notes_and_chords_of_a_plain_session(track):
 
 
 def test_a_bounce_repeats_whatever_came_before_and_however_it_is_cut(track):
-    first = track.bounce(SUNG, lambda s: rolling(2 * s, 120))
+    sliding = sounds.line(sounds.sing, TUNE, 0.5, bend=lambda times: times)
+    first = track.bounce(sliding, lambda s: rolling(2 * s, 120))
     track.perform(HELD)
     track.block = 333
-    second = track.bounce(SUNG, lambda s: rolling(2 * s, 120))
+    second = track.bounce(sliding, lambda s: rolling(2 * s, 120))
     track.block = BLOCK
     assert any(m.type == "pitchwheel" for m in first)
     assert received(first) == received(second)

@@ -63,7 +63,8 @@ def offer(presets: dict[OwnKind, str]) -> None:
 
 def _copy_whole(kind: store.Kind, stored: store.Stored, folder: Path) -> None:
     fields = stored.fields
-    if (model := fields.get("pitch_model")) not in (None, *store.factory_names("pitch-model")):
+    model = fields.get("pitch_model")
+    if model and model not in store.factory_names("pitch-model"):
         _copy_whole("pitch-model", store.load("pitch-model", model, stored.path.parent), folder)
         fields = fields | {"pitch_model": "pitch-model.yaml"}
     store.save(kind, folder / f"{kind}.yaml", fields, stored.tables)
