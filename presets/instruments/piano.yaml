@@ -15,9 +15,10 @@ low_pitch: 21
 high_pitch: 108
 one_note: false
 onset_window_ms: 90
-start_probability: 0.7
-deadline_ms: 65
-sure_probability: 0.8
+start_probability: 0.75
+deadline_ms: 62
+sure_probability: 0.85
 patience_ms: 45
 prior_weight: 0.1
 late_start_probability: 0.99
+latest_ms: 75

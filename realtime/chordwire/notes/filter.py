@@ -110,6 +110,14 @@ def _is_shadow(evidence: Floats, key: int, onset_s: float, state: Doubles) -> bo
 
 
 @kernel
+def _count_above_even(log_odds: Floats) -> int:
+    count = 0
+    for value in log_odds:
+        count += value > 0
+    return count
+
+
+@kernel
 def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles) -> float:
     """Return how far the case for a fresh onset exceeds what is asked of it, in log-odds."""
     onset, age_s = float(evidence[key, ONSET]), _age_s(evidence, key, rules)
@@ -129,6 +137,9 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
         return NEVER
     state[key, _ONSET_S] = now_s - age_s
     sure = onset - rules.sure_log_odds - _HASTE_LOG_ODDS_PER_S * max(rules.patience_s - age_s, 0)
+    neighbours = evidence[max(key - 1, 0) : key + 2, ONSET]
+    if not rules.one_note and _count_above_even(neighbours) > 1:
+        sure = NEVER  # it takes longer to tell which of two keys is meant
     likely = _pooled(evidence, ONSET, key, int(rules.one_note)) - rules.start_log_odds
     return max(sure, likely - _HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0))
 

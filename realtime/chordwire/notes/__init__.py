@@ -1,0 +1,1 @@
+"""From evidence to note-ons, bends and note-offs."""
