@@ -56,13 +56,14 @@ def score_song(song, seed, style, mode):
     melody, metre = song["melody"], song["beats_per_bar"]
     beats = np.arange(melody[0][0] // 1 + 1 / 8, sum(melody[-1][:2]), 1 / 4)
     times_s = np.interp(beats, np.arange(len(beats_s)), beats_s)
+    events, started_s = events_of(notes), time.process_time()
     if mode == "take":
-        spans = harmonize_take(events_of(notes), style, grid=steady_grid(bpm, metre, beats_s[-1]))
+        spans = harmonize_take(events, style, grid=steady_grid(bpm, metre, beats_s[-1]))
         rows = [(span.start_s, span.end_s - span.start_s, span.chord.harte) for span in spans]
-        played, cpu_s = [read(found_at(rows, time_s) or "N") for time_s in times_s], np.nan
+        cpu_s = time.process_time() - started_s
+        played = [read(found_at(rows, time_s) or "N") for time_s in times_s]
     else:
         harmonizer = Harmonizer(style, *(() if mode == "free" else (bpm, metre, None, mode)))
-        events, started_s = events_of(notes), time.process_time()
         late_s = 0.07 * (mode == "ahead")
         names = Accompaniment(harmonizer, events=events, until_s=beats_s[-1], late_s=late_s).names
         cpu_s = time.process_time() - started_s

@@ -12,7 +12,6 @@ from numpy.random import Generator
 from scipy import signal
 
 from chordwire.evidence.network import DETUNE
-from chordwire.notes.velocity import velocity_to_db
 from chordwire.presets.instrument import Instrument, evidence_tables
 from chordwire.presets.store import Tables
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
@@ -32,8 +31,11 @@ from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre, make_sa
 _STEPS = 120
 _LEARNING_RATE = 0.0007
 # A take played a little faster or slower teaches its neighbouring keys too.
-_SHIFTS_SEMITONES = (0, 1, -1, 2, -2, 3, -3)
+_SHIFTS_SEMITONES = (0, 2, -2, 1, -1, 3, -3)
 _GAIN_SPREAD_DB = 4.0
+# A take laid under another is 9 dB down, and falls away above 900 Hz as a soft stroke does.
+_SOFT_SHARE = 0.35
+_SOFT_POLE = 0.7
 # Scenes fill 350 kB a second.
 _MOST_LABELLED_S = 750.0
 _INVENTED_TAKES = 10
@@ -48,9 +50,10 @@ def _labelled(rng: Generator, instrument: Instrument, takes: Sequence[Take]) -> 
         rate_hz = round(ANALYSIS_RATE_HZ * 2 ** (shift / 12))
         pace, gain_db = rate_hz / ANALYSIS_RATE_HZ, rng.normal(0, _GAIN_SPREAD_DB)
         audio = take.audio[: round(left_s * rate_hz)] * np.float32(10 ** (gain_db / 20))
+        # Levels are not taught: velocities say nothing of the microphone's gain.
         notes = [
-            Played(onset_s / pace, offset_s / pace, pitch + shift, _level_db(velocity) + gain_db)
-            for onset_s, offset_s, pitch, velocity in take.notes
+            Played(onset_s / pace, offset_s / pace, pitch + shift, np.nan)
+            for onset_s, offset_s, pitch, _ in take.notes
             if onset_s * ANALYSIS_RATE_HZ < len(audio)
         ]
         scenes = features.scenes(audio, rate_hz, instrument.atoms, instrument.atom_pitches)
@@ -61,8 +64,13 @@ def _labelled(rng: Generator, instrument: Instrument, takes: Sequence[Take]) -> 
             return
 
 
-def _level_db(velocity: float) -> float:
-    return velocity_to_db(velocity) if velocity else np.nan
+def _overlaid(take: Take, other: Take) -> Take:
+    """Play `other` softly and dully under `take`, for the masked notes that few takes hold."""
+    length = min(len(take.audio), len(other.audio))
+    soft = signal.lfilter([1], [1, -_SOFT_POLE], other.audio[:length])
+    soft *= _SOFT_SHARE * take.audio.std() / (soft.std() or 1)
+    audio = (take.audio[:length] + soft).astype(np.float32)
+    return Take(take.name, audio, np.vstack([take.notes, other.notes])).part(0, np.inf)
 
 
 def _timbre(singles: Sequence[Take]) -> Timbre:
@@ -92,7 +100,10 @@ def adapt_evidence(
     stock = Stock(span, {invent(rng, span): share for invent, share in recipe.inventors.items()})
     invented = rehearse(rng, recipe.player, stock, settings, dictionary, recipe.direct_db)
     examples = list(islice(invented, _INVENTED_TAKES))
-    examples += _labelled(rng, instrument, [t for t in takes if len(t.notes) and not t.single])
+    played = [take for take in takes if len(take.notes) and not take.single]
+    if len(played) > 1 and not settings.one_note:
+        played += list(map(_overlaid, played, [*played[1:], played[0]]))
+    examples += _labelled(rng, instrument, played)
     singles = [t for t in takes if t.single and span[0] <= t.notes[0, 2] <= span[1]]
     if singles:
         player = soloist if settings.family == "voice" else recipe.player
