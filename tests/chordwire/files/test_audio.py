@@ -72,6 +72,13 @@ def test_any_wiring_gives_the_sound_at_its_own_level(tmp_path, gains, suffix):
     assert_same_sound(found * np.sign(found @ sound), sound)
 
 
+def test_noisy_spare_inputs_do_not_turn_a_faint_player_down(tmp_path):
+    desk = np.random.default_rng(0).normal(0, 2e-4, (RATE, 8))
+    desk[:, 4] += sweep() / 20
+    found = read_audio(write_audio(tmp_path / "a.wav", desk, RATE))[0]
+    assert found.std() == pytest.approx(desk[:, 4].std(), rel=0.1)
+
+
 def test_a_damaged_sample_does_not_choose_the_channel(tmp_path):
     stereo = np.outer(sweep(), (0, 1))
     stereo[100:103, 0] = np.nan, np.inf, 1e30
@@ -129,9 +136,9 @@ def test_a_playlist_does_not_make_us_open_the_files_that_it_names(tmp_path):
 
 def test_a_folder_gives_its_recordings_and_no_hidden_files(tmp_path):
     (tmp_path / "day 2").mkdir()
-    for name in ("B.WAV", "._B.WAV", "notes.txt", "day 2/a.m4a"):
+    for name in ("B.WAV", "._B.WAV", "notes.txt", "day 2/a.mov"):
         (tmp_path / name).touch()
-    assert find_recordings(tmp_path) == [tmp_path / "B.WAV", tmp_path / "day 2/a.m4a"]
+    assert find_recordings(tmp_path) == [tmp_path / "B.WAV", tmp_path / "day 2/a.mov"]
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".aiff", ".flac", ".ogg", ".mp3", ".m4a"])
