@@ -72,6 +72,11 @@ class Session:
         return self._transcriber.latency
 
     @property
+    def one_note(self) -> bool:
+        """Whether the preset hears one note at a time."""
+        return self._transcriber.one_note
+
+    @property
     def frames_to_hop(self) -> int:
         """How many more frames complete the present hop. Decisions fall only where one ends."""
         return self._hop_end - self._heard_frames

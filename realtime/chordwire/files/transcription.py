@@ -48,7 +48,7 @@ def transcribe_recording(
     bend = False if settings.scale else settings.bend
     notes_only = {"chords": False, "bpm": None, "bend": bend}
     session = Session(recording.sample_rate, **dict(settings) | notes_only)
-    settler = Settler(grid=Grid(step_s, downbeat_s) if step_s else None)
+    settler = Settler(grid=Grid(step_s, downbeat_s) if step_s else None, one_note=session.one_note)
     writer = MidiWriter(steady_tempo(settings.bpm, settings.meter, downbeat_s), {})
     rows = array("d")
 
@@ -61,7 +61,7 @@ def transcribe_recording(
     damage = None
     settled_s = 0.0
     try:
-        for block in recording.blocks():
+        for block in recording.blocks(levelled=True):
             settler.add(session.process(block))
             if session.time - settled_s >= _SETTLE_EVERY_S:
                 settled_s = session.time

@@ -52,11 +52,19 @@ class Grid:
 class Settler:
     """Settles a stream of any length, and keeps only the notes that could still change.
 
-    `bend_range` holds until the events announce another.
+    `one_note` keeps a melody from becoming chords on the grid: of the notes that fall on one line,
+    the longest stays. `bend_range` holds until the events announce another.
     """
 
-    def __init__(self, *, grid: Grid | None = None, bend_range: int = BEND_RANGE_SEMITONES) -> None:
-        self._grid = grid
+    def __init__(
+        self,
+        *,
+        grid: Grid | None = None,
+        one_note: bool = False,
+        bend_range: int = BEND_RANGE_SEMITONES,
+    ) -> None:
+        self._grid, self._one_note = grid, one_note
+        self._last_length_s = 0.0  # of the latest note that was quantized, as it was played
         self._ranges = [bend_range] * 16
         self._parameters: dict[int, int] = {}
         self._sounding: dict[tuple[int, int], PlayedNote] = {}
@@ -153,18 +161,19 @@ class Settler:
         if self._newest.get(note.channel) is note:
             del self._newest[note.channel]
         if self._grid:
+            length_s = note.offset_s - note.onset_s
             self._grid.quantize(note)
+            if self._one_note and self._ended and self._ended[-1].onset_s == note.onset_s:
+                if length_s <= self._last_length_s:
+                    return
+                self._ended.pop()
+            self._last_length_s = length_s
         self._ended.append(note)
 
 
-def settle(
-    events: Iterable[Event], *, step_s: float | None = None, bend_range: int = BEND_RANGE_SEMITONES
-) -> list[Event]:
-    """Return the events in order of time, with settled notes and bends relative to them.
-
-    `step_s` quantizes the notes to that grid.
-    """
-    settler = Settler(grid=Grid(step_s) if step_s else None, bend_range=bend_range)
+def settle(events: Iterable[Event]) -> list[Event]:
+    """Return the events in order of time, with settled notes and bends relative to them."""
+    settler = Settler()
     settler.add(events)
     return settler.take()[0]
 

@@ -12,6 +12,12 @@ def spans(events):
     return [(round(n.onset_s, 3), round(n.offset_s, 3), n.note) for n in played_notes(events)]
 
 
+def on_grid(events, grid, **how):
+    settler = Settler(grid=grid, **how)
+    settler.add(events)
+    return settler.take()[0]
+
+
 def test_a_scoop_is_written_as_the_note_that_it_reached_with_a_bend_from_below():
     settled = settle([on(1, 59, 59), bend(1.1, 59, 0.5), bend(1.2, 59, 1), off(2, 59, 60.05)])
     assert struck(settled) == [60]
@@ -36,13 +42,18 @@ def test_a_note_that_never_ended_lasts_until_the_last_event():
 
 def test_quantizing_moves_both_ends_and_loses_no_short_note():
     played = [on(0.27, 60), off(0.71, 60), on(0.98, 62), off(1.02, 62)]
-    assert spans(settle(played, step_s=0.25)) == [(0.25, 0.75, 60), (1, 1.25, 62)]
+    assert spans(on_grid(played, Grid(0.25))) == [(0.25, 0.75, 60), (1, 1.25, 62)]
 
 
 def test_a_grid_through_a_late_downbeat_puts_nothing_before_the_start():
-    settler = Settler(grid=Grid(0.5, origin_s=1.4))
-    settler.add([on(0.02, 60), off(1.0, 60)])
-    assert spans(settler.take()[0]) == [(0.4, 0.9, 60)]
+    assert spans(on_grid([on(0.02, 60), off(1.0, 60)], Grid(0.5, origin_s=1.4))) == [(0.4, 0.9, 60)]
+
+
+def test_a_quantized_melody_keeps_the_longest_of_the_notes_on_one_line():
+    sung = [(0.9, 1.0, 59), (1.0, 1.5, 60), (1.8, 2.05, 64), (2.05, 2.1, 65), (2.1, 2.2, 66)]
+    played = [event for start, end, note in sung for event in (on(start, note), off(end, note))]
+    assert spans(on_grid(played, Grid(0.5), one_note=True)) == [(1, 1.5, 60), (2, 2.5, 64)]
+    assert len(spans(on_grid(played, Grid(0.5)))) == len(sung)
 
 
 def performance(seed, **values):
@@ -60,19 +71,19 @@ def performance(seed, **values):
     return [(event.time, output.process([event])) for event in played]
 
 
-@pytest.mark.parametrize("step_s", [None, 0.25])
+@pytest.mark.parametrize("grid", [None, Grid(0.25)])
 @pytest.mark.parametrize("values", [{}, {"mpe": True}, {"scale": "C major"}])
 @pytest.mark.parametrize("seed", range(3))
-def test_settling_as_it_goes_equals_settling_at_the_end(seed, values, step_s):
+def test_settling_as_it_goes_equals_settling_at_the_end(seed, values, grid):
     live = performance(seed, **values)
-    settler, pieces = Settler(grid=Grid(step_s) if step_s else None), []
+    settler, pieces = Settler(grid=grid), []
     for index, (now_s, events) in enumerate(live):
         settler.add(events)
         if index % 7 == 0:
             pieces += settler.take(now_s - 0.2)[0]
             assert Synth(pieces + settler.preview(now_s)).at_rest
     assert len(pieces) > len(live) / 2
-    whole = settle((event for _, events in live for event in events), step_s=step_s)
+    whole = on_grid((event for _, events in live for event in events), grid)
     assert pieces + settler.take()[0] == whole
     assert Synth(whole).at_rest
     assert [event.time for event in whole] == sorted(event.time for event in whole)
