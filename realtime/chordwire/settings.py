@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
 import pydantic
@@ -65,7 +65,7 @@ def _any_case(word: object) -> object:
 def _split_range(text: object) -> object:
     if not isinstance(text, str):
         return text
-    ends = re.split(r"[-:,. ]+", text.strip())
+    ends = re.split(r"[-\u2013:,. ]+", text.strip())
     if len(ends) != 2:
         raise ValueError(f"{text!r} is not a range: write it as E2-E6 or 40-88")
     return tuple(map(parse_note, ends))
@@ -153,12 +153,12 @@ class Settings(pydantic.BaseModel):
     def beats_per_bar(self) -> int | None:
         return self.meter.beats_per_bar if self.meter else None
 
-    def changed(self, values: Mapping[str, Any]) -> "Settings":
-        """Return these settings with `values` in place, or raise ChordwireError."""
+    def changed(self, values: Mapping[str, Any], spell: Callable[[str], str] = str) -> "Settings":
+        """Return these settings with `values` in place, or raise. `spell` names a refused one."""
         try:
             return Settings.model_validate({**dict(self), **values})
         except pydantic.ValidationError as error:
-            raise ChordwireError(describe_faults(error, Settings)) from None
+            raise ChordwireError(describe_faults(error, Settings, spell)) from None
 
     def grid_s(self, note_value: str) -> float:
         """Return the seconds that a note value such as "1/16" or "1/8t" lasts at the set tempo."""

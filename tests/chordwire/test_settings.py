@@ -12,6 +12,7 @@ from chordwire.settings import Meter, Settings
     [
         ("pitch_range", "E2-E6", (40, 88)),
         ("pitch_range", "bb1 .. 88", (34, 88)),
+        ("pitch_range", "E2\u2013E6", (40, 88)),
         ("meter", "6 / 8", Meter(6, 8)),
         ("meter", 3, Meter(3, 4)),
         ("channels", "4, 4 2", (4, 4, 2)),
@@ -29,12 +30,12 @@ def test_values_are_read_as_musicians_type_them(name, typed, expected):
     ("values", "words"),
     [
         ({"sensitivty": 1}, "try 'sensitivity'"),
-        ({"bpm": 0}, "bpm is 0"),
+        ({"bpm": 0}, "bpm is 0: it should be a number from 20 to 400"),
         ({"tuning": math.nan}, "tuning is nan"),
         ({"pitch_range": "E6-E2"}, "upside down"),
         ({"pitch_range": "H2-E4"}, "'H2' is not a note"),
         ({"meter": "4/5"}, "not a metre"),
-        ({"channels": "17"}, "less than or equal to 16"),
+        ({"channels": "17"}, "channels is 17: it should be less than or equal to 16"),
         ({"channels": "1,2,3,4"}, "up to three"),
         ({"scale": "C klingon"}, "not a scale"),
         ({"mpe": True, "channels": "2"}, "MPE chooses the channels"),

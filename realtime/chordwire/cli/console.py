@@ -1,7 +1,8 @@
 """Printing. Names and titles come from users' files, so they are always shown as plain text."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -53,9 +54,16 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     stdout.print(table, soft_wrap=False)
 
 
-def progress_bar() -> Progress:
-    """Return a bar that shows only on a terminal. Pass descriptions through `printable`."""
-    return Progress(
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Show a bar, but only on a terminal. Pass descriptions through `printable`."""
+    from chordwire.live.compiling import when_compiling
+
+    def explain_the_wait() -> None:
+        if stderr.is_terminal:
+            warn("Compiling the engine, only this once...")
+
+    bar = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
         TaskProgressColumn(),
@@ -65,3 +73,5 @@ def progress_bar() -> Progress:
         disable=not stderr.is_terminal,
         redirect_stdout=stdout.is_terminal,
     )
+    with bar, when_compiling(explain_the_wait):
+        yield bar

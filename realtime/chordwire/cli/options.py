@@ -21,8 +21,16 @@ def _option(panel: str, flag: str, metavar: str | None, help_text: str) -> Any:
 
 def settings_from(parameters: Mapping[str, Any]) -> Settings:
     """Pick the settings out of a command's `context.params`, and check them."""
-    given = {name: value for name, value in parameters.items() if name in Settings.model_fields}
-    return Settings().changed({name: value for name, value in given.items() if value is not None})
+    given = {
+        name: value
+        for name, value in parameters.items()
+        if name in Settings.model_fields and value is not None
+    }
+    return Settings().changed(given, _flag)
+
+
+def _flag(setting: str) -> str:
+    return "--" + setting.removeprefix("pitch_").replace("_", "-")
 
 
 Preset = Annotated[

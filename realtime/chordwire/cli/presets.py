@@ -39,10 +39,15 @@ def _list() -> None:
 def _show(name: str) -> None:
     from chordwire.presets.instrument import load_instrument
     from chordwire.presets.pitch_model import load_pitch_model
-    from chordwire.presets.store import as_yaml, kind_of, load
+    from chordwire.presets.store import as_yaml, kind_of, load, locate
     from chordwire.presets.style import load_style
 
-    checks = {"instrument": load_instrument, "style": load_style, "pitch-model": load_pitch_model}
+    def check_instrument(name: str) -> None:
+        instrument = load_instrument(name)
+        model = instrument.settings.pitch_model
+        load_pitch_model(locate("pitch-model", model, instrument.path.parent))
+
+    checks = {"instrument": check_instrument, "style": load_style, "pitch-model": load_pitch_model}
     kind = kind_of(name)
     if kind not in checks:
         raise ChordwireError(f"{name} is neither an instrument, a style nor a pitch model")

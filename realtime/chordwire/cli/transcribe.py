@@ -29,7 +29,9 @@ _LATEST_DOWNBEAT_S = 24 * 3600
 def transcribe(
     context: typer.Context,
     recordings: Annotated[
-        list[Path], typer.Argument(metavar="AUDIO...", help="Audio files, or folders of them.")
+        list[Path],
+        # Typer would refuse the whole batch for one file that cannot be read.
+        typer.Argument(metavar="AUDIO", readable=False, help="Audio files, or folders of them."),
     ],
     output: Annotated[
         str | None,
@@ -84,12 +86,12 @@ def transcribe(
             complain(error)
 
     work = partial(_transcribe, settings=settings, step_s=step_s, downbeat_s=downbeat or 0)
-    if len(ready) > 1:
-        from chordwire.session import Session
-
-        # This refuses a bad preset once, and compiles the kernels before the workers each would.
-        Session(**dict(settings))
     with progress_bar() as bar, closing(_run(work, ready, jobs or _cores(), bar)) as results:
+        if len(ready) > 1:
+            from chordwire.session import Session
+
+            # This refuses a bad preset once, and compiles before the workers each would.
+            Session(**dict(settings))
         for job, result in results:
             try:
                 if isinstance(result, ChordwireError):
@@ -121,6 +123,8 @@ def _plan(recordings: list[Path], output: str | None) -> list["Job"]:
 
     if output is None:
         return plan(recordings, None, ".mid")
+    if output == "-":
+        raise ChordwireError("the notes cannot go to standard output: give a file or a folder")
     path = Path(os.path.expanduser(output))
     if output.endswith(("/", os.sep)) or os.path.isdir(path) or not path.suffix[1:2].isalpha():
         return plan(recordings, path, ".mid")

@@ -23,7 +23,10 @@ DEEPEST_YAML = 16
 LARGEST_ARCHIVE_BYTES = 16 * MEGABYTE
 LARGEST_UNPACKED_BYTES = 32 * MEGABYTE
 MOST_TABLES = 500
-_LONGEST_NUMBER = 40
+
+# YAML 1.1 reads 050 as octal, 1:30 as 90 and 2024-05-01 as a date. We leave those as typed.
+_PLAIN_INTEGER = re.compile(r"[-+]?(0|[1-9]\d{0,17})")
+_TEXT_TAG = "tag:yaml.org,2002:str"
 
 
 class _BoundedLoader(yaml.SafeLoader):
@@ -52,8 +55,9 @@ class _BoundedLoader(yaml.SafeLoader):
             self._sizes[id(node)] = self._values - before
         if self._values > MOST_YAML_VALUES:
             raise _fault(f"it holds over the limit of {MOST_YAML_VALUES} values", event.start_mark)
-        if node and node.tag.endswith(":int") and len(node.value) > _LONGEST_NUMBER:
-            raise _fault(f"a number is over {_LONGEST_NUMBER} digits long", event.start_mark)
+        scalar = isinstance(node, yaml.ScalarNode) and node.tag.endswith((":int", ":timestamp"))
+        if node and scalar and not _PLAIN_INTEGER.fullmatch(node.value):
+            node.tag = _TEXT_TAG
         if isinstance(node, yaml.MappingNode):
             _check_keys(node, top=parent is None)
         return node
@@ -87,10 +91,12 @@ def read_fields(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
         fields = loader.construct_document(top)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ChordwireError(f"{path}, line {line}: {error.problem}") from None
+        cure = ": line up the settings, and quote any text with a colon in it"
+        cure *= "mapping values" in str(error.problem)
+        raise ChordwireError(f"{path}, line {line}: {error.problem}{cure}") from None
     except yaml.YAMLError:
         raise ChordwireError(f"{path}: this is not UTF-8 text: save it as UTF-8") from None
-    # PyYAML lets these through for values such as 2024-13-45 and "!!bool maybe".
+    # PyYAML lets these through for values such as "!!bool maybe".
     except (ValueError, LookupError, AttributeError, OverflowError) as error:
         raise ChordwireError(f"{path}: a value in it cannot be read: {error}") from None
     if not isinstance(fields, dict):

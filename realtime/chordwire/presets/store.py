@@ -35,7 +35,9 @@ _FOLDERS = {"instrument": "instruments", "style": "styles", "pitch-model": ".", 
 class Document(pydantic.BaseModel):
     """What the YAML file of every kind of preset holds. Each kind adds its settings."""
 
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     description: str = ""
     sources: list[str] = []

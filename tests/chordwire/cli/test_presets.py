@@ -34,4 +34,11 @@ def test_a_bad_file_is_refused_with_its_line(command, tmp_path):
     (tmp_path / "mine.yaml").write_text("base: guitar\n\nlow_pitch: 400\n")
     status, _, err = command("presets", tmp_path / "mine.yaml")
     assert status == 2
-    assert "mine.yaml, line 3: low_pitch is 400" in err
+    assert "mine.yaml, line 3: low_pitch is 400: it should be a whole number from 21 to 108" in err
+
+
+def test_the_check_reaches_the_pitch_model_that_a_preset_names(command, tmp_path):
+    (tmp_path / "mine.yaml").write_text("base: guitar\npitch_model: lost.yaml\n")
+    status, _, err = command("presets", tmp_path / "mine.yaml")
+    assert status == 2
+    assert "no pitch-model named 'lost.yaml'" in err

@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 import subprocess
@@ -107,6 +108,23 @@ def test_a_batch_carries_on_names_each_problem_and_overwrites_nothing(transcribe
         assert words in err
 
 
+@posix_only
+def test_a_locked_file_or_a_dead_link_is_named_and_the_rest_are_done(transcribe, monkeypatch):
+    def open_(path, *arguments, real=Path.open, **keywords):
+        if path.name == "locked.wav":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real(path, *arguments, **keywords)
+
+    record("take.wav"), record("locked.wav"), Path("link.wav").symlink_to("gone.wav")
+    # File modes do not stop the superuser, who often runs the tests.
+    monkeypatch.setattr(Path, "open", open_)
+    monkeypatch.setattr(os, "access", lambda path, _: Path(path).name != "locked.wav")
+    status, _, err = transcribe("locked.wav", ".")
+    assert (status, pitches("take.mid")) == (2, RIFF)
+    assert "locked.wav: Permission denied" in err
+    assert "link.wav: No such file" in err
+
+
 def test_overwrite_replaces_a_result_but_never_a_recording(transcribe):
     Path("take.mid").write_text("old")
     assert transcribe(record("take.wav"), "--overwrite")[0] == 0
@@ -131,6 +149,9 @@ def test_a_name_is_shown_as_text(transcribe):
         (["--downbeat", "2"], "needs --bpm"),
         (["--preset", "kazoo"], "choose from bass, ensemble"),
         (["--range", "C8-C9"], "holds no note"),
+        (["--range", "C8"], "--range: 'C8' is not a range"),
+        (["--bend-range", "0"], "--bend-range is 0: it should be a whole number from 1 to 96"),
+        (["-o", "-"], "standard output"),
         (["-o", "take.wav"], "end its name in .mid"),
         (["-o", "take.wav/a.mid"], "is not a folder"),
         (["other.wav", "-o", "a.mid"], "give a folder"),

@@ -52,12 +52,18 @@ def test_the_first_format_opens(mine):
         "base: mine.yaml\nlow_pitch: 45\n",
         "\ufeff# My guitar\r\n\r\nBase: mine\r\nLow Pitch: '45'\r\n",
         "---\nbase: ./mine.npz\nlow-pitch: 45.0\n...\n",
+        "base: mine\nlow_pitch: 045\n",
         "base: mine.yaml\nlow_pitch: 45\n".encode("utf-16"),
     ],
 )
 def test_an_override_as_people_type_it(mine, typed):
     fields, atoms = opened(beside(mine, typed))
     assert (fields.low_pitch, fields.description, atoms.tolist()) == (45, "Mine", ATOMS.tolist())
+
+
+@pytest.mark.parametrize("words", ["1959", "2024-05-01"])
+def test_a_description_may_be_a_year_or_a_date(mine, words):
+    assert opened(beside(mine, f"base: mine\ndescription: {words}\n"))[0].description == words
 
 
 def test_a_pitch_model_stays_beside_the_base_that_names_it(mine):
@@ -87,8 +93,10 @@ BAD_YAML = {
     "neither 'format' nor 'base'": "low_pitch: 3\n",
     "this is not a preset": "base:mine\n",
     "could not determine a constructor": "base: !!python/name:os.getcwd\n",
-    "cannot be read": "base: mine\ndescription: 2024-13-45\n",
-    "over 40 digits": "base: mine\nlevel: 0x" + "F" * 5000,
+    "cannot be read": "base: mine\ndescription: !!bool maybe\n",
+    "line 2: level is '1:30'": "base: mine\nlevel: 1:30\n",
+    "line 2: .* quote any text with a colon": "base: mine\ndescription: Les Paul: neck\n",
+    "line 2: level is '0xFF": "base: mine\nlevel: 0x" + "F" * 5000,
     "limit of 16 deep": "base: " + "[" * 5000,
     "limit of 20000 values": ALIAS_BOMB,
     "over the limit of 20000": "base: &self [*self]\n",
