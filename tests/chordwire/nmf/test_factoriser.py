@@ -1,5 +1,6 @@
 import numpy as np
 
+from chordwire.nmf import factoriser
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, LOWEST_PITCH
 from chordwire_training.features import saliences
 from chordwire_training.synthesis.dictionaries import generic
@@ -30,10 +31,13 @@ def test_a_note_is_found_after_digital_silence_and_salience_scales_with_it():
     np.testing.assert_allclose(10 * soft.max(), loud.max(), rtol=0.01)
 
 
-def test_the_noise_atoms_keep_noise_from_standing_out_as_a_pitch():
-    noise, note = pink_noise(0.5, RATE, level=0.05), pluck(60, 0.5, RATE)
-    note *= 0.05 / note.std()
-    peaks = [
-        saliences(audio, RATE, *DICTIONARY)[15:35].mean(axis=0).max() for audio in (noise, note)
-    ]
-    assert peaks[0] < peaks[1] / 4
+def test_the_noise_atoms_take_noise_from_the_keys_and_leave_them_a_note(monkeypatch):
+    def totals():
+        sounds = pink_noise(0.5, RATE), pluck(60, 0.5, RATE)
+        return np.array([saliences(sound, RATE, *DICTIONARY)[15:35].sum() for sound in sounds])
+
+    with_atoms = totals()
+    monkeypatch.setattr(factoriser, "_NOISE_ATOMS", 0)
+    noise_kept, note_kept = with_atoms / totals()
+    assert noise_kept < 0.6
+    assert note_kept > 0.8
