@@ -51,12 +51,13 @@ class Meters:
         if not self._heard_anything:
             self._zeros_s += len(block) / stream.sample_rate
         lost, self._driver_dropouts = stream.dropouts - self._driver_dropouts, stream.dropouts
+        if stream.frames == len(block):  # The first holds what happened as the ports were patched.
+            return None
         if lost:
             self.dropouts += 1
             return "the driver lost audio; a larger buffer helps"
         behind_s = (len(block) - stream.period) / stream.sample_rate
-        first = stream.frames == len(block)  # It holds what came while the ports were patched.
-        if not first and behind_s > _STALL_S + stream.period / stream.sample_rate:
+        if behind_s > _STALL_S + stream.period / stream.sample_rate:
             self.dropouts += 1
             return f"the analysis fell {behind_s * 1000:.0f} ms behind, and has caught up"
         return None

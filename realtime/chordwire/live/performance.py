@@ -20,7 +20,7 @@ from chordwire.live.meters import Meters
 from chordwire.live.panel import Panel
 from chordwire.live.rig import Rig
 from chordwire.live.take import Take
-from chordwire.output.channels import Channels
+from chordwire.output.channels import DRUM_CHANNEL, Channels
 from chordwire.screen.link import FRAME_S, Command
 from chordwire.session import Session, Status
 from chordwire.settings import PROGRAM_PRESETS, Meter
@@ -44,14 +44,14 @@ class Performance:
         rig: Rig,
         take: Take,
         display: Display,
+        panel: Panel,
         meters: Meters,
         *,
         send_clock: bool,
     ) -> None:
         self._session, self._rig, self._take, self._display = session, rig, take, display
         settings = session.settings
-        self._meters = meters
-        self._panel = Panel(session, rig, self._meters)
+        self._panel, self._meters = panel, meters
         self._host = Host(session)
         self._melody_channels = Channels.of(settings).notes
         self._sender: ClockSender | None = None
@@ -216,7 +216,8 @@ class Performance:
                 self._obey(Command("preset", preset))
                 self._display.notify(self._session.time, f"Preset: {preset}.")
             return
-        if message.type == "note_on" and not self._melody_by_midi:
+        is_key = message.type == "note_on" and message.velocity and message.channel != DRUM_CHANNEL
+        if is_key and not self._melody_by_midi:
             self._melody_by_midi = True
             # Tracks and keyboards send program changes of their own, which must not end the chords.
             if self._session.settings.chords is None:

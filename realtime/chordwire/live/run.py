@@ -9,6 +9,7 @@ from chordwire.config import Config
 from chordwire.live.compiling import when_compiling
 from chordwire.live.display import Display
 from chordwire.live.meters import Meters
+from chordwire.live.panel import Panel
 from chordwire.live.performance import Performance
 from chordwire.live.process import priority, stop_requests, undisturbed
 from chordwire.live.rig import Rig, open_rig
@@ -59,19 +60,21 @@ def run_live(
             )
             stack.enter_context(rig)
             session = Session(rig.sample_rate, **dict(settings))
+        meters = Meters(microphone=rig.midi_in is None)
+        panel = Panel(session, rig, meters)
+        # Nothing slow may follow: what is played between opening and starting goes unheard.
         stream = rig.open_stream()
         on_ready(rig)
         # From here on a signal must not skip the note-offs or the last save.
         with stop_requests() as stop:
             take = Take(plan.takes, settings, rig.sample_rate, record=plan.record)
             _introduce(rig, take, voice)
-            meters = Meters(microphone=rig.midi_in is None)
             try:
                 with contextlib.ExitStack() as running:
                     screen = running.enter_context(ScreenLink()) if plan.screen else None
                     display = Display(screen, voice.warn)
                     performance = Performance(
-                        session, rig, take, display, meters, send_clock=plan.send_clock
+                        session, rig, take, display, panel, meters, send_clock=plan.send_clock
                     )
                     for context in (undisturbed(), display, take, stack.pop_all()):
                         running.enter_context(context)

@@ -14,6 +14,7 @@ import soundfile
 from chordwire import Session
 from chordwire.cli.main import main
 from chordwire.files.midi import read_midi
+from chordwire.live import panel
 from support.host_clock import HostSong
 from support.jack_server import left_hanging, note_ons
 from support.standins import RATE, Machine, plucked, sung
@@ -131,6 +132,28 @@ def test_an_unplugged_keyboard_leaves_no_key_down(machine, capfd):
     assert notes(machine.sent) == [60]
     assert not left_hanging(machine.sent)
     assert "'Keystation' has gone" in capfd.readouterr().err
+
+
+def test_a_drum_pad_or_a_lifted_key_leaves_the_microphone_on(machine):
+    machine.microphone = plucked(TUNE[:2])
+    pad, lift = mido.Message("note_on", channel=9), mido.Message("note_on", velocity=0)
+    machine.play_midi([(0.1, pad), (0.1, lift)])
+    assert machine.live("--preset", "guitar", "--midi-in", "virtual", until_s=1.25) == 0
+    assert notes(machine.sent) == TUNE[:2]
+
+
+def test_no_preset_is_read_between_opening_the_input_and_starting_it(machine, monkeypatch):
+    opened, load = [], panel.load_style
+    monkeypatch.setattr(panel, "load_style", lambda n: opened.append(machine.stream) or load(n))
+    assert machine.live(until_s=0.05) == 0
+    assert set(opened) == {None}
+
+
+def test_audio_lost_before_the_start_is_no_dropout(machine, capfd):
+    machine.overflow = True
+    machine.at(0.1, lambda: setattr(machine, "overflow", True))
+    assert machine.live("--no-sound", until_s=0.2) == 0
+    assert "dropouts 1." in capfd.readouterr().err
 
 
 def test_it_stops_when_the_reader_of_its_lines_has(machine, monkeypatch):
