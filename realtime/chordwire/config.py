@@ -4,8 +4,10 @@ The file is not YAML because real device names, such as `USB Audio: - (hw:1,0)` 
 would need quoting there, and the second would be cut short without a word.
 """
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -112,7 +114,7 @@ def _read_lines(path: Path) -> list[str]:
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise ChordwireError(f"{path} is larger than {_MAX_BYTES // 1024} KB; delete it")
-        return [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
+        return [line.strip() for line in path.read_text("utf-8-sig").split("\n")]
     except FileNotFoundError:
         return []
     except OSError as error:
@@ -138,12 +140,16 @@ def _is_comment(line: str) -> bool:
 
 
 def _unquoted(text: str) -> str:
+    if text.startswith('"'):
+        with suppress(ValueError):
+            return str(json.loads(text))
     quoted = _QUOTED.fullmatch(text)
     return quoted[1] if quoted else _COMMENT.split(text)[0].strip()
 
 
 def _quoted(text: str) -> str:
-    return text if _unquoted(text.strip()) == text else f'"{text}"'
+    plain = text.isprintable() and _unquoted(text.strip()) == text
+    return text if plain else json.dumps(text)
 
 
 def _spelled(field: str) -> str:

@@ -18,7 +18,11 @@ def test_the_first_format_still_opens(path):
 
 
 @pytest.mark.parametrize(
-    "name", ["Micrófono (2- ÜSB)", "Bus # 1", '"Bob\'s" mic', " padded ", "a=b"]
+    "name",
+    [
+        *("Micrófono (2- ÜSB)", "Bus # 1", '"Bob\'s" mic', " padded ", "a=b", "a\x85b", "A\\n"),
+        *("Zoë\u2019s\u00a0AirPods", "\u201cBob\u201d #1 mic", 'LG 27" # 2', '"Mic"'),
+    ],
 )
 def test_saved_names_come_back_exactly(tmp_path, name):
     path = save_config(Config(input=name), tmp_path / "new folder" / "devices.conf")

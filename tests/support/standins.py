@@ -259,8 +259,8 @@ class Machine:
                 return machine.midi_api
 
             def get_ports(self, encoding="auto"):
-                misread = encoding == "auto" and machine.midi_api == _CORE
-                codec = "macroman" if misread else "utf-8"
+                guess = {_CORE: "macroman", _WINDOWS: "latin1"}.get(machine.midi_api, "utf-8")
+                codec = guess if encoding == "auto" else encoding
                 return [name.encode().decode(codec) or None for name in self.ports()]
 
             def open_port(self, number, _name):

@@ -85,9 +85,8 @@ class MidiSystem:
 
     def _names(self, client: Any) -> list[str]:
         """Return a name for each port number; it is empty for a port that is just leaving."""
-        # CoreMIDI's names are UTF-8, which python-rtmidi by default reads as Mac Roman.
-        encoding = "auto" if self._windows else "utf-8"
-        return [name or "" for name in client.get_ports(encoding)]
+        # RtMidi gives UTF-8, which python-rtmidi by default reads as Mac Roman or Latin-1.
+        return [name or "" for name in client.get_ports("utf-8")]
 
     def inputs(self) -> list[str]:
         """Return the names of the ports that can be listened to."""

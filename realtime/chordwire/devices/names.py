@@ -11,6 +11,8 @@ from chordwire.errors import ChordwireError
 _ALSA_NUMBERS = re.compile(r" \d+:\d+$| \(hw:\d+,\d+\)")
 # Windows ends a port's name with its index, and puts `2- ` before a device seen on another socket.
 _WINDOWS_NUMBERS = re.compile(r" \d+$|\b\d+- ")
+# Curly quotes, hyphens and dashes.
+_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 
 
 def stable_name(name: str) -> str:
@@ -19,8 +21,8 @@ def stable_name(name: str) -> str:
 
 
 def _folded(name: str) -> str:
-    """macOS spells accents and apostrophes otherwise than a keyboard does."""
-    return unicodedata.normalize("NFKC", name).replace("\u2019", "'").strip().casefold()
+    """Systems and editors spell accents, spaces and punctuation otherwise than a keyboard does."""
+    return " ".join(unicodedata.normalize("NFKC", name).translate(_AS_TYPED).casefold().split())
 
 
 def closest_names(wanted: str, names: Sequence[str]) -> list[int]:

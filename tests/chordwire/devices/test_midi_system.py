@@ -72,8 +72,9 @@ def test_a_renumbered_port_is_still_there_and_an_unplugged_one_is_not(monkeypatc
             midi.check()
 
 
-def test_a_mac_port_with_accents_is_found_beside_one_that_is_leaving(monkeypatch):
-    machine = Machine(monkeypatch, "darwin")
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+def test_a_port_with_accents_is_found_beside_one_that_is_leaving(monkeypatch, platform):
+    machine = Machine(monkeypatch, platform)
     machine.midi_outputs = ["", "Réseau Session 1"]
     with MidiSystem() as midi:
         assert midi.outputs() == ["Réseau Session 1"]

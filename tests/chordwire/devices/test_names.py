@@ -17,6 +17,8 @@ from support.standins import Machine
         ("linux", "USB Audio: - (hw:1,0)", ["HDA (hw:1,0)", "USB Audio: - (hw:2,0)"], 1),
         ("darwin", "IAC Driver Bus 1", ["IAC Driver Bus 10", "IAC Driver Bus 1"], 1),
         ("darwin", "zo\u00eb's\u00a0airpods", ["Keys", "Zoe\u0308\u2019s AirPods"], 1),
+        ("darwin", 'LG 27" - audio', ["Keys", "LG\u202f27\u201d \u2013  Audio"], 1),
+        ("darwin", "\u2018Bob\u2019s\u00a0keys\u2019", ["Synth", "'Bob's Keys'"], 1),
         ("win32", "loopMIDI Port 1", ["Wavetable Synth 0", "Keys 1", "loopMIDI Port 2"], 2),
         ("win32", "loopMIDI Port 2", ["loopMIDI Port 0", "loopMIDI Port 2 1"], 1),
         ("win32", "Keystation 49 1", ["2- Keystation 49 0"], 0),
