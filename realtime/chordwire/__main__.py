@@ -1,6 +1,18 @@
-"""Lets `python -m chordwire` stand in for the `chordwire` command."""
+"""Where `chordwire` and `python -m chordwire` start."""
 
-from chordwire.cli.main import main
+import signal
+import sys
+
+
+def start() -> None:
+    """Load the commands and run one. Ctrl-C is quiet while they load too."""
+    try:
+        from chordwire.cli.main import main
+
+        main()
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
 
 if __name__ == "__main__":
-    main()
+    start()

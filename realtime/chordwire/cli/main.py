@@ -75,7 +75,9 @@ def main(arguments: list[str] | None = None) -> None:
         complain(error)
         sys.exit(BAD_INPUT_EXIT)
     except OSError as error:  # the disk or the system, where no command expected it to fail
-        complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        complain(
+            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+        )
         sys.exit(BAD_INPUT_EXIT)
     except ModuleNotFoundError as error:
         if (library := str(error.name).partition(".")[0]) not in _TRAINING_LIBRARIES:

@@ -37,6 +37,19 @@ def test_help_waits_for_no_engine_device_or_trainer():
     assert not {"av", "jack", "jax", "numba", "rtmidi", "sounddevice", "textual"} & set(loaded)
 
 
+def test_ctrl_c_is_quiet_while_the_libraries_load():
+    script = """if True:
+        import runpy, sys
+        def interrupt(event, arguments):
+            if event == "import" and arguments[0] in ("mido", "typer"):
+                raise KeyboardInterrupt
+        sys.addaudithook(interrupt)
+        runpy.run_module("chordwire", run_name="__main__")
+    """
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (130, b"")
+
+
 def test_a_missing_extra_is_named_with_the_cure(command, monkeypatch):
     monkeypatch.delitem(sys.modules, "chordwire.files.piano_roll", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.collections", None)

@@ -172,6 +172,8 @@ def test_ctrl_c_stops_a_batch_and_its_workers_and_leaves_only_whole_files():
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
+        # A shell's background job, as the tests may be, starts with Ctrl-C ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert process.stdout.readline().startswith(b"a.wav: 3 notes")
         os.killpg(process.pid, signal.SIGINT)
