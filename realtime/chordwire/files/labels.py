@@ -23,6 +23,8 @@ _MOST_TITLE_LINES = 100
 _LONGEST_HEADING_LINE = 2000
 # A spreadsheet's #N/A or #REF! is a lost value, and no comment.
 _COMMENT = re.compile(r"#(?![A-Z][A-Z/]|[¡¿])")
+# No instrument plays MIDI notes below 10. Some editors write onset, hertz and duration.
+_DURATION = re.compile(r"\d?[.,]\d+")
 
 _HEADINGS = {
     **dict.fromkeys(("onset", "onsettime", "start", "starttime"), "onset"),
@@ -92,7 +94,7 @@ def _find_table(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
             return index + 1, delimiter, columns
         if len(cells) >= 3 and all(re.fullmatch(r"\d*[.,]?\d+", cell) for cell in cells[:2]):
             above = [line for line in lines[:index] if sum(map(bool, line.split(delimiter))) >= 3]
-            if all(line.startswith("#") for line in above):
+            if all(line.startswith("#") for line in above) and not _DURATION.fullmatch(cells[2]):
                 return index, delimiter, list(COLUMNS)
             break
     raise ChordwireError(

@@ -56,6 +56,7 @@ def test_what_we_write_is_read_back(tmp_path):
         (CLEAN + "3,5,4,5,60,80\n", "line 4: it has 6 cells for 4 columns"),
         ("onset,start,offset,pitch\n", "line 1: two columns give the onset"),
         ("time,hz,loudness\n1,440,3\n", "no table of notes"),
+        ("0.66,110.4,0.29\n1.01,123.5,0.3\n", "no table of notes"),
         (CLEAN.encode("utf-16"), "save it as CSV UTF-8"),
         ("", "is empty"),
         pytest.param(CLEAN + "\n" * 200_000, "limit of 200000 lines", id="long"),
