@@ -31,6 +31,8 @@ def describe_faults(
             faults.append(f"{name}: {fault['ctx']['error']}".removeprefix(": "))
         elif fault["type"] == "missing":
             faults.append(f"{name} is missing")
+        elif fault["input"] is None:
+            faults.append(f"{name} has no value")
         else:
             wanted = fault["msg"].replace("Input should", "it should").partition(", unable")[0]
             faults.append(

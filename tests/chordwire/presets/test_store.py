@@ -80,6 +80,7 @@ ALIAS_BOMB = "a0: &a0 [x, x, x, x, x, x]\n" + "".join(
 BAD_YAML = {
     "line 2: unknown setting 'low_pich': try 'low_pitch'": "base: mine\nlow_pich: 3\n",
     "line 2: level is '0,5'": "base: mine\nlevel: 0,5\n",
+    "line 2: level has no value": "base: mine\nlevel:\n",
     "line 2: level is nan": "base: mine\nlevel: .nan\n",
     "line 3: 'level' is given twice": "base: mine\nlevel: 1\nLevel: 2\n",
     "line 2: found character '.t'": "base: mine\n\tlevel: 1\n",
