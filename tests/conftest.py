@@ -1,5 +1,6 @@
 """What every test shares: scratch user folders, and a way to run the command."""
 
+import os
 import tempfile
 
 import pytest
@@ -10,6 +11,10 @@ import chordwire  # noqa: F401
 import chordwire_training  # noqa: F401
 
 _USER_FOLDERS = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
+
+# These need a pseudo-terminal or SIGHUP even to be imported.
+_POSIX_ONLY = ("live/test_jack", "live/test_run", "screen/test_link", "screen/test_live")
+collect_ignore = [f"chordwire/{name}.py" for name in _POSIX_ONLY if os.name != "posix"]
 
 # The first example may have to compile a kernel, and a test must not depend on luck.
 settings.register_profile("chordwire", deadline=None, derandomize=True, database=None)
