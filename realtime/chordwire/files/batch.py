@@ -16,6 +16,7 @@ from chordwire.errors import ChordwireError
 from chordwire.files.audio import find_recordings
 
 _Result = TypeVar("_Result")
+_MOST_PROCESSES = 61  # on Windows a pool refuses more
 
 
 class Job(NamedTuple):
@@ -77,6 +78,7 @@ def in_parallel(
 
     The workers only compute and the caller writes, so stopping them leaves nothing half written.
     """
+    processes = min(processes, _MOST_PROCESSES)
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _follow_parent)
     try:
