@@ -85,7 +85,8 @@ def run_live(
                         stream.start()
                     performance.run(stream, lambda: stop.made)
             finally:
-                with contextlib.suppress(OSError):  # The terminal may be what has gone.
+                # The terminal may be what has gone, or the pipe, at which Rich exits with 1.
+                with contextlib.suppress(OSError, SystemExit):
                     _sum_up(take, meters, voice)
 
 

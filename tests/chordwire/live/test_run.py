@@ -1,5 +1,6 @@
 """`chordwire live` on stand-ins for macOS, Windows and Linux."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -161,8 +162,8 @@ def test_it_stops_when_the_reader_of_its_lines_has(machine, monkeypatch):
     os.close(reader)
     monkeypatch.setattr("chordwire.live.display._STDOUT", writer)
     machine.microphone = plucked(TUNE)
-    assert machine.live("--preset", "guitar", until_s=600) == 0
-    os.close(writer)
+    with os.fdopen(writer, "w") as pipe, contextlib.redirect_stdout(pipe):
+        assert machine.live("--preset", "guitar", until_s=600) == 0
     assert machine.now_s < 600
     assert notes(machine.sent)
     assert not left_hanging(machine.sent)
