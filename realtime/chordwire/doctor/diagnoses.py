@@ -21,8 +21,8 @@ _LOW_PEAK_DB = -36.0
 # A held note decays by about this much before the player lets it go.
 _CLEAR_OF_HUM_DB = 40.0
 _CLEAR_OF_NOISE_DB = 20.0
-# Where a synthesizer at concert pitch starts to beat audibly against the instrument.
-_OFF_PITCH_CENTS = 15.0
+# Six seconds of a player who is in tune can read 17 cents off. Orchestras go as far as A = 445 Hz.
+_OFF_PITCH_CENTS = 20.0
 # Half as much again as the engine's own delay; players feel it.
 _SLOW_INPUT_S = 0.020
 # Headsets on Bluetooth's telephone profile record at 8 to 24 kHz.

@@ -89,6 +89,10 @@ def test_tuning_is_read_from_lines_and_chords(a4_hz, way):
         assert int(finding.detail.split()[2]) == pytest.approx(a4_hz, abs=1)
 
 
+def test_an_orchestras_pitch_is_no_cause_for_a_warning():
+    assert diagnosed(playing(cents=1200 * np.log2(444.5 / 440))) == {}
+
+
 def test_a_slow_device_a_headset_and_dropouts_are_warnings():
     def topics(rate, latency_s, dropouts):
         found = diagnose_device(rate, latency_s=latency_s, dropouts=dropouts, platform="win32")
