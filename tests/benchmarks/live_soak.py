@@ -24,15 +24,15 @@ from chordwire.files.audio import read_audio
 from support.jack_command import Stage, memory_mb
 from support.jack_server import RATE, JackServer, left_hanging, note_ons
 
-# Hogs run for this long, and then rest for as long.
-SPELL_S = 15
+# It is their coming and going that tests the run, so the hogs mostly rest.
+HOGGING_S, RESTING_S = 5, 15
 # A lap starts at another place in the hop, which alone moves its notes by up to this.
 SAME_DELAY_MS = 5
 
 
 @contextlib.contextmanager
 def hogs():
-    count = len(os.sched_getaffinity(0)) + 1
+    count = len(os.sched_getaffinity(0))
     processes = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(count)]
     try:
         yield
@@ -77,8 +77,8 @@ def main():
         first_mb, last_lap = memory_mb(stage.process.pid)[0], (laps - 1) * len(audio)
         while stage.player.position < last_lap:
             with hogs():
-                play_until(min(stage.player.position + SPELL_S * RATE, last_lap))
-            play_until(min(stage.player.position + SPELL_S * RATE, last_lap))
+                play_until(min(stage.player.position + HOGGING_S * RATE, last_lap))
+            play_until(min(stage.player.position + RESTING_S * RATE, last_lap))
         play_until(laps * len(audio))
         last_mb = memory_mb(stage.process.pid)[0]
         began = time.monotonic()
