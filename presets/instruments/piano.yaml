@@ -16,9 +16,11 @@ high_pitch: 108
 one_note: false
 onset_window_ms: 90
 start_probability: 0.75
-deadline_ms: 62
+deadline_ms: 50
 sure_probability: 0.85
-patience_ms: 45
+patience_ms: 35
 prior_weight: 0.1
 late_start_probability: 0.99
-latest_ms: 75
+latest_ms: 68
+end_probability: 0.6
+end_lag_ms: 40

@@ -14,8 +14,8 @@ high_pitch: 96
 one_note: true
 onset_window_ms: 110
 deadline_ms: 95
-start_probability: 0.6
+start_probability: 0.7
 sure_probability: 0.9
-patience_ms: 80
+patience_ms: 60
 end_lag_ms: 0
 quietest_db: -26

@@ -26,6 +26,7 @@ from chordwire_training.synthesis.sampler import Played
 
 CROP_HOPS = 64
 BATCH_ROWS = 128
+NO_MISTAKES = np.zeros((0, 2), np.int32)
 
 # A note cannot be heard in its first moments, nor its end at once: no answer is asked for there.
 _UNHEARD_S = 0.012
@@ -44,6 +45,8 @@ _DECOY_RISE_STEPS = 90  # 13 dB in 20 ms, across a band
 _DECOY_CLEARANCE_HOPS = 5
 # A row that goes on where it stopped teaches the model to remember further back than one crop.
 _GO_ON_SHARE = 0.45
+# With more, the model grows shy of every soft note in a chord.
+_MISTAKE_SHARE = 0.25
 
 
 class Examples(NamedTuple):
@@ -151,7 +154,7 @@ def _decoys(examples: Examples) -> NDArray[np.intp]:
 
 
 def _draw_rows(
-    rng: Generator, examples: Examples, decoys: NDArray[np.intp], keys: range
+    rng: Generator, examples: Examples, decoys: NDArray[np.intp], keys: range, mistakes: Ints
 ) -> tuple[Ints, Ints]:
     hop_count = len(examples.scenes)
     hops, own = examples.onsets[rng.integers(len(examples.onsets), size=BATCH_ROWS)].T
@@ -168,14 +171,19 @@ def _draw_rows(
     relative, any_key = own + rng.choice(_RELATIVES, BATCH_ROWS), rng.choice(keys, BATCH_ROWS)
     drawn = np.choose(kinds, [own, relative, salient, any_key, salient])
     drawn = np.where((drawn >= keys.start) & (drawn < keys.stop), drawn, salient)
+    if len(mistakes):
+        again = np.flatnonzero(rng.random(BATCH_ROWS) < _MISTAKE_SHARE)
+        hops[again], drawn[again] = mistakes[rng.integers(len(mistakes), size=len(again))].T
     starts = np.clip(hops - rng.integers(10, CROP_HOPS - 12, BATCH_ROWS), 0, hop_count - CROP_HOPS)
     return starts.astype(np.int32), drawn.astype(np.int32)
 
 
-def batches(rng: Generator, examples: Examples, keys: range) -> Iterator[Batch]:
-    """Yield batches for ever, over the keys of a preset's range."""
+def batches(
+    rng: Generator, examples: Examples, keys: range, mistakes: Ints = NO_MISTAKES
+) -> Iterator[Batch]:
+    """Yield batches for ever, over a preset's keys. `mistakes` holds rows of hop and key."""
     decoys = _decoys(examples)
-    starts, rows = _draw_rows(rng, examples, decoys, keys)
+    starts, rows = _draw_rows(rng, examples, decoys, keys, mistakes)
     fresh = np.ones(BATCH_ROWS, bool)
     while True:
         seen = np.empty((CROP_HOPS, BATCH_ROWS, TAP_COUNT), np.int8)
@@ -183,7 +191,7 @@ def batches(rng: Generator, examples: Examples, keys: range) -> Iterator[Batch]:
         yield Batch(
             seen, examples.targets[starts + np.arange(CROP_HOPS)[:, None], rows], rows, fresh
         )
-        new_starts, new_rows = _draw_rows(rng, examples, decoys, keys)
+        new_starts, new_rows = _draw_rows(rng, examples, decoys, keys, mistakes)
         fresh = (rng.random(BATCH_ROWS) > _GO_ON_SHARE) | (
             starts + 2 * CROP_HOPS > len(examples.scenes)
         )

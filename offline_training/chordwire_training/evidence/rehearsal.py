@@ -4,8 +4,9 @@ The model meets the preset's own dictionary, the very instrument's, another inst
 harmonic ones, so a user's dictionary needs no retraining.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import cycle
 
 from numpy.random import Generator
 
@@ -16,7 +17,7 @@ from chordwire_training.evidence.examples import Examples, label
 from chordwire_training.synthesis import dictionaries
 from chordwire_training.synthesis.chance import pick, pick_by_share
 from chordwire_training.synthesis.dictionaries import Dictionary
-from chordwire_training.synthesis.takes import Player, Stock, make_take
+from chordwire_training.synthesis.takes import TAKE_S, Player, Stock, make_take
 from chordwire_training.synthesis.timbres import Timbre
 
 _DICTIONARY_SHARES = {"preset": 0.62, "same": 0.18, "other": 0.1, "generic": 0.1}
@@ -30,17 +31,18 @@ def rehearse(
     settings: InstrumentSettings,
     dictionary: Dictionary,
     direct_db: tuple[float, float],
+    lengths_s: Sequence[float] = (TAKE_S,),
 ) -> Iterator[Examples]:
-    """Yield the examples of one new take after another."""
+    """Yield the examples of one new take after another, of each length in turn."""
     generic = [dictionaries.generic(stock.span, slopes) for slopes in _GENERIC_SLOPES]
 
     @cache
     def of_timbre(timbre: Timbre) -> Dictionary:
         return dictionaries.of_timbre(timbre, stock.span)
 
-    while True:
+    for length_s in cycle(lengths_s):
         take, kind = (
-            make_take(rng, player, stock, direct_db),
+            make_take(rng, player, stock, direct_db, length_s),
             pick_by_share(rng, _DICTIONARY_SHARES),
         )
         used = dictionary

@@ -46,6 +46,7 @@ class Recipe:
     round_steps: int  # before new takes are made
     widths: tuple[int, int, int]  # dense, recurrent and head units
     scores: bool = False
+    revisions: int = 3  # further rounds, which dwell on mistakes
 
 
 RECIPES = {

@@ -13,22 +13,35 @@ from numpy.random import Generator
 
 from chordwire.evidence.network import Weights
 from chordwire.presets import store
-from chordwire.presets.instrument import InstrumentSettings, evidence_tables
+from chordwire.presets.instrument import (
+    Instrument,
+    InstrumentSettings,
+    evidence_tables,
+    load_instrument,
+)
 from chordwire_training.evidence.examples import Batch, batches, join
-from chordwire_training.evidence.fit import blank_weights, fit
+from chordwire_training.evidence.fit import Report, blank_weights, fit
+from chordwire_training.evidence.mistakes import find_mistakes
 from chordwire_training.evidence.rehearsal import rehearse
 from chordwire_training.recipes.instrument_stock import RECIPES, Recipe, gather_stock
 from chordwire_training.synthesis import dictionaries
 from chordwire_training.synthesis.dictionaries import Dictionary
+from chordwire_training.synthesis.takes import TAKE_S, checking_sound
 
 _SEED = 2026
 LEARNING_RATE = 0.008
-_CHECKPOINT_STEPS = 500
+_REVISION_RATE = 0.003
+_REVISION_ROUND_STEPS = 750
+_PRINT_STEPS = 250
 DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
 # The preset's dictionary is the mean of the timbres with the largest shares.
 _DICTIONARY_TIMBRES = 8
 # New takes replace the old ones before the model can learn them by heart. A round fills 1.4 GB.
 _ROUND_TAKES = 250
+# The first note after a long rest meets a level follower at its floor, and looks like no other.
+# Short takes give many such notes.
+_REVISION_TAKES_S = (TAKE_S, 2.0, 2.0, 2.0, 2.0)
+_REVISION_ROUND_TAKES = 900
 
 
 def prepare(
@@ -49,22 +62,59 @@ def prepare(
     return dictionary, rounds()
 
 
+def revise(instrument: Instrument, recipe: Recipe, data: Path, fonts: Path, report: Report) -> None:
+    """Train on, with lone notes among the takes, dwelling on the mistakes made in each round."""
+    rng, settings, latest = (
+        np.random.default_rng(_SEED + 1),
+        instrument.settings,
+        instrument.weights,
+    )
+    stock = gather_stock(rng, recipe, (settings.low_pitch, settings.high_pitch), data, fonts)
+    player = checking_sound(recipe.player, one_note=settings.one_note)
+    dictionary = Dictionary(instrument.atoms, instrument.atom_pitches)
+    takes = rehearse(rng, player, stock, settings, dictionary, recipe.direct_db, _REVISION_TAKES_S)
+
+    def rounds() -> Iterator[Batch]:
+        while True:
+            examples = join(list(islice(takes, _REVISION_ROUND_TAKES)))
+            mistakes = find_mistakes(latest, examples, settings.keys)
+            print(f"{len(mistakes)} mistakes in {len(examples.onsets)} notes", flush=True)
+            yield from islice(
+                batches(rng, examples, settings.keys, mistakes), _REVISION_ROUND_STEPS
+            )
+
+    def keep(step: int, losses: list[float], weights: Weights) -> None:
+        nonlocal latest
+        latest = weights
+        report(step, losses, weights)
+
+    steps = recipe.revisions * _REVISION_ROUND_STEPS
+    fit(instrument.weights, rounds(), steps=steps, rate=_REVISION_RATE, report=keep)
+
+
+def checkpoints(name: str, dictionary: Dictionary, output: Path) -> Report:
+    """Return a report that rewrites `output` with the factory preset's settings."""
+    fields = store.load("instrument", name).fields
+
+    def save(step: int, losses: list[float], weights: Weights) -> None:
+        tables = {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches}
+        store.save("instrument", output, fields, tables | evidence_tables(weights))
+        if step % _PRINT_STEPS == 0:
+            print(f"{name}: step {step}, losses", np.round(losses, 4), flush=True)
+
+    return save
+
+
 def rebuild(name: str, data: Path, fonts: Path, output: Path) -> None:
     """Train one instrument. `output` is rewritten as training goes, as a checkpoint."""
     recipe, rng = RECIPES[name], np.random.default_rng(_SEED)
-    stored = store.load("instrument", name)
-    settings = stored.document(InstrumentSettings)
+    settings = store.load("instrument", name).document(InstrumentSettings)
     dictionary, rows = prepare(rng, recipe, settings, data, fonts)
-
-    def save(step: int, losses: list[float], weights: Weights) -> None:
-        if step % _CHECKPOINT_STEPS and step < recipe.steps:
-            return
-        tables = {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches}
-        store.save("instrument", output, stored.fields, tables | evidence_tables(weights))
-        print(f"{name}: step {step} of {recipe.steps}, losses", np.round(losses, 4), flush=True)
-
+    save = checkpoints(name, dictionary, output)
     start = blank_weights(rng, *recipe.widths)
     fit(start, rows, steps=recipe.steps, rate=LEARNING_RATE, report=save)
+    del rows  # frees the last round
+    revise(load_instrument(output), recipe, data, fonts, save)
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ Span = tuple[int, int]
 _MAJOR = (0, 2, 4, 5, 7, 9, 11)
 _SCALES = (_MAJOR, _MAJOR, (0, 2, 3, 5, 7, 8, 11), (0, 3, 5, 7, 10), tuple(range(12)))
 _STEPS = {0: 16, 1: 50, 2: 14, 3: 8, 4: 5, 5: 2, 7: 4, 9: 1}  # in degrees of the scale
+_PAIRS = (12, 12, 12, 19, 24, 28, 7, 7, 5, 4, 3, 16, 2, 1)  # in semitones
 _CHORDS = ((0, 4, 7), (0, 3, 7), (0, 4, 7), (0, 3, 7), (0, 4, 7, 10), (0, 3, 7, 10), (0, 4, 7, 11))
 _COLOURED_CHORDS = ((0, 3, 6, 9), (0, 5, 7), (0, 2, 4, 10), (0, 4, 7, 9), (0, 3, 6, 10), (0, 7))
 
@@ -44,6 +45,23 @@ def melody(rng: Generator, span: Span, length_s: float, pulse_s: float) -> list[
             notes.append(Played(time_s, end_s, scale[degree], level_db))
             time_s = end_s
         time_s += log_uniform(rng, 0.1, 1.2)
+    return [note for note in notes if note.onset_s < length_s]
+
+
+def lone_notes(rng: Generator, span: Span, length_s: float, pair_share: float) -> list[Played]:
+    """Return notes at any pitch with rests between, some with a second note above."""
+    time_s, notes, release_s = 0.0, [], log_uniform(rng, 0.01, 0.08)
+    while time_s < length_s:
+        # The ends of the range are the hardest, and the rarest in music.
+        pitch = span[0] + round(rng.beta(0.7, 0.9) * (span[1] - span[0]))
+        pitches = [pitch] + [pitch + pick(rng, _PAIRS)] * (rng.random() < pair_share)
+        end_s, level_db = time_s + log_uniform(rng, 0.15, 0.8), rng.normal(0, 4)
+        notes += [
+            Played(time_s, end_s, p, level_db + rng.normal(0, 2), release_s=release_s)
+            for p in pitches
+            if p <= span[1]
+        ]
+        time_s = end_s + log_uniform(rng, 0.04, 0.6)
     return [note for note in notes if note.onset_s < length_s]
 
 

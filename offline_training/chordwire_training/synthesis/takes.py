@@ -19,11 +19,13 @@ from chordwire_training.synthesis.timbres import Timbre
 
 TAKE_S = 16.0
 # The last notes end, and their room dies away, inside the take.
-_MUSIC_S = TAKE_S - 1.0
-_LAST_OFFSET_S = TAKE_S - 0.3
+_LAST_ONSET_BEFORE_S = 1.0
+_LAST_OFFSET_BEFORE_S = 0.3
+_MUSIC_S = TAKE_S - _LAST_ONSET_BEFORE_S
 # A stream begins from digital silence, so every take does.
 _SILENCE_SAMPLES = ANALYSIS_RATE_HZ // 5
 _SHARE_WITHOUT_MUSIC = 0.05
+_SOUND_CHECK_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Part(NamedTuple):
     dying: bool = False  # struck or plucked
     wordless: bool = False
     boxed: bool = False  # on a hollow body
+    wired: bool = False  # with no room, and digital silence in the rests
 
 
 class Take(NamedTuple):
@@ -150,11 +153,29 @@ def consort(rng: Generator, stock: Stock) -> list[Part]:
     return parts
 
 
+def checking_sound(player: Player, *, one_note: bool) -> Player:
+    """Return `player`, who now and then tries lone notes and pairs, anywhere in the range."""
+
+    def play(rng: Generator, stock: Stock) -> list[Part]:
+        parts = player(rng, stock)
+        timbre = parts[0].timbre
+        if timbre is None or rng.random() > _SOUND_CHECK_SHARE:
+            return parts
+        span = max(stock.span[0], timbre.span[0]), min(stock.span[1], timbre.span[1])
+        notes = lines.lone_notes(rng, span, _MUSIC_S, pair_share=0.0 if one_note else 0.2)
+        if not parts[0].dying:
+            _join(rng, notes, timbre)
+        return [parts[0]._replace(notes=notes, wired=rng.random() < 0.4)]
+
+    return play
+
+
 def _render(rng: Generator, part: Part, start_s: float, detune: float, dry: Floats) -> list[Played]:
-    notes = [note for note in part.notes if note.onset_s + start_s < _MUSIC_S]
+    length_s = len(dry) / ANALYSIS_RATE_HZ
+    notes = [n for n in part.notes if n.onset_s + start_s < length_s - _LAST_ONSET_BEFORE_S]
     for note in notes:
         note.onset_s += start_s
-        note.offset_s = min(note.offset_s + start_s, _LAST_OFFSET_S)
+        note.offset_s = min(note.offset_s + start_s, length_s - _LAST_OFFSET_BEFORE_S)
         note.pitch += detune
     if part.timbre and part.timbre.electronic and rng.random() < 0.6:  # gated, not damped
         attack_s, release_s = log_uniform(rng, 0.0003, 0.015), log_uniform(rng, 0.0005, 0.02)
@@ -172,17 +193,24 @@ def _render(rng: Generator, part: Part, start_s: float, detune: float, dry: Floa
     return notes
 
 
-def make_take(rng: Generator, player: Player, stock: Stock, direct_db: tuple[float, float]) -> Take:
+def make_take(
+    rng: Generator,
+    player: Player,
+    stock: Stock,
+    direct_db: tuple[float, float],
+    length_s: float = TAKE_S,
+) -> Take:
     """Play and record one take. `direct_db` bounds how far the direct sound is above the room's."""
-    dry = np.zeros(round(TAKE_S * ANALYSIS_RATE_HZ), np.float32)
+    dry = np.zeros(round(length_s * ANALYSIS_RATE_HZ), np.float32)
     parts = player(rng, stock) if rng.random() > _SHARE_WITHOUT_MUSIC else []
-    start_s = pick(rng, (0.0, log_uniform(rng, 0.2, 2.0)))
+    start_s = min(pick(rng, (0.0, log_uniform(rng, 0.2, 2.0))), length_s / 4)
     # The engine follows the tuning, but only after a while; and singers are off the grid at will.
     adrift = rng.random() < (0.7 if parts and parts[0].timbre is None else 0.12)
     detune = rng.uniform(-0.45, 0.45) if adrift else rng.normal(0, 0.06)
     notes = [note for part in parts for note in _render(rng, part, start_s, detune, dry)]
     timbre = parts[0].timbre if parts else None
     wired = rng.random() < (0.5 if not parts or (timbre and timbre.electronic) else 0.07)
+    wired |= any(part.wired for part in parts)
     audio, gain_db = rooms.record(rng, dry, None if wired else direct_db)
     for note in notes:
         note.onset_s += _SILENCE_SAMPLES / ANALYSIS_RATE_HZ

@@ -35,13 +35,22 @@ _SAME_ONSET_S = 0.035
 _SAME_PITCH_SEMITONES = 0.55
 # A note whose attack was missed starts once it has surely sounded for this long.
 _LATE_START_S = 0.065
+# With nothing else sounding, less is asked of a late start this soon after a doubtful attack.
+_LONE_LOG_ODDS = 2.0
+_DOUBTFUL_ATTACK_S = 0.15
+# In chords, a thump passes for a bass note: the lowest key asks for this much more, and each key
+# above it for less, up to F2.
+_THUMP_LOG_ODDS = 2.5
+_THUMP_KEYS = 20
+# After a rest nothing masks a true note, and nothing hides a false one.
+_EXPOSED_LOG_ODDS = 0.7
 # The keys' chances are learnt apart, so their sum may pass 1.
 _SUREST_POOL = 0.95
 # One voice may stray this many keys from its note, which is as far as a bend reaches.
 _STRAY_KEYS = 2
 
 # Columns of the state, one row a key. Times are on the stream's clock.
-_IS_ON, _STARTED_S, _SPENT_AGE_S, _FADED_S, _SURE_S, _START_SCORE, _ONSET_S = range(7)
+_IS_ON, _STARTED_S, _SPENT_AGE_S, _FADED_S, _SURE_S, _DOUBTED_S, _START_SCORE, _ONSET_S = range(8)
 # In _SPENT_AGE_S: the onset that started this key's last note has passed.
 _READY = -1.0
 # Columns of `NoteFilter.changes`.
@@ -58,6 +67,7 @@ class _Rules(NamedTuple):
     patience_s: float
     quietest_db: float
     late_start_log_odds: float
+    lone_log_odds: float
     end_log_odds: float
     end_lag_s: float
     hold_s: float
@@ -118,6 +128,16 @@ def _count_above_even(log_odds: Floats) -> int:
 
 
 @kernel
+def _chord_caution(key: int, onset_s: float, state: Doubles) -> float:
+    """Return the log-odds more that a start needs where a false note is likely, or exposed."""
+    caution = _THUMP_LOG_ODDS * max(1 - key / _THUMP_KEYS, 0)
+    for other in range(PITCH_COUNT):
+        if state[other, _IS_ON] and state[other, _STARTED_S] < onset_s - _SAME_ONSET_S:
+            return caution
+    return caution + _EXPOSED_LOG_ODDS
+
+
+@kernel
 def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles) -> float:
     """Return how far the case for a fresh onset exceeds what is asked of it, in log-odds."""
     onset, age_s = float(evidence[key, ONSET]), _age_s(evidence, key, rules)
@@ -127,6 +147,8 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
         state[key, _SPENT_AGE_S] = _READY if passed else max(spent_s, age_s)
         if not passed:
             return NEVER
+    if onset > _NO_ONSET_LOG_ODDS:
+        state[key, _DOUBTED_S] = now_s
     if onset < 2 * _NO_ONSET_LOG_ODDS or age_s > rules.latest_s:
         return NEVER
     if now_s - age_s < state[key, _STARTED_S] + rules.shortest_repeat_s:
@@ -141,7 +163,8 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
     if not rules.one_note and _count_above_even(neighbours) > 1:
         sure = NEVER  # it takes longer to tell which of two keys is meant
     likely = _pooled(evidence, ONSET, key, int(rules.one_note)) - rules.start_log_odds
-    return max(sure, likely - _HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0))
+    score = max(sure, likely - _HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0))
+    return score if rules.one_note else score - _chord_caution(key, now_s - age_s, state)
 
 
 @kernel
@@ -163,16 +186,17 @@ def _weigh(
 ) -> None:
     """Fill `ratios` with the case for each key: to go on sounding, or else to start."""
     floor_db = rules.quietest_db + max(_SOFTEST_PLAYING_DB - reference_db, 0)
-    taken = False
-    for key in range(PITCH_COUNT):
-        taken |= rules.one_note and state[key, _IS_ON] > 0
+    busy, likeliest = state[:, _IS_ON].max() > 0, evidence[:, SOUNDING].argmax()
+    taken, lone = busy and rules.one_note, -1 if busy else likeliest
     for key in range(PITCH_COUNT):
         score = _score_start(evidence, key, now_s, rules, state)
         sure = NEVER if taken or state[key, _IS_ON] else _sureness(evidence, key, rules)
+        if key == lone and now_s < state[key, _DOUBTED_S] + _DOUBTFUL_ATTACK_S:
+            sure = max(sure, evidence[key, SOUNDING] - rules.lone_log_odds)
         if sure < 0:
             state[key, _SURE_S] = now_s
         overdue = score <= 0 and now_s - state[key, _SURE_S] > _LATE_START_S
-        if overdue and (not rules.one_note or key == evidence[:, SOUNDING].argmax()):
+        if overdue and (not rules.one_note or key == likeliest):
             score = sure
             state[key, _ONSET_S] = now_s - rules.window_s
         if evidence[key, LEVEL] * LEVEL_UNIT_DB < floor_db:
@@ -218,6 +242,7 @@ def _commit(
     for key in range(PITCH_COUNT):
         if state[key, _START_SCORE] > NEVER and (key == lead or not rules.one_note):
             state[key, _IS_ON], state[key, _FADED_S] = True, now_s
+            state[:, _DOUBTED_S] = -np.inf  # the attack is explained
             for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
                 state[near, _STARTED_S] = state[key, _ONSET_S]
                 state[near, _SPENT_AGE_S] = _age_s(evidence, key, rules)
@@ -232,7 +257,7 @@ class NoteFilter:
         self.changes = np.zeros((2 * PITCH_COUNT, 3))
         self._settings, self._prior = settings, prior
         self._state = np.zeros((PITCH_COUNT, _ONSET_S + 1))
-        self._state[:, _STARTED_S] = -np.inf
+        self._state[:, [_STARTED_S, _DOUBTED_S]] = -np.inf
         self._state[:, _SPENT_AGE_S] = _READY
         self._ratios = np.zeros(PITCH_COUNT, np.float32)
         self._decided = np.zeros(PITCH_COUNT, np.bool_)
@@ -252,6 +277,7 @@ class NoteFilter:
             patience_s=settings.patience_ms / 1000 + extra_patience_s,
             quietest_db=settings.quietest_db + caution * _DB_PER_LOG_ODDS,
             late_start_log_odds=_logit(settings.late_start_probability) + caution,
+            lone_log_odds=_LONE_LOG_ODDS + caution,
             end_log_odds=_logit(settings.end_probability),
             end_lag_s=settings.end_lag_ms / 1000,
             hold_s=settings.hold_ms / 1000,

@@ -11,6 +11,7 @@ from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, LOWEST_PITCH
 from chordwire_training import features
 from chordwire_training.evidence import adapt, model
 from chordwire_training.evidence.examples import label
+from chordwire_training.evidence.mistakes import find_mistakes
 from chordwire_training.instrument.take import Take
 from chordwire_training.synthesis.sampler import Played
 from support.sounds import line, pluck
@@ -53,6 +54,19 @@ def test_a_note_is_labelled_at_its_key_and_time():
     assert np.flatnonzero(key[:, SOUNDING] == 1).tolist() == list(range(21, 61))
     assert key[24, AGE] == pytest.approx(0.5, abs=0.01)
     assert np.nansum(np.delete(targets, 45 - LOWEST_PITCH, axis=1)[:, :, [ONSET, SOUNDING]]) == 0
+
+
+def test_mistakes_are_the_notes_invented_and_the_loud_ones_missed():
+    guitar = load_instrument("guitar")
+    scenes = scenes_of(guitar, line(pluck, [55, 60, 62], 0.5, RATE))
+    written = [
+        Played(0.2 + 0.5 * place, 0.64 + 0.5 * place, pitch, level_db=-12)
+        for place, pitch in enumerate([55, 60, 66])
+    ]
+    examples = label(scenes, written, guitar.settings.onset_window_ms / 1000, one_note=False)
+    hops, keys = find_mistakes(guitar.weights, examples, guitar.settings.keys).T
+    assert set(keys + LOWEST_PITCH) == {62, 66}
+    assert hops.min() >= 119
 
 
 def test_adapting_learns_what_the_labels_say(monkeypatch):

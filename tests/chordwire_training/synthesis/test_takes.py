@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from chordwire.presets.instrument import load_instrument
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire_training.evaluation.notes import note_match
 from chordwire_training.recipes.instrument_stock import RECIPES
-from chordwire_training.synthesis.takes import Stock, make_take
+from chordwire_training.synthesis.takes import Stock, checking_sound, make_take
 from support.listening import hear
 
 
@@ -37,3 +39,15 @@ def test_a_seed_gives_one_take():
     (first,), (again,), (other,) = (takes_of("guitar", seed, 1) for seed in (1, 1, 2))
     assert np.array_equal(first.audio, again.audio)
     assert not np.array_equal(first.audio, other.audio)
+
+
+def test_a_sound_check_plays_short_takes_of_lone_notes_over_the_whole_range():
+    rng, recipe, span = np.random.default_rng(0), RECIPES["piano"], (21, 108)
+    stock = Stock(span, {next(iter(recipe.inventors))(rng, span): 1})
+    player = checking_sound(recipe.player, one_note=True)
+    wired = [part for _ in range(40) for part in player(rng, stock) if part.wired]
+    pitches = [note.pitch for part in wired for note in part.notes]
+    assert min(pitches) < 26 < 100 < max(pitches)
+    assert all(a.offset_s < b.onset_s for part in wired for a, b in pairwise(part.notes))
+    take = make_take(rng, lambda *_: wired[:1], stock, recipe.direct_db, length_s=2)
+    assert 0 < max(note.offset_s for note in take.notes) < len(take.audio) / ANALYSIS_RATE_HZ < 2.5
