@@ -169,6 +169,25 @@ def test_with_no_tempo_it_listens_then_joins_in_and_lets_go():
     assert not sounding(band.events)
 
 
+def in_free_time(seed):
+    """A slow tune whose notes and breaths keep to no beat."""
+    rng, pitches = np.random.default_rng(seed), [pitch for _, _, pitch in TWINKLE[:28:2]]
+    lengths_s, breaths_s = rng.uniform(0.6, 1.6, len(pitches)), rng.uniform(0, 0.9, len(pitches))
+    offsets_s = np.cumsum(breaths_s + lengths_s)
+    return np.column_stack([offsets_s - lengths_s, offsets_s, pitches])
+
+
+def test_in_free_time_the_chords_answer_notes_and_not_a_guessed_beat():
+    fits, in_a_breath = [], []
+    for notes in map(in_free_time, range(4)):
+        band = Accompaniment(Harmonizer(), notes)
+        fits += [pitch % 12 in band.at(onset + 0.2).pitch_classes for onset, _, pitch in notes[2:]]
+        in_a_breath += [not any(a <= at_s <= b for a, b, _ in notes) for at_s in band.changes_s]
+        assert np.diff(band.changes_s).min() > 0.35
+    assert np.mean(fits) > 0.9
+    assert not any(in_a_breath)
+
+
 def test_a_pickup_is_left_alone_until_the_downbeat():
     pickup, downbeat = accompany(LANG_SYNE[0][:4]).on_beats([3, 4])
     assert (pickup, downbeat.root) == (NO_CHORD, F)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from chordwire.beat.clock import BeatClock
 from chordwire.beat.position import BeatPosition
 from chordwire.chords.choice import Taste
-from chordwire.chords.filter import ChordFilter, Timing
+from chordwire.chords.filter import ChordFilter, Forecast, Timing
 from chordwire.chords.frames import (
     ON_BEAT_BEATS,
     RECENT_NOTES,
@@ -18,6 +18,7 @@ from chordwire.chords.frames import (
     place_of,
 )
 from chordwire.chords.melody import Melody, is_onset
+from chordwire.chords.memory import pitch_classes
 from chordwire.chords.vocabulary import NO_CHORD, Chord, Key
 from chordwire.events import Event
 from chordwire.presets.style import Style
@@ -38,6 +39,19 @@ LET_GO_S = (3.0, 6.0)
 MOST_MISSED_BEATS = 8
 # A beat that no reading of the melody accounts for is any beat of common time.
 _ANY_PLACE = [place_of(number, 4) for number in range(4)]
+
+# A singer is in free time when the tracker is less sure than this, and most notes are this long.
+SURE_CONFIDENCE = 0.85
+SLOW_NOTE_S = 0.35
+# By this time into a note a scoop is over, and a passing note too.
+SETTLED_S = 0.15
+# A doubtful beat may jump, and chords that follow each other faster than this sound like a slip.
+SHORTEST_CHORD_S = 0.4
+# A note in free time lasts about this long, so a clash with it weighs more than one in a beat.
+FREE_NOTE_BEATS = 2
+# Adding that note to the chord as a seventh is the cheap way out, so the dial is turned down.
+FREE_RICHNESS = 0.7
+_FREE_METRE = Metre(((Place.MIDDLE, 1.0),), 4)
 
 
 class _Beat(NamedTuple):
@@ -71,6 +85,8 @@ class Follower:
         self._note_awaited = False
         self._lateness_s = 0.0
         self._notes_heard = 0
+        self._note_checked = False  # against the chord, in free time
+        self._changed_s = -math.inf
 
     @property
     def _tuning_semitones(self) -> float:
@@ -87,6 +103,7 @@ class Follower:
         if self.melody.hear(event):
             onset_s, _, pitch = self.melody.notes[-1]
             self._notes_heard += 1
+            self._note_checked = False
             lateness_s = min(max(now_s - onset_s, 0), LONGEST_LATENESS_S)
             self._lateness_s += (1 - LATENESS_MEMORY) * (lateness_s - self._lateness_s)
             self.clock.hear(onset_s, pitch)
@@ -108,6 +125,7 @@ class Follower:
                 self.decision = self.coming
         else:
             self._answer(now_s, position)
+            self._answer_free_note(now_s, position)
             self.decision = self.coming
 
     def let_go(self) -> None:
@@ -115,6 +133,7 @@ class Follower:
         self.decision = self.coming = Decision(key=self.decision.key)
         self._beat = None
         self._notes_heard = 0
+        self._changed_s = -math.inf
         self._sections = Sections()
         self.melody.clear()
         self.filter.pause()
@@ -146,14 +165,42 @@ class Follower:
             is_struck = onset_s > start_s - window_s
             if is_struck or now_s >= start_s + max(WAIT_S, self._lateness_s) + self._lateness_s:
                 self._open(start_s)
-                self._decide(now_s)
+                # In free time, a beat with no note on it is only the tracker's guess.
+                is_real = is_struck or not self._is_free(position)
+                if is_real and not self._is_too_soon(now_s, position):
+                    self._decide(now_s)
                 # A late note may still change the chord, but a second change would be a flam.
                 self._note_awaited = not is_struck and self.coming.chord == self.decision.chord
             else:
                 self.waiting = now_s >= start_s
         elif self._note_awaited and self._beat and abs(onset_s - self._beat.start_s) < window_s:
-            self._decide(now_s)
+            if not self._is_too_soon(now_s, position):
+                self._decide(now_s)
             self._note_awaited = False
+
+    def _is_free(self, position: BeatPosition) -> bool:
+        """Whether there is no beat yet, or the singer is slow and keeps to none."""
+        if not self.clock.tracking or position.confidence >= SURE_CONFIDENCE:
+            return False
+        return not position.playing or self.melody.usual_length_s > SLOW_NOTE_S
+
+    def _is_too_soon(self, now_s: float, position: BeatPosition) -> bool:
+        return position.confidence < SURE_CONFIDENCE and now_s - self._changed_s < SHORTEST_CHORD_S
+
+    def _answer_free_note(self, now_s: float, position: BeatPosition) -> None:
+        """In free time, a note that settles outside the chord is answered without a beat."""
+        onset_s, _, pitch = self.melody.notes[-1]
+        if self._note_checked or not self.melody.sounding or now_s < onset_s + SETTLED_S:
+            return
+        if not self._can_play(now_s, _FREE_METRE) or self._is_too_soon(now_s, position):
+            return
+        self._note_checked = True
+        sung, chord = pitch_classes(pitch - self._tuning_semitones), self.coming.chord
+        if self._is_free(position) and sung[list(chord.pitch_classes)].sum() <= 0.5:
+            frame = self._frame(_Beat(onset_s, 60 / position.bpm, _FREE_METRE))
+            forecast = self.filter.forecast(frame, "follow")._replace(melody=FREE_NOTE_BEATS * sung)
+            taste = self.taste._replace(richness=FREE_RICHNESS * self.taste.richness)
+            self._choose(now_s, forecast, _FREE_METRE, taste)
 
     def _open(self, start_s: float) -> None:
         """Pass the beats before `start_s` to the filter, and begin a new one."""
@@ -193,14 +240,20 @@ class Follower:
 
     def _decide(self, now_s: float) -> None:
         assert self._beat
-        if self.coming.chord == NO_CHORD and not self._can_join_in(now_s, self._beat.metre):
-            return
-        frame = self._frame(self._beat)
-        forecast = self.filter.forecast(frame, self.timing)
-        chord = self.chooser.choose(forecast, frame.metre, self.coming.chord, self.taste)
+        if self._can_play(now_s, self._beat.metre):
+            forecast = self.filter.forecast(self._frame(self._beat), self.timing)
+            self._choose(now_s, forecast, self._beat.metre, self.taste)
+
+    def _choose(self, now_s: float, forecast: Forecast, metre: Metre, taste: Taste) -> None:
+        chord = self.chooser.choose(forecast, metre, self.coming.chord, taste)
+        if chord != self.coming.chord:
+            self._changed_s = now_s
         self.coming = Decision(chord, forecast.key, self.melody.notes[-1].pitch)
 
-    def _can_join_in(self, now_s: float, metre: Metre) -> bool:
+    def _can_play(self, now_s: float, metre: Metre) -> bool:
+        """Whether the chords have started, or enough has been heard to join in."""
+        if self.coming.chord != NO_CHORD:
+            return True
         notes = self.melody.notes
         sung_s = min(now_s, notes[-1].offset) - notes[0].onset
         is_downbeat = not self.clock.tracking and metre.places[0][0] == Place.DOWNBEAT

@@ -1,6 +1,7 @@
 """Gathers note events into one line of melody."""
 
 import math
+import statistics
 from collections import deque
 
 from chordwire.chords.frames import Note
@@ -34,6 +35,12 @@ class Melody:
     def sounding(self) -> bool:
         """Whether the last note is still held."""
         return self._held is not None
+
+    @property
+    def usual_length_s(self) -> float:
+        """The median length of the notes that have ended, or 0 if none has."""
+        lengths_s = [offset - onset for onset, offset, _ in self.notes if offset < math.inf]
+        return statistics.median(lengths_s or [0.0])
 
     def clear(self) -> None:
         """Forget the notes, and keep the tuning."""
