@@ -13,6 +13,9 @@ high_pitch: 96
 one_note: false
 onset_window_ms: 120
 start_probability: 0.7
-deadline_ms: 70
-sure_probability: 0.99
+deadline_ms: 100
+sure_probability: 0.95
 patience_ms: 60
+end_lag_ms: 0
+late_start_probability: 0.99
+hold_ms: 30

@@ -20,6 +20,6 @@ end_probability: 0.2
 hold_ms: 20
 late_start_probability: 0.99
 sure_probability: 0.8
-patience_ms: 48
+patience_ms: 42
 latest_ms: 64
 prior_weight: 0.2

@@ -16,8 +16,8 @@ onset_window_ms: 130
 deadline_ms: 115
 start_probability: 0.62
 hold_ms: 30
-sure_probability: 0.88
-patience_ms: 47
+sure_probability: 0.91
+patience_ms: 40
 late_start_probability: 0.97
 quietest_db: -22
 shortest_repeat_ms: 120

@@ -74,6 +74,16 @@ def test_a_bright_string_is_one_note_and_with_its_octave_two(preset, pitch):
     assert sorted(numbers(preset, octave, RATE)) == [pitch, pitch + 12]
 
 
+@pytest.mark.parametrize("pitch", [28, 33, 39, 50, 76, 86, 93])
+def test_the_first_piano_note_brings_no_others_with_its_thump(pitch):
+    thump = rumble(0.3, RATE, level=0.05, seed=pitch) + pink_noise(
+        0.3, RATE, level=0.02, seed=pitch
+    )
+    thump *= np.exp(-np.arange(len(thump)) / RATE / 0.04)
+    audio = mix([(0.5, pluck(pitch, 0.8, RATE, slope=0.7)), (0.5, thump)], RATE)
+    assert numbers("piano", audio, RATE) == [pitch]
+
+
 @pytest.mark.parametrize(
     ("preset", "pitch"),
     [("guitar", 45), ("guitar", 64), ("piano", 48), ("piano", 76), ("bass", 40)],

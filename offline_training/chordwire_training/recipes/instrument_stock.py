@@ -75,6 +75,7 @@ RECIPES = {
         steps=7000,
         round_steps=1000,
         widths=(128, 64, 32),
+        revisions=0,  # its lone notes are clean without, and revising loses notes in strums
     ),
     "ensemble": Recipe(
         takes.consort,
@@ -116,6 +117,7 @@ RECIPES = {
         steps=9000,
         round_steps=750,
         widths=(96, 64, 32),
+        revisions=0,  # they leave its accuracy at a given delay as it is
     ),
 }
 

@@ -114,7 +114,8 @@ def rebuild(name: str, data: Path, fonts: Path, output: Path) -> None:
     start = blank_weights(rng, *recipe.widths)
     fit(start, rows, steps=recipe.steps, rate=LEARNING_RATE, report=save)
     del rows  # frees the last round
-    revise(load_instrument(output), recipe, data, fonts, save)
+    if recipe.revisions:
+        revise(load_instrument(output), recipe, data, fonts, save)
 
 
 def main() -> None:
