@@ -43,7 +43,8 @@ _NOTE = re.compile(rf"(\^{{1,2}}|_{{1,2}}|=)?([A-Ga-g][,']{{0,5}})({_LENGTH})([ 
 _TOKEN = re.compile(
     rf"""(?P<text>"[^"]*"|“[^”]*”)
     | (?P<field>\[[A-Za-z]:[^\]\[|]*\]|\[M:\ ?C\|\])
-    | (?P<sign>![^!|\s]{{1,24}}!|\+[^+|\s]{{1,24}}\+|[OS])
+    | (?P<old_chord>\+(?!f+\+)(?:[\^_=]?[A-Ga-g][,']{{0,5}}[\d/]{{0,3}}){{2,12}}\+)
+    | (?P<sign>![^!|"\s]{{1,24}}!|\+[^+|"\s]{{1,24}}\+|[OS])
     | (?P<line>:*(?:\[?\|(?:[|:]*\|)?\]?)(?::+(?![|:]))?|::+)
     | (?P<ending>(?:\[|(?<=\|)|(?<=\|\ ))\d[\d,-]*\.?)
     | (?P<tuplet>\([2-9](?::\d?){{0,2}})
@@ -57,6 +58,7 @@ _TOKEN = re.compile(
     | (?P<unknown>.)""",
     re.X,
 )
+_MUSIC = re.compile(r'\||"[A-G][^"\s]{0,24}"[(\[^_=A-Ga-gz]')
 _KEY = re.compile(
     r"(?:none|(H[Pp]|[A-Ga-g][#b]?) ?((?i:m(?![a-z])|m[ai]|[adilp][a-z]{2})[A-Za-z]*)?)?"
 )
@@ -71,7 +73,7 @@ def read_book(data: bytes) -> list[Piece | Remark]:
         raise ChordwireError("it is not UTF-8 text: save it as UTF-8")
     # Older books are in Latin-1, which changes only their titles and words.
     lines = re.split(r"\r\n|\r|\n", data.decode("utf-8-sig", errors="replace"))
-    starts = [n for n, line in enumerate(lines) if re.match(r"\s*[Xx] ?:\s*(\d|$)", line)] or [0]
+    starts = [n for n, line in enumerate(lines) if re.match(r"\s*[Xx] ?:(?![|:])", line)] or [0]
     if len(starts) > MAX_TUNES:
         raise ChordwireError(f"it holds more than {MAX_TUNES:,} tunes: split the book")
     numbered = list(enumerate(lines, 1))
@@ -162,6 +164,9 @@ class _Tune:
             self._voice.open_section(value)
         elif name == "P" and re.fullmatch(r"[A-Z\d(). ]+", value):
             self._plan = value
+        elif name == "s":
+            for symbol in filter(parse_symbol, re.findall(r'"([^"]*)"', value)):
+                self._warn(f"{symbol!r} is left out: put it before its note, not in an s: line")
         elif name in "KLMQ":
             _set_field(self._voice.context if self._in_body else self._header, name, value)
             if name == "K" and not self._in_body:
@@ -182,7 +187,7 @@ class _Tune:
             voice.open_ending(ending_numbers(token))
         elif kind == "tuplet":
             voice.open_tuplet(token)
-        elif kind in ("note", "chord"):
+        elif kind in ("note", "chord", "old_chord"):
             self._read_notes(token)
         elif kind == "rest" and token[0] in "ZX":
             self._bars_of_rest += int(token[1:] or 1)
@@ -240,7 +245,7 @@ def _without_prose(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     for number, line in lines:
         in_text = line.startswith("%%begin") or (in_text and not line.startswith("%%end"))
         after_gap = after_gap or not line.strip()
-        if not in_text and not (after_gap and "|" not in line and not _FIELD.match(line)):
+        if not in_text and (not after_gap or _MUSIC.search(line) or _FIELD.match(line)):
             yield number, line
 
 

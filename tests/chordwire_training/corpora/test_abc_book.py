@@ -174,3 +174,24 @@ def test_an_oversized_book_is_refused(monkeypatch):
     monkeypatch.setattr(abc_book, "MAX_BOOK_NOTES", 15)
     with pytest.raises(ChordwireError, match="plays more than 15 notes"):
         read_book(2 * CLEAN.encode())
+
+
+@pytest.mark.parametrize(
+    "body",
+    ['"C"CEGE|\n\n"G"G2B2', '"C"CEGE!"G"G2!B2|', '"C"+ff+CEGE|"G"+G2B2+z2|'],
+    ids=["after an empty line", "between old line breaks", "on an old chord"],
+)
+def test_older_and_looser_spellings_lose_no_note_or_symbol(body):
+    piece = tune(body)
+    assert pitches_in(piece) == [C, E, G, E, G, B]
+    assert chords_in(piece) == [(0, 4, "C"), (4, 4, "G")]
+
+
+def test_a_chord_in_a_symbol_line_is_named():
+    (warning,) = tune('"C"CEGE|GBdB|\ns:"^slow"***|"G7"***|').warnings
+    assert "line 7: 'G7' is left out" in warning
+
+
+def test_tunes_that_are_not_numbered_stay_apart():
+    book = abc("CEGE|") + "\n" + abc("GBdB|").replace("X:1", "X:B2")
+    assert [len(piece.notes) for piece in read_book(book.encode())] == [4, 4]
