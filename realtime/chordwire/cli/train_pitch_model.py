@@ -7,7 +7,7 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import progress_bar, say, show_table, warn
-from chordwire.files.atomic import refuse_existing
+from chordwire.files.atomic import check_writable
 
 
 def train_pitch_model(
@@ -35,9 +35,8 @@ def train_pitch_model(
 
     names = parse_submodels(submodels) if submodels else training.USUAL_SUBMODELS
     check_destination(output)
-    if not overwrite:
-        refuse_existing(output)
-        refuse_existing(output.with_suffix(".npz"))
+    for path in (output, output.with_suffix(".npz")):
+        check_writable(path, overwrite=overwrite)
     base_model, base_name = load_pitch_model(base), Path(base).stem
     with progress_bar() as bar:
         task = bar.add_task("Reading", total=None)
@@ -72,4 +71,4 @@ def train_pitch_model(
     else:
         description = f"{len(scores.items)} pieces, blended with {base_name}"
         save_pitch_model(output, trained.model, description=description)
-    say(f"Wrote {output}. To use it, add this to an instrument preset: pitch_model: {output.name}")
+    say(f"Wrote {output}. To use it, add this to a preset beside it: pitch_model: {output.name}")

@@ -43,6 +43,14 @@ def test_a_worse_model_gives_way_to_its_base(train, tmp_path):
     assert load_pitch_model(tmp_path / "mine.yaml").weights == load_pitch_model("pitch").weights
 
 
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(train, tmp_path):
+    (tmp_path / "mine.npz").mkdir()
+    status, said = train("--overwrite")
+    assert status == 2
+    assert "cannot write" in said
+    assert "Pieces read" not in said
+
+
 def test_an_unknown_submodel_is_named(train):
     status, said = train("--submodels", "melody")
     assert status == 2
