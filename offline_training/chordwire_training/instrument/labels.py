@@ -21,8 +21,10 @@ from chordwire.spectrum.axis import (
 )
 from chordwire_training.instrument.take import Notes
 
-# In order of preference: `chordwire transcribe` also leaves a .mid beside a recording.
+# In order of preference.
 _ENDINGS = (".notes.csv", ".mid", ".midi")
+# The name of the first track in each MIDI file that the engine writes.
+_OWN_TRACK = "Chordwire"
 
 # A DAW's export can start a bar or two apart from its audio, and written pitch can lie two octaves
 # from the sound. Whole takes are not needed to tell.
@@ -38,6 +40,10 @@ _CLEARLY_BETTER = 1.25
 # How much more the sound rises at the right notes than at the same pitches at other times.
 # On real takes, right labels give 5 or more, and those of another tempo or piece under 4.
 _LEAST_CONTRAST = 4.0
+
+
+class OwnTranscriptionError(ChordwireError):
+    """The labels are what `chordwire transcribe` left beside the recording, mistakes and all."""
 
 
 class Fit(NamedTuple):
@@ -81,7 +87,13 @@ def read_notes_file(path: Path) -> Notes:
     """Return rows of onset, offset, pitch and velocity from a CSV or MIDI file."""
     if path.suffix.lower() == ".csv":
         return read_labels(path)
-    rows = [(n.onset_s, n.offset_s, n.pitch, n.velocity) for n in read_midi(path).notes]
+    score = read_midi(path)
+    if score.track_names[:1] == [_OWN_TRACK]:
+        raise OwnTranscriptionError(
+            f"{path}: it is Chordwire's own transcription, and no labels (if you have corrected "
+            f"it, rename its track {_OWN_TRACK!r})"
+        )
+    rows = [(n.onset_s, n.offset_s, n.pitch, n.velocity) for n in score.notes]
     return np.array(rows, np.float64).reshape(-1, 4)
 
 

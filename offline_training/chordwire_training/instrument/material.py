@@ -16,7 +16,12 @@ from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire.spectrum.resampler import Resampler
 from chordwire_training.features import spectrogram
 from chordwire_training.instrument import singles
-from chordwire_training.instrument.labels import fit_labels, labelled_recordings, read_notes_file
+from chordwire_training.instrument.labels import (
+    OwnTranscriptionError,
+    fit_labels,
+    labelled_recordings,
+    read_notes_file,
+)
 from chordwire_training.instrument.take import NO_NOTES, Notes, Take
 
 # All of it is held in memory at once, and the tables have stopped changing long before.
@@ -51,14 +56,13 @@ def gather(
         if left_s < _SHORTEST_S:
             tell(f"{path}: left out: the limit of {MOST_MINUTES} minutes of sound is reached")
             continue
-        # Labels that cannot be read stop the training: their owner would rather mend them.
-        notes = read_notes_file(labels) if labels else NO_NOTES
+        notes = _notes_in(labels, tell) if labels else NO_NOTES
         try:
             take = _read(path, left_s, tell)
         except ChordwireError as error:
             tell(f"{error}: left out")
             continue
-        if labels:
+        if labels and len(notes):
             takes.append(_labelled(take, notes, labels, tell))
         elif found := singles.candidate(take, path.stem):
             candidates[path.parent].append(found)
@@ -73,6 +77,18 @@ def gather(
     if not takes:
         raise ChordwireError("none of the recordings can be learned from")
     return takes
+
+
+def _notes_in(labels: Path, tell: Tell) -> Notes:
+    """Labels that cannot be read stop the training: their owner would rather mend them."""
+    try:
+        notes = read_notes_file(labels)
+    except OwnTranscriptionError as error:
+        tell(f"{error}: the recording is used without it")
+        return NO_NOTES
+    if not len(notes):
+        tell(f"{labels}: it holds no notes: the recording is used without it")
+    return notes
 
 
 def _read(path: Path, longest_s: float, tell: Tell) -> Take:

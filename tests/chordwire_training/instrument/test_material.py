@@ -1,14 +1,13 @@
-import mido
 import numpy as np
 import pytest
 
-from chordwire import ChordwireError, Event
-from chordwire.files.midi import write_midi
+from chordwire import ChordwireError
 from chordwire_training.dictionary.harmonics import dominant_pitches
 from chordwire_training.features import spectrogram
 from chordwire_training.instrument import material
 from chordwire_training.instrument.singles import named_pitches
 from support.performances import RATE, duet, melody, play, save, save_note
+from support.scores import midi
 
 
 def gather(*paths, span=(21, 108)):
@@ -77,12 +76,8 @@ def test_a_tune_in_a_file_named_like_a_note_is_a_plain_recording(tmp_path):
 
 def test_labels_come_from_a_midi_file_in_any_letter_case(tmp_path):
     recording = save(tmp_path / "TAKE.WAV", play(duet()))
-    events = [
-        Event(time_s, mido.Message(kind, note=round(pitch), velocity=80))
-        for onset_s, offset_s, pitch, _ in duet()
-        for time_s, kind in ((onset_s, "note_on"), (offset_s, "note_off"))
-    ]
-    write_midi(tmp_path / "take.mid", events)
+    in_quarters = [(2 * start, 2 * (end - start), round(pitch)) for start, end, pitch, _ in duet()]
+    (tmp_path / "take.mid").write_bytes(midi(("Piano", in_quarters)))
     (take,), told = gather(recording, tmp_path / "take.mid", tmp_path)
     assert np.sort(take.notes, axis=0) == pytest.approx(np.sort(duet(), axis=0), abs=0.003)
     assert told == ""
@@ -100,6 +95,22 @@ def test_labels_are_brought_to_their_sound(tmp_path, lag_s, semitones, sharp, wo
     pace = 2 ** (sharp / 12)
     assert np.sort(take.notes[:, 0]) == pytest.approx(pace * duet()[:, 0], abs=0.025)
     assert (pitch_at(take, take.notes[-1, 0]) + 0.5) % 1 == pytest.approx(0.5, abs=0.1)
+
+
+def test_our_own_transcription_is_neither_learned_from_nor_scored_against(command, tmp_path):
+    assert command("transcribe", save(tmp_path / "take.wav", play(melody())))[0] == 0
+    (take,), told = gather(tmp_path)
+    assert len(take.notes) == 0
+    assert "take.mid: it is Chordwire's own transcription" in told
+    status, _, err = command("evaluate", tmp_path, "--preset", "piano")
+    assert status == 2
+    assert "own transcription" in err
+
+
+def test_an_empty_label_file_is_named_as_such(tmp_path):
+    (take,), told = gather(save(tmp_path / "a.wav", play(melody()), []))
+    assert len(take.notes) == 0
+    assert "a.notes.csv: it holds no notes" in told
 
 
 def test_the_score_of_another_performance_is_not_learned_from(tmp_path):
