@@ -11,6 +11,7 @@ recording. `drift` transcribes a pluck a second at four sample rates. Memory is 
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,12 @@ BLOCK_FRAMES = 1024
 ECHO_LEVEL = 0.1
 MOST_GROWTH_MB = 5
 MOST_DRIFT_S = 0.002
+# The command reports its own peak, since a child's ru_maxrss starts from that of its parent.
+WITH_STATUS = """
+import atexit, runpy
+atexit.register(lambda: print(open("/proc/self/status").read()))
+runpy.run_module("chordwire", run_name="__main__")
+"""
 
 
 def resident_mb():
@@ -79,12 +86,11 @@ def transcribe_plucks(minutes, rate):
     """Return the command's peak memory in MB, and whether it kept time."""
     with tempfile.TemporaryDirectory() as folder:
         path = write_plucks(Path(folder, "plucks.wav"), 60 * minutes, rate)
-        command = [sys.executable, "-m", "chordwire", "transcribe", "--preset", "guitar", path]
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        assert status == 0, "the command failed"
+        command = [sys.executable, "-c", WITH_STATUS, "transcribe", "--preset", "guitar", path]
+        status = subprocess.check_output(command, text=True)
         errors_s = onset_errors_s(read_midi(path.with_suffix(".mid")).notes)
     first_s, last_s = np.median(errors_s[:10]), np.median(errors_s[-10:])
-    peak_mb = usage.ru_maxrss * 1024 / 1e6
+    peak_mb = int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024 / 1e6
     print(
         f"{minutes} minutes at {rate} Hz: {len(errors_s)} of {60 * minutes} plucks, the first "
         f"{1000 * first_s:+.1f} ms and the last {1000 * last_s:+.1f} ms off; peak {peak_mb:.1f} MB"
