@@ -95,6 +95,18 @@ def test_ahead_lands_on_the_beat_whatever_note_is_sung_there(early_s):
     assert np.all((heard[0].changes_s + 1e-6) % BEAT_S < 0.011)
 
 
+def test_ahead_plays_no_chord_before_it_has_a_note_to_go_by():
+    band = Accompaniment(Harmonizer(bpm=BPM, timing="ahead"), in_time(TWINKLE[:7]), late_s=0.07)
+    assert band.on_beats([0]) == [NO_CHORD]
+    assert set(band.at(band.changes_s[0]).pitch_classes) <= set(Key(C).scale)
+
+
+def test_chords_stay_under_a_melody_that_swings_up_and_down():
+    band = accompany(tune(2 * "C5 E4 G4 E4 C5 F4 A4 F4 D5 G4 B4 G4 C5 E4 G4 E4 "))
+    later = [e.message for e in band.events if e.time > BEAT_S and e.message.type == "note_on"]
+    assert max(message.note for message in later) < 65
+
+
 def test_a_passage_that_comes_back_is_foreseen():
     verse = """C4 E4 G4 E4 A4 F4 A4 C5 B4 G4 D4 G4 E4 G#4 B4 G#4
         A4 E4 C4 E4 F4 D4 F4 A4 G4 B4 D5 B4 C5:4 """
@@ -209,6 +221,16 @@ def test_the_dials_turn_the_right_way():
     dark, bright = (mean(played(brightness=dial), lambda tones: 3 in tones) for dial in (0, 1))
     assert dark > bright + 0.15
     assert len(played(change_rate=0).changes_s) + 3 < len(played(change_rate=1).changes_s)
+
+
+def test_dark_chords_keep_to_the_key_and_rich_ones_vary():
+    melody = LANG_SYNE[0][:29]
+    dark, rich = (
+        accompany(melody, **dial).on_beats(range(8, 35))
+        for dial in ({"brightness": 0}, {"richness": 1})
+    )
+    assert all(set(chord.pitch_classes) <= set(Key(F).scale) for chord in dark)
+    assert np.mean([len(chord.intervals) == 6 for chord in rich]) < 0.5
 
 
 def test_hold_keeps_the_sounding_chord():

@@ -55,7 +55,9 @@ RECIPES = {
         "Standards: sevenths and secondary dominants",
         {"standards": 1.0, "traditional": 0.7, "pop": 0.02},
         {"standards": 1.0},
-        Habits(fit=1.0, convention=0.25, plainness=-0.08, steadiness=0.3),
+        Habits(
+            fit=1.3, convention=0.25, caution=0.0, variety=0.35, plainness=-0.15, steadiness=0.25
+        ),
     ),
     "folk": Recipe(
         "Traditional songs: mostly I, IV and V",

@@ -28,10 +28,14 @@ CHANGE_COST = {
     Place.UPBEAT: 2.2,
 }
 # The ends of the change-rate dial scale that cost up and down by this much.
-CHANGE_RANGE = 6.0
+CHANGE_RANGE = 12.0
 # At the ends of their dials: the worth of one more tone, and of a major third over a minor one.
 RICHNESS_NATS = 1.2
-BRIGHTNESS_NATS = 1.0
+BRIGHTNESS_NATS = 2.0
+# A ninth adds less colour than a seventh. Otherwise the richest setting plays only thirteenths.
+COLOUR_BY_EXTRA_TONES = (0.0, 1.0, 1.4, 1.6)
+# Roots that a songbook uses less than this are all equally rare.
+RARE_ROOT_SHARE = 0.02
 # A plain triad can stand for any chord of its family.
 PLAIN_SHARE = 0.15
 # The odds of an added tone from outside the scale, where the songbook has no example to go by.
@@ -39,7 +43,9 @@ CHROMATIC_ODDS = 0.01
 
 _TINY = np.float32(1e-12)
 _TRIADS = [KINDS.index(kind) for kind in ("major", "minor", "major", "diminished")]
-_TONES = np.array([np.roll(KIND_TONES, root, axis=1) for root in range(12)])
+# Under an eleventh the major third is left out, so it is no home for the melody.
+_PLAYED = KIND_TONES - np.outer(KIND_TONES[:, 4] * KIND_TONES[:, 5], np.eye(12)[4])
+_TONES = np.array([np.roll(_PLAYED, root, axis=1) for root in range(12)], np.float32)
 # A melody note a semitone above a chord tone grates against it, and so does the other third.
 _CLASHES = np.array(
     [
@@ -50,7 +56,11 @@ _CLASHES = np.array(
     ]
 ) * (1 - _TONES)
 _EXTRA_TONES = np.maximum(KIND_TONES.sum(axis=1) - 3, 0)
+_COLOUR = np.array(COLOUR_BY_EXTRA_TONES, np.float32)[_EXTRA_TONES.astype(int)]
 _BRIGHT = KIND_TONES[:, 4] - KIND_TONES[:, 3]
+# Kinds that agree on the two thirds and the diminished fifth are built on the same triad.
+_QUALITIES = KIND_TONES[:, [3, 4, 6]]
+_SAME_TRIAD = (_QUALITIES[:, None] == _QUALITIES).all(axis=2).astype(np.float32)
 _IS_TRIAD = np.isin(np.arange(len(KINDS)), _TRIADS)
 
 
@@ -87,6 +97,8 @@ class Chooser:
         kinds = smoothed(kind_counts, _UNSEEN_KINDS).reshape(2, len(FAMILIES), 12, -1)
         plain = np.eye(len(KINDS), dtype=np.float32)[_TRIADS][:, None]
         self._kinds = (1 - PLAIN_SHARE) * kinds + PLAIN_SHARE * plain
+        roots = smoothed(kind_counts.reshape(2, len(FAMILIES), 12, -1).sum(axis=(1, 3)))
+        self._rarity = -np.log(roots + RARE_ROOT_SHARE)[..., None]
 
     def odds(self, forecast: Forecast) -> Floats:
         """Return the probability of each root and kind."""
@@ -96,14 +108,20 @@ class Chooser:
 
     def worth(self, forecast: Forecast, taste: Taste) -> Floats:
         """Return the worth of each of `PLAYABLE`, before the cost of changing."""
-        habits, odds = self._habits, self.odds(forecast)
+        habits = self._habits
+        # Brightness tilts the odds, so it moves to the key's own minor chords before foreign ones.
+        odds = self.odds(forecast) * np.exp(BRIGHTNESS_NATS * (taste.brightness - 0.5) * _BRIGHT)
         roots = odds.sum(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):
             worth = np.log(roots) + habits.convention * np.log(odds / roots)
+        triads = odds @ _SAME_TRIAD
+        worth += habits.caution * np.log(triads / triads.max(axis=1, keepdims=True) + _TINY)
+        key = forecast.key
+        worth += habits.variety * np.roll(self._rarity[int(key.minor)], key.tonic, axis=0)
         worth += habits.fit * (_TONES @ forecast.melody)
         worth -= habits.clash * (_CLASHES @ forecast.melody)
-        worth += (RICHNESS_NATS * (2 * taste.richness - 1) - habits.plainness) * _EXTRA_TONES
-        worth += BRIGHTNESS_NATS * (taste.brightness - 0.5) * _BRIGHT
+        worth += RICHNESS_NATS * (2 * taste.richness - 1) * _COLOUR
+        worth -= habits.plainness * _EXTRA_TONES
         if taste.richness == 0:
             worth[:, ~_IS_TRIAD] = -np.inf
         return np.asarray(worth.ravel(), np.float32)

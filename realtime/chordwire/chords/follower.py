@@ -35,6 +35,8 @@ ENOUGH_S = 1.0
 # The singer has stopped after two bars of rest, within these limits. A tracked bar is unsure, so
 # there the shorter one holds.
 LET_GO_S = (3.0, 6.0)
+# A melody soon returns to where it has been, so chords are voiced under this many of its notes.
+VOICED_UNDER_NOTES = 6
 # Beats that pass between two calls are made up for, up to this many.
 MOST_MISSED_BEATS = 8
 # A beat that no reading of the melody accounts for is any beat of common time.
@@ -240,15 +242,17 @@ class Follower:
 
     def _decide(self, now_s: float) -> None:
         assert self._beat
-        if self._can_play(now_s, self._beat.metre):
-            forecast = self.filter.forecast(self._frame(self._beat), self.timing)
-            self._choose(now_s, forecast, self._beat.metre, self.taste)
+        frame = self._frame(self._beat)
+        # Ahead of the first note there is nothing to go by, not even a key.
+        if (frame.before or self.timing == "follow") and self._can_play(now_s, frame.metre):
+            self._choose(now_s, self.filter.forecast(frame, self.timing), frame.metre, self.taste)
 
     def _choose(self, now_s: float, forecast: Forecast, metre: Metre, taste: Taste) -> None:
         chord = self.chooser.choose(forecast, metre, self.coming.chord, taste)
         if chord != self.coming.chord:
             self._changed_s = now_s
-        self.coming = Decision(chord, forecast.key, self.melody.notes[-1].pitch)
+        lowest = min(note.pitch for note in list(self.melody.notes)[-VOICED_UNDER_NOTES:])
+        self.coming = Decision(chord, forecast.key, lowest)
 
     def _can_play(self, now_s: float, metre: Metre) -> bool:
         """Whether the chords have started, or enough has been heard to join in."""

@@ -16,7 +16,7 @@ from chordwire.sound.keyboard import Keyboard
 from chordwire.spectrum.axis import CONCERT_A_PITCH, pitch_to_hz
 
 SYNTH_RATE_HZ = 44_100
-# A voice at this level stands about 8 dB over the keyboard's chords.
+# A voice at this level stands about 5 dB over the keyboard's chords.
 VOICE_RMS = 0.12
 # This leaves room for the chords under full scale.
 VOICE_PEAK = 0.6

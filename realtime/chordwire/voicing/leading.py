@@ -49,8 +49,8 @@ def voice(chord: Chord, previous: Voicing | None, melody_pitch: float | None) ->
 
 def _upper_steps(steps: list[int]) -> list[int]:
     """Thin a big chord as a pianist does: the bass has the root, and the fifth says least."""
-    elevenths = [5] if 4 in steps else []  # a natural eleventh clashes with a major third
-    for spare in (0, 7, *elevenths, 2):
+    thirds = [4] if 5 in steps else []  # a major third would clash with the eleventh
+    for spare in (0, *thirds, 7):
         if len(steps) > MOST_VOICES and spare in steps:
             steps = [step for step in steps if step != spare]
     return steps

@@ -13,7 +13,8 @@ def test_every_chord_is_voiced_under_the_melody_over_its_root(melody_pitch):
         voicing = voice(chord, voicing, melody_pitch)
         assert voicing.root % 12 == chord.root
         assert {note % 12 for note in (*voicing.voices, voicing.fifth)} <= {*chord.pitch_classes}
-        assert chord.pitch_classes[1] in {note % 12 for note in voicing.voices}
+        if chord.kind != "dominant-eleventh":
+            assert chord.pitch_classes[1] in {note % 12 for note in voicing.voices}
         assert max(voicing.root, voicing.fifth) < voicing.voices[0]
         assert voicing.voices[-1] < melody_pitch
 
@@ -31,6 +32,10 @@ def test_voices_move_by_step_or_third_and_keep_common_tones():
 def test_a_thirteenth_keeps_the_tones_that_name_it():
     voices = voice(parse_harte("G:13"), None, 76).voices
     assert {note % 12 for note in voices} == {11, 5, 9, 4}
+
+
+def test_a_dominant_eleventh_leaves_out_the_third_that_it_clashes_with():
+    assert {note % 12 for note in voice(parse_harte("C:11"), None, 76).voices} == {7, 10, 2, 5}
 
 
 def test_chords_do_not_follow_a_bass_singer_into_the_mud():
