@@ -14,8 +14,11 @@ high_pitch: 96
 one_note: true
 onset_window_ms: 110
 deadline_ms: 95
-start_probability: 0.7
+start_probability: 0.85
 sure_probability: 0.9
 patience_ms: 60
 end_lag_ms: 0
 quietest_db: -26
+hold_ms: 30
+late_start_probability: 0.98
+shortest_repeat_ms: 80

@@ -79,13 +79,20 @@ def _logit(probability: float) -> float:
 
 
 @kernel
-def _pooled(evidence: Floats, column: int, key: int, reach: int) -> float:
-    """Return the log-odds that any key within `reach` is meant, given that only one can be."""
+def _pooled(evidence: Floats, column: int, key: int, below: int, above: int) -> float:
+    """Return the log-odds that any key within reach is meant, given that only one can be."""
     total = 0.0
-    for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
+    for near in range(max(key - below, 0), min(key + above + 1, PITCH_COUNT)):
         total += 1 / (1 + math.exp(-evidence[near, column]))
     total = min(total, _SUREST_POOL)
     return max(math.log(total / (1 - total)), float(evidence[key, column]))
+
+
+@kernel
+def _paired(evidence: Floats, column: int, key: int, rules: _Rules) -> float:
+    """One voice may lie between this key and a neighbour. A smear over three keys is a noise."""
+    reach = int(rules.one_note)
+    return max(_pooled(evidence, column, key, reach, 0), _pooled(evidence, column, key, 0, reach))
 
 
 @kernel
@@ -162,7 +169,7 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
     neighbours = evidence[max(key - 1, 0) : key + 2, ONSET]
     if not rules.one_note and _count_above_even(neighbours) > 1:
         sure = NEVER  # it takes longer to tell which of two keys is meant
-    likely = _pooled(evidence, ONSET, key, int(rules.one_note)) - rules.start_log_odds
+    likely = _paired(evidence, ONSET, key, rules) - rules.start_log_odds
     score = max(sure, likely - _HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0))
     return score if rules.one_note else score - _chord_caution(key, now_s - age_s, state)
 
@@ -172,7 +179,7 @@ def _sureness(evidence: Floats, key: int, rules: _Rules) -> float:
     """Return how far the case that a key sounds exceeds what a late start asks, in log-odds."""
     if evidence[key, SOUNDING] < _NO_ONSET_LOG_ODDS:
         return NEVER
-    return _pooled(evidence, SOUNDING, key, int(rules.one_note)) - rules.late_start_log_odds
+    return _paired(evidence, SOUNDING, key, rules) - rules.late_start_log_odds
 
 
 @kernel
@@ -203,7 +210,8 @@ def _weigh(
             score = NEVER
         state[key, _START_SCORE] = ratios[key] = score
         if state[key, _IS_ON]:
-            sounding = _pooled(evidence, SOUNDING, key, _STRAY_KEYS * rules.one_note)
+            reach = _STRAY_KEYS * rules.one_note
+            sounding = _pooled(evidence, SOUNDING, key, reach, reach)
             ratios[key] = max(sounding - rules.end_log_odds, evidence[key, ONSET], score)
 
 
