@@ -10,21 +10,21 @@ sources:
   licence
 weights:
   submodels:
-    melody: {smoothing: 512.0, filter: 0.078, follow: 0.0, ahead: 0.0, take: 0.199}
-    accent: {smoothing: 1024.0, filter: 0.075, follow: 0.336, ahead: 0.0, take: 0.06}
-    arrival: {smoothing: 512.0, filter: 0.17, follow: 0.206, ahead: 0.0, take: 0.055}
-    figure: {smoothing: 256.0, filter: 0.274, follow: 0.0, ahead: 0.0, take: 0.174}
-    approach: {smoothing: 1024.0, filter: 0.123, follow: 0.164, ahead: 0.273, take: 0.11}
-    lead_in: {smoothing: 512.0, filter: 0.029, follow: 0.127, ahead: 0.169, take: 0.064}
-    phrase: {smoothing: 256.0, filter: 0.226, follow: 0.205, ahead: 0.216, take: 0.272}
-    cadence: {smoothing: 512.0, filter: 0.149, follow: 0.288, ahead: 0.0, take: 0.154}
+    melody: {smoothing: 512.0, filter: 0.072, follow: 0.0, ahead: 0.0, take: 0.186}
+    accent: {smoothing: 1024.0, filter: 0.072, follow: 0.336, ahead: 0.0, take: 0.088}
+    arrival: {smoothing: 512.0, filter: 0.175, follow: 0.186, ahead: 0.0, take: 0.058}
+    figure: {smoothing: 256.0, filter: 0.28, follow: 0.0, ahead: 0.0, take: 0.231}
+    approach: {smoothing: 1024.0, filter: 0.14, follow: 0.162, ahead: 0.296, take: 0.101}
+    lead_in: {smoothing: 512.0, filter: 0.009, follow: 0.117, ahead: 0.16, take: 0.078}
+    phrase: {smoothing: 256.0, filter: 0.234, follow: 0.22, ahead: 0.235, take: 0.247}
+    cadence: {smoothing: 512.0, filter: 0.143, follow: 0.289, ahead: 0.0, take: 0.138}
     departure: {smoothing: 1024.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.0}
-    length: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.032}
-    sequel: {smoothing: 256.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.112}
-    goal: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.115}
-  bigram: {smoothing: 64.0, weight: 0.944, stay: -0.136, follow: 0.909, ahead: 0.941, take: 0.913}
-  memory: {any_beat: -8.42, last_beats: 2.4, last_bars: 0.24, note_on_beat: 1.46, whole_bars: 2.71, pairs_of_bars: 1.83,
-    fours_of_bars: 2.5, distance: -0.48}
-habits: {fit: 1.5, clash: 0.5, convention: 0.3, plainness: 0.2, steadiness: 0.35}
+    length: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.072}
+    sequel: {smoothing: 256.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.075}
+    goal: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.0}
+  bigram: {smoothing: 64.0, weight: 0.963, stay: -0.13, follow: 0.899, ahead: 0.926, take: 0.9}
+  memory: {any_beat: -8.49, last_beats: 2.47, last_bars: 0.26, note_on_beat: 1.4, whole_bars: 2.65, pairs_of_bars: 1.78,
+    fours_of_bars: 2.46, distance: -0.48}
+habits: {fit: 1.5, clash: 0.5, convention: 0.3, caution: 0.3, variety: 0.0, plainness: 0.2, steadiness: 0.35}
 pattern: held
 patterns: {}

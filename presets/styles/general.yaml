@@ -10,21 +10,21 @@ sources:
 - The Public Domain Song Anthology (Berger and Israels), CC0
 weights:
   submodels:
-    melody: {smoothing: 512.0, filter: 0.081, follow: 0.0, ahead: 0.0, take: 0.172}
-    accent: {smoothing: 512.0, filter: 0.061, follow: 0.379, ahead: 0.0, take: 0.042}
-    arrival: {smoothing: 512.0, filter: 0.197, follow: 0.271, ahead: 0.0, take: 0.078}
-    figure: {smoothing: 256.0, filter: 0.312, follow: 0.0, ahead: 0.0, take: 0.213}
-    approach: {smoothing: 1024.0, filter: 0.102, follow: 0.186, ahead: 0.323, take: 0.082}
-    lead_in: {smoothing: 256.0, filter: 0.119, follow: 0.132, ahead: 0.195, take: 0.063}
-    phrase: {smoothing: 256.0, filter: 0.331, follow: 0.201, ahead: 0.215, take: 0.244}
-    cadence: {smoothing: 256.0, filter: 0.234, follow: 0.338, ahead: 0.0, take: 0.145}
+    melody: {smoothing: 512.0, filter: 0.081, follow: 0.0, ahead: 0.0, take: 0.167}
+    accent: {smoothing: 512.0, filter: 0.06, follow: 0.372, ahead: 0.0, take: 0.044}
+    arrival: {smoothing: 512.0, filter: 0.194, follow: 0.265, ahead: 0.0, take: 0.076}
+    figure: {smoothing: 256.0, filter: 0.31, follow: 0.0, ahead: 0.0, take: 0.206}
+    approach: {smoothing: 1024.0, filter: 0.106, follow: 0.184, ahead: 0.323, take: 0.074}
+    lead_in: {smoothing: 256.0, filter: 0.117, follow: 0.129, ahead: 0.192, take: 0.059}
+    phrase: {smoothing: 256.0, filter: 0.328, follow: 0.201, ahead: 0.215, take: 0.243}
+    cadence: {smoothing: 256.0, filter: 0.231, follow: 0.334, ahead: 0.0, take: 0.145}
     departure: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.0}
-    length: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.097}
-    sequel: {smoothing: 128.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.219}
-    goal: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.088}
-  bigram: {smoothing: 64.0, weight: 0.904, stay: -0.175, follow: 0.985, ahead: 1.009, take: 0.967}
-  memory: {any_beat: -7.87, last_beats: 2.44, last_bars: 0.56, note_on_beat: 1.76, whole_bars: 1.81, pairs_of_bars: 0.81,
-    fours_of_bars: 0.45, distance: 0.52}
-habits: {fit: 1.7, clash: 0.5, convention: 0.2, plainness: 0.0, steadiness: 0.3}
+    length: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.095}
+    sequel: {smoothing: 128.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.214}
+    goal: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.076}
+  bigram: {smoothing: 64.0, weight: 0.91, stay: -0.172, follow: 0.987, ahead: 1.01, take: 0.971}
+  memory: {any_beat: -7.91, last_beats: 2.45, last_bars: 0.56, note_on_beat: 1.73, whole_bars: 1.83, pairs_of_bars: 0.83,
+    fours_of_bars: 0.46, distance: 0.51}
+habits: {fit: 1.7, clash: 0.5, convention: 0.2, caution: 0.3, variety: 0.0, plainness: 0.0, steadiness: 0.3}
 pattern: held
 patterns: {}

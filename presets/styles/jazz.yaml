@@ -12,18 +12,18 @@ weights:
   submodels:
     melody: {smoothing: 4096.0, filter: 0.093, follow: 0.0, ahead: 0.0, take: 0.037}
     accent: {smoothing: 4096.0, filter: 0.01, follow: 0.325, ahead: 0.0, take: 0.042}
-    arrival: {smoothing: 1024.0, filter: 0.244, follow: 0.31, ahead: 0.0, take: 0.143}
+    arrival: {smoothing: 1024.0, filter: 0.244, follow: 0.309, ahead: 0.0, take: 0.142}
     figure: {smoothing: 2048.0, filter: 0.186, follow: 0.0, ahead: 0.0, take: 0.143}
     approach: {smoothing: 4096.0, filter: 0.0, follow: 0.058, ahead: 0.202, take: 0.0}
     lead_in: {smoothing: 1024.0, filter: 0.123, follow: 0.129, ahead: 0.198, take: 0.052}
     phrase: {smoothing: 512.0, filter: 0.462, follow: 0.211, ahead: 0.23, take: 0.27}
-    cadence: {smoothing: 1024.0, filter: 0.305, follow: 0.287, ahead: 0.0, take: 0.2}
+    cadence: {smoothing: 1024.0, filter: 0.305, follow: 0.287, ahead: 0.0, take: 0.201}
     departure: {smoothing: 2048.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.048}
     length: {smoothing: 4096.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.085}
     sequel: {smoothing: 512.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.194}
     goal: {smoothing: 2048.0, filter: 0.0, follow: 0.0, ahead: 0.0, take: 0.017}
   bigram: {smoothing: 128.0, weight: 0.958, stay: -0.151, follow: 0.926, ahead: 0.953, take: 0.905}
-  memory: {any_beat: -9.19, last_beats: 1.58, last_bars: 0.27, note_on_beat: 1.01, whole_bars: 1.96, pairs_of_bars: 1.31,
+  memory: {any_beat: -9.19, last_beats: 1.59, last_bars: 0.27, note_on_beat: 1.01, whole_bars: 1.96, pairs_of_bars: 1.31,
     fours_of_bars: 2.51, distance: 0.21}
 habits: {fit: 1.3, clash: 0.5, convention: 0.25, caution: 0.0, variety: 0.35, plainness: -0.15, steadiness: 0.25}
 pattern: held
