@@ -14,7 +14,7 @@ high_pitch: 67
 one_note: true
 onset_window_ms: 100
 deadline_ms: 85
-start_probability: 0.5
-sure_probability: 0.9
+start_probability: 0.92
+sure_probability: 0.96
 patience_ms: 65
 quietest_db: -26

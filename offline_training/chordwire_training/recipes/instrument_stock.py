@@ -107,6 +107,7 @@ RECIPES = {
         steps=3750,
         round_steps=750,
         widths=(64, 48, 32),
+        revisions=0,  # with them it hears notes in pink noise
     ),
     "voice": Recipe(
         takes.vocalist,
