@@ -37,6 +37,11 @@ class BeatClock:
         """Whether the melody sets the beat, and not a given tempo, a host or taps."""
         return self._anchor is None
 
+    @property
+    def looseness_s(self) -> float:
+        """How far notes stray from a tracked beat. A given one is exact."""
+        return self._tracker.looseness_s if self.tracking else 0.0
+
     def hear(self, onset_s: float, pitch: float) -> None:
         """Take the start of a melody note."""
         if self._anchor is None:

@@ -37,6 +37,11 @@ class BeatTracker:
         self._notes = 0
         self._stops_s = math.inf
 
+    @property
+    def looseness_s(self) -> float:
+        """How far notes stray from their due times in the likeliest reading, or 0 before any."""
+        return math.sqrt(self._beam.guesses["looseness"][0]) if self._notes else 0.0
+
     def hear(self, onset_s: float, pitch: float) -> None:
         """Take the start of a note."""
         self._stops_s = math.inf

@@ -42,8 +42,10 @@ MOST_MISSED_BEATS = 8
 # A beat that no reading of the melody accounts for is any beat of common time.
 _ANY_PLACE = [place_of(number, 4) for number in range(4)]
 
-# A singer is in free time when the tracker is less sure than this, and most notes are this long.
+# A singer is in free time when the tracker is less sure than this, the notes stray from its beat by
+# more than a practised player's, and most of them are this long.
 SURE_CONFIDENCE = 0.85
+LOOSE_S = 0.023
 SLOW_NOTE_S = 0.35
 # By this time into a note a scoop is over, and a passing note too.
 SETTLED_S = 0.15
@@ -181,10 +183,12 @@ class Follower:
             self._note_awaited = False
 
     def _is_free(self, position: BeatPosition) -> bool:
-        """Whether there is no beat yet, or the singer is slow and keeps to none."""
-        if not self.clock.tracking or position.confidence >= SURE_CONFIDENCE:
-            return False
-        return not position.playing or self.melody.usual_length_s > SLOW_NOTE_S
+        """Whether the singer is slow and keeps to no beat."""
+        return (
+            position.confidence < SURE_CONFIDENCE
+            and self.clock.looseness_s > LOOSE_S
+            and self.melody.usual_length_s > SLOW_NOTE_S
+        )
 
     def _is_too_soon(self, now_s: float, position: BeatPosition) -> bool:
         return position.confidence < SURE_CONFIDENCE and now_s - self._changed_s < SHORTEST_CHORD_S

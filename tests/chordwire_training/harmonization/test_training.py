@@ -64,7 +64,7 @@ def test_a_style_learns_the_habit_of_a_songbook(command, tmp_path):
     assert "root accuracy" in output
     assert "no chord symbols" in " ".join(errors.split())
     band = Accompaniment(Harmonizer(style, BPM), in_time(ARPEGGIOS))
-    assert band.on_beats([22])[0].harte == "D:min"
+    assert band.on_beats([22])[0].harte in ("D:min", "D:min7")  # the melody has the seventh
 
     written = style.read_bytes(), style.with_suffix(".npz").read_bytes()
     assert command("train", "style", book, "-o", style)[0] == 2
