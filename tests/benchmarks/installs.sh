@@ -3,6 +3,7 @@
 #     sh tests/benchmarks/installs.sh [PYTHON...]      (by default 3.11 and 3.12; needs uv)
 set -eu
 source=$(git rev-parse --show-toplevel)
+commit=$(git rev-parse HEAD)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
@@ -12,7 +13,7 @@ rm -rf clone
 [ $# -gt 0 ] || set -- 3.11 3.12
 
 for python in "$@"; do
-    for package in "$scratch"/*.whl "git+file://$source"; do
+    for package in "$scratch"/*.whl "git+file://$source@$commit"; do
         rm -rf venv demo
         uv venv --quiet --python "$python" venv
         uv pip install --quiet --python venv "$package"
