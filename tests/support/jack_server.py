@@ -44,7 +44,8 @@ class JackServer:
             "JACK_NO_START_SERVER": "1",
             "JACK_NO_AUDIO_RESERVATION": "1",
         }
-        self._options = ["-R", "-S"] if synchronous else ["-R"]
+        # Each client locks a buffer for every possible port, which by default takes 100 MB.
+        self._options = ["-R", "--port-max", "128", *["-S"] * synchronous]
         self._clients = []
 
     @property
@@ -70,7 +71,11 @@ class JackServer:
         return self
 
     def __exit__(self, *_):
+        import jack
+
         self.close_clients()
+        with contextlib.suppress(jack.JackError):
+            self.control.activate()  # See JackConnection.close.
         self.control.close()
         self.stop()
 

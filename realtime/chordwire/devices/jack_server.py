@@ -1,5 +1,7 @@
 """Reaching a JACK server, or PipeWire in its place, and learning when it has gone."""
 
+import contextlib
+
 from chordwire.devices.stream import DeviceLostError
 from chordwire.errors import ChordwireError
 
@@ -35,4 +37,11 @@ class JackConnection:
 
     def close(self) -> None:
         """Leave the server. Safe to call twice."""
+        import jack
+
+        # JACK2 deadlocks if a client closes while it is taking the news that another has left.
+        # Activating is answered only once all earlier news has been taken.
+        if self.alive and self.client._ptr:
+            with contextlib.suppress(jack.JackError):
+                self.client.activate()
         self.client.close()

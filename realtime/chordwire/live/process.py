@@ -3,12 +3,14 @@
 import atexit
 import contextlib
 import ctypes
+import faulthandler
 import gc
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
@@ -70,6 +72,17 @@ def _console_held_open(request: StopRequest) -> Iterator[None]:
     finally:
         finished.set()
         ctypes.windll.kernel32.SetConsoleCtrlHandler(on_console_event, False)
+
+
+@contextlib.contextmanager
+def exit_if_stuck(patience_s: float) -> Iterator[None]:
+    """End the process, with status 1, if the block takes too long, even while it holds the GIL."""
+    with Path(os.devnull).open("w") as nowhere:
+        faulthandler.dump_traceback_later(patience_s, exit=True, file=nowhere)
+        try:
+            yield
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
 @contextlib.contextmanager

@@ -14,12 +14,15 @@ from chordwire.devices.names import stable_name
 from chordwire.devices.portaudio_stream import PortAudioStream
 from chordwire.devices.stream import AudioStream, SilentStream
 from chordwire.errors import ChordwireError
+from chordwire.live.process import exit_if_stuck
 
 if TYPE_CHECKING:
     from chordwire.devices.jack_stream import Transport
 
 # Ports that hand whatever is sent to them straight back.
 _LOOPBACK = re.compile(f"loop|iac |midi through|virmidi|{PORT_NAME}", re.IGNORECASE)
+# A driver that has not let go by now is deadlocked, as JACK2 can be when two programs quit at once.
+_CLOSING_S = 15.0
 
 
 class Rig(ABC):
@@ -59,7 +62,8 @@ class Rig(ABC):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closing.close()
+        with exit_if_stuck(_CLOSING_S):
+            self._closing.close()
 
 
 def open_rig(choices: Config, *, sound: bool, sound_required: bool, buffer_s: float | None) -> Rig:

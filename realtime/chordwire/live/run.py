@@ -76,7 +76,8 @@ def run_live(
                     performance = Performance(
                         session, rig, take, display, panel, meters, send_clock=plan.send_clock
                     )
-                    for context in (undisturbed(), display, take, stack.pop_all()):
+                    # The take is saved before the devices close, since a driver can hang there.
+                    for context in (stack.pop_all(), undisturbed(), display, take):
                         running.enter_context(context)
                     if screen and rig.notices:  # The screen hides what was just printed.
                         display.notify(0.0, " ".join(rig.notices))

@@ -125,6 +125,18 @@ def test_an_input_that_ends_in_mid_chord_ends_the_run_within_3_s(machine, tmp_pa
     assert_ended_cleanly(machine, sounding, tmp_path)
 
 
+def test_the_notes_end_and_the_take_is_whole_before_a_driver_can_hang(machine, tmp_path):
+    sounding, checked = in_mid_chord(machine), []
+
+    def close():
+        assert_ended_cleanly(machine, sounding, tmp_path)
+        checked.append(True)
+
+    machine.at(1, lambda: setattr(machine.stream, "close", close))
+    assert machine.live("--no-sound", "--bpm", 200, until_s=1.5) == 0
+    assert checked
+
+
 def test_an_unplugged_keyboard_leaves_no_key_down(machine, capfd):
     machine.midi_inputs = ["Keystation"]
     machine.play_midi([(0.1, mido.Message("note_on", note=60))])
@@ -161,6 +173,7 @@ def test_it_stops_when_the_reader_of_its_lines_has(machine, monkeypatch):
     reader, writer = os.pipe()
     os.close(reader)
     monkeypatch.setattr("chordwire.live.display._STDOUT", writer)
+    monkeypatch.setattr("chordwire.cli.console.stdout.quiet", False)  # Rich sets it for good.
     machine.microphone = plucked(TUNE)
     with os.fdopen(writer, "w") as pipe, contextlib.redirect_stdout(pipe):
         assert machine.live("--preset", "guitar", until_s=600) == 0
