@@ -42,7 +42,7 @@ def decisions(heard, preset):
 
 def added_delays_ms(stage, audio, preset):
     heard = soundfile.read(stage.take.with_suffix(".wav"), dtype="float32")[0]
-    lead = np.flatnonzero(heard)[0] - np.flatnonzero(np.abs(audio) > 2**-24)[0]
+    lead = np.flatnonzero(heard)[0] - np.flatnonzero(audio)[0]
     sent, delays = note_ons(stage.recorder.messages, 0), []
     windows = np.lib.stride_tricks.sliding_window_view(audio, WINDOW_FRAMES)
     decided = list(decisions(heard, preset))
@@ -112,7 +112,8 @@ def main():
     options = parser.parse_args()
 
     audio = soxr.resample(*read_audio(options.audio), RATE)
-    audio = np.pad(audio * (0.9 / np.abs(audio).max()), RATE)
+    # In 24 bits the recording is exact, and so its hops are counted from the same first sound.
+    audio = np.pad(np.rint(audio * (0.9 / np.abs(audio).max()) * 2**23) / 2**23, RATE)
     Session(RATE)  # fills Numba's cache
     gc.disable()  # A collection would stall the player and the recorder.
     for backend in options.backend or ("portaudio", "jack"):

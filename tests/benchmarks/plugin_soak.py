@@ -51,7 +51,7 @@ def main():
     with contextlib.ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(installed_in(home))
-        server = stack.enter_context(JackServer("plugin", synchronous=options.synchronous))
+        server = stack.enter_context(JackServer("soak", synchronous=options.synchronous))
         player, tape, hosts = Player(server), Tape(server), {}
         for name in INSTANCES:
             hosts[name] = stack.enter_context(Jalv(server, name, preset=PRESETS.index(name)))

@@ -17,6 +17,13 @@ from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, 
 from support.sounds import line, mix, pink_noise, sing
 from support.standins import Machine
 
+BRIEF_DOCTOR = """
+from chordwire.cli.main import main
+from chordwire.doctor import checkup
+checkup.QUIET_S, checkup.PLAYING_S, checkup._PORT_SETTLE_S, checkup._TEST_NOTE_S = 1, 3, 0, 0.1
+main()
+"""
+
 
 def singer(rate=48_000):
     tune = line(sing, [57, 60, 64], 1.2, rate, gap_s=0.2)
@@ -116,7 +123,7 @@ def test_under_jack_it_finds_the_channel_and_its_note_arrives(tmp_path):
     with JackServer("doctor", period=1024) as server:
         player, recorder = Player(server), MidiRecorder(server)
         report = tmp_path / "report"
-        command = [sys.executable, "-m", "chordwire", "doctor", "--backend", "jack"]
+        command = [sys.executable, "-c", BRIEF_DOCTOR, "doctor", "--backend", "jack"]
         with (
             report.open("w") as out,
             subprocess.Popen(
@@ -128,7 +135,8 @@ def test_under_jack_it_finds_the_channel_and_its_note_arrives(tmp_path):
                 server.control.get_port_by_name("system:capture_2")
             )
             server.control.connect("player:out", second)
-            player.play(singer())
+            wait_until(lambda: "Now play" in report.read_text() or run.poll(), "the prompt")
+            player.play(sing(60, 1), loop=True)
         wait_until(lambda: len(recorder.messages) >= 2, "the test note")
         assert [on.note for on in note_ons(recorder.messages)] == [60]
         assert not left_hanging(recorder.messages)
