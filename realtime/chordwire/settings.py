@@ -9,6 +9,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from chordwire.errors import ChordwireError
+from chordwire.notes.tuner import HIGHEST_TUNING_HZ, LOWEST_TUNING_HZ
 from chordwire.output.names import parse_note
 from chordwire.output.scale import parse_scale
 from chordwire.presets.faults import describe_faults
@@ -97,7 +98,7 @@ class Settings(pydantic.BaseModel):
 
     preset: _Name = "voice"
     # Hz of A4, from French baroque pitch to a tone above concert pitch. None follows the player.
-    tuning: Annotated[float, Field(ge=390, le=494)] | None = None
+    tuning: Annotated[float, Field(ge=LOWEST_TUNING_HZ, le=HIGHEST_TUNING_HZ)] | None = None
     sensitivity: _Dial = 0.5
     response: Annotated[Response, BeforeValidator(_any_case)] = "balanced"
     pitch_range: _Range | None = None

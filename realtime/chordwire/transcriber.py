@@ -215,6 +215,7 @@ class Transcriber:
         if len(sounding):
             self.first_frame = self._frames
             self._zero_s = self._frames / self._sample_rate - self._microphone.delay_s
+            self._stages.filter.silence(self._zero_s)  # nothing was sure in the skipped time
         return silent
 
     def _played(self, block: Floats, playback: Floats | None) -> Floats:

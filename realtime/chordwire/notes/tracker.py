@@ -123,7 +123,7 @@ class NoteTracker:
         detune = float(self._evidence[key, DETUNE])
         detune = min(max(detune, -BEND_RANGE_SEMITONES), BEND_RANGE_SEMITONES)
         guess = key + LOWEST_PITCH + self._tuner.semitones + detune
-        if len(self._notes) > 1:  # in a chord, the peaks may be another note's
+        if self._notes.keys() - {key}:  # in a chord, the peaks may be another note's
             return guess
         return hz_to_pitch(self._listener.analyser.refine_hz(pitch_to_hz(guess)))
 

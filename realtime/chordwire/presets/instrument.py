@@ -7,12 +7,13 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 import pydantic
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from chordwire.errors import ChordwireError
 from chordwire.evidence.network import OUTPUT_COUNT, TILE_COLUMNS, Weights
 from chordwire.evidence.taps import TAP_COUNT
 from chordwire.kernel import Floats, Ints
+from chordwire.output.names import parse_note
 from chordwire.presets import store
 from chordwire.spectrum.axis import BIN_COUNT, HIGHEST_PITCH, LOWEST_PITCH, PITCH_COUNT
 
@@ -22,7 +23,11 @@ _MOST_UNITS = 256
 # Trained weights stay below 100. Far larger ones would overflow inside the model.
 _LARGEST_VALUE = 1e4
 
-_Pitch = Annotated[int, Field(ge=LOWEST_PITCH, le=HIGHEST_PITCH)]
+_Pitch = Annotated[
+    int,
+    Field(ge=LOWEST_PITCH, le=HIGHEST_PITCH),
+    BeforeValidator(lambda pitch: parse_note(pitch) if isinstance(pitch, str) else pitch),
+]
 _Probability = Annotated[float, Field(ge=0.01, le=0.99)]
 
 

@@ -10,8 +10,9 @@ from support.sounds import line, pluck
 GUITAR = store.load("instrument", "guitar").tables
 
 
-def test_a_yaml_file_overrides_its_base(tmp_path):
-    (tmp_path / "high.yaml").write_text("base: guitar\nlow_pitch: 57\n")
+@pytest.mark.parametrize("low", ["57", "A3"])
+def test_a_yaml_file_overrides_its_base(tmp_path, low):
+    (tmp_path / "high.yaml").write_text(f"base: guitar\nlow_pitch: {low}\n")
     assert numbers(tmp_path / "high.yaml", line(pluck, [52, 59, 64])) == [59, 64]
 
 
