@@ -1,6 +1,7 @@
 """A native JACK client: audio, MIDI and the transport, all on the server's frame clock."""
 
 import ctypes
+import errno
 import math
 import struct
 import time
@@ -148,11 +149,16 @@ class JackStream(AudioStream):
         try:
             self._client.activate()
             for source, destination in self._links:
-                patched = self._client.get_all_connections(self._client.get_port_by_name(source))
-                if destination not in (port.name for port in patched):  # A patchbay was quicker.
-                    self._client.connect(source, destination)
+                self._patch(source, destination)
         except jack.JackError as error:
             raise ChordwireError(f"JACK refused: {error}") from None
+
+    def _patch(self, source: str, destination: str) -> None:
+        try:
+            self._client.connect(source, destination)
+        except jack.JackErrorCode as error:
+            if error.code != errno.EEXIST:  # Otherwise a patchbay was quicker.
+                raise
 
     def _report_latency(self, mode: int, _: object) -> None:
         """Tell the server what we add between `audio_in` and `midi_out`. Not the worker thread."""

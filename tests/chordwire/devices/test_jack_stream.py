@@ -75,6 +75,15 @@ def test_sound_and_midi_share_the_frame_clock_in_and_out(server, stream):
     wait_until(lambda: recorder.messages[-1].type == "note_off", "the note's end")
 
 
+def test_a_patchbay_may_make_a_connection_just_before_we_do(server, stream, monkeypatch):
+    recorder, connect = MidiRecorder(server), stream._client.connect
+    monkeypatch.setattr(stream._client, "connect", lambda *ends: [connect(*ends), connect(*ends)])
+    stream.send_to("recorder")
+    stream.start()
+    stream.midi_out.send(mido.Message("note_on"), 0.5)
+    wait_until(lambda: recorder.messages, "the note")
+
+
 def test_the_midi_delay_is_reported_to_the_server(server, stream):
     import jack
 
