@@ -13,12 +13,16 @@ import numba
 import numpy as np
 from numba import types
 
+from chordwire.kernel import kernel
+
 # JACK-Client binds neither the latency calls nor a way to take a function's address.
 LIBJACK = ctypes.CDLL(jack._libname)
 
 MIDI_INPUTS = 2
 # A longer leap of the frame clock is a new driver or the machine's sleep, not a missed cycle.
 _LONGEST_GAP_FRAMES = 2**17
+# Lateness puts our count a cycle or two ahead. More than this is a clock that has stood still.
+_MOST_LEAD_CYCLES = 8
 
 # One cycle: our frame count and the transport, which is a `jack_position_t` from byte 16 on.
 CYCLE = np.dtype(
@@ -74,6 +78,20 @@ _write_midi = _bind("jack_midi_event_write", _INT, _AT, _FRAMES, _AT, _SIZE)
 _ROLLING = jack.ROLLING
 
 
+@kernel
+def follow_clock(last: int, period: int, clock: int) -> tuple[int, int]:
+    """Return the frames since the cycle at `last`, and the time to pass as `last` next.
+
+    This follows JACK's 32-bit clock through its wrap and over cycles that we missed. A late
+    client reads the next cycle's time twice, and the lead that this gives is taken off a later gap.
+    """
+    due = last + period
+    missed = (clock - due + 2**31) % 2**32 - 2**31
+    if not period or not -_MOST_LEAD_CYCLES * period <= missed <= _LONGEST_GAP_FRAMES:
+        return period, clock
+    return period + max(missed, 0), due + max(missed, 0)
+
+
 @numba.cfunc(  # type: ignore[untyped-decorator]
     _INT(_FRAMES, _AT),
     cache=True,
@@ -90,12 +108,10 @@ def run_cycle(frames: int, wiring_at: Any) -> int:
     message = numba.carray(message_at, 1, MESSAGE)[0]
     event = numba.carray(event_at, 1, _JACK_MIDI_EVENT)[0]
 
-    # Our count follows JACK's 32-bit clock through its wrap and over any cycles that we missed.
-    clock = np.int64(_cycle_start(wiring.client))
-    elapsed = (clock - wiring.clock) & 0xFFFF_FFFF
-    believable = wiring.period > 0 and wiring.period <= elapsed <= _LONGEST_GAP_FRAMES
-    position = wiring.position + (elapsed if believable else wiring.period)
-    wiring.position, wiring.clock, wiring.period = position, clock, frames
+    clock = int(np.int64(_cycle_start(wiring.client)))
+    elapsed, wiring.clock = follow_clock(wiring.clock, wiring.period, clock)
+    position = wiring.position + elapsed
+    wiring.position, wiring.period = position, frames
 
     for port in range(MIDI_INPUTS):
         if not wiring.midi_in[port]:

@@ -75,6 +75,25 @@ def test_sound_and_midi_share_the_frame_clock_in_and_out(server, stream):
     wait_until(lambda: recorder.messages[-1].type == "note_off", "the note's end")
 
 
+@pytest.mark.parametrize(
+    ("cycles", "counted"),
+    [
+        ([0, 1, 4, 5], [0, 1, 4, 5]),
+        ([0, 2, 2, 3, 5, 5, 6, 9], [0, 2, 3, 4, 5, 6, 7, 9]),  # twice late, and then a real gap
+        ([0, 1, 9000, 9001, 9003], [0, 1, 2, 3, 5]),  # the machine slept
+    ],
+)
+def test_the_frame_count_stays_with_the_servers_clock(server, cycles, counted):
+    from chordwire.devices.jack_cycle import follow_clock
+
+    last, period, steps = 0, 0, []
+    for cycle in cycles:
+        frames, last = follow_clock.py_func(last, period, (2**32 - 256 + 128 * cycle) % 2**32)
+        period = 128
+        steps.append(frames / period)
+    assert np.cumsum(steps).tolist() == counted
+
+
 def test_a_patchbay_may_make_a_connection_just_before_we_do(server, stream, monkeypatch):
     recorder, connect = MidiRecorder(server), stream._client.connect
     monkeypatch.setattr(stream._client, "connect", lambda *ends: [connect(*ends), connect(*ends)])
