@@ -46,7 +46,7 @@ RECIPES = {
         "Plain chords for any song",
         {"pop": 0.15, "standards": 0.3, "traditional": 1.5},
         {"pop": 0.3, "standards": 0.4, "traditional": 0.3},
-        Habits(fit=1.7, convention=0.2, plainness=0.0, steadiness=0.3),
+        Habits(fit=2.3, convention=0.2, plainness=0.03, steadiness=0.45),
     ),
     "pop": Recipe(
         "Pop ballads: triads in loops", {"pop": 1.0}, {"pop": 1.0}, Habits(fit=1.2, plainness=0.1)

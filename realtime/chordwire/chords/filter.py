@@ -115,6 +115,8 @@ class ChordFilter:
         if not (lead := lead_note(frame, timing)):
             return np.zeros(12, np.float32)
         row, pitch = lead
+        if not frame.before:  # the first note: the key, and so how it goes on, is anyone's guess
+            return pitch_classes(pitch)
         table = self.model.counts["continuation"][row, int(key.minor)]
         # A pitch between two semitones more likely means the one that the key uses.
         degrees = normalised(np.roll(pitch_classes(pitch), -key.tonic) * (table.sum(axis=1) + 1))

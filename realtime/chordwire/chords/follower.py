@@ -31,7 +31,7 @@ LATENESS_MEMORY = 0.7
 LONGEST_LATENESS_S = 0.1
 # This many notes, or this much singing, are enough to join in. So is a given downbeat.
 ENOUGH_NOTES = 3
-ENOUGH_S = 1.0
+ENOUGH_S = 0.6
 # The singer has stopped after two bars of rest, within these limits. A tracked bar is unsure, so
 # there the shorter one holds.
 LET_GO_S = (3.0, 6.0)

@@ -47,7 +47,7 @@ def chords():
 def test_our_own_chords_are_not_heard_as_melody(transpose, level, pattern, path):
     sung = line(sing, MELODY + transpose, 0.5, RATE, start_s=0.5, gap_s=0.12, level=level)
     voice = mix([(0, sung)], RATE, seconds=13) + pink_noise(13, RATE, level=level / 1000)
-    gain = 10 ** (-10 / 20) * sung.std() / KEYBOARD_RMS
+    gain = 10 ** (-9 / 20) * sung.std() / KEYBOARD_RMS
     session = Session(RATE, sound=True, bpm=120, pattern=pattern)
     events, echo = perform_in_room(session, voice, gain * room(RATE, **path))
     assert decibels(echo[RATE : 7 * RATE], voice[RATE : 7 * RATE]) > -14
