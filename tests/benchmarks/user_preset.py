@@ -51,12 +51,13 @@ def train(clips, base, work, way):
 
 def gain(clips, options, work):
     trained, tested = clips[options.swap :: 2], clips[1 - options.swap :: 2]
-    presets = [options.base, *(str(train(trained, options.base, work, way)) for way in WAYS)]
+    ways = options.only or WAYS
+    presets = [options.base, *(str(train(trained, options.base, work, way)) for way in ways)]
     scoring = [*(path for path, _ in tested), *(f"--preset={preset}" for preset in presets)]
     subprocess.run([*COMMAND, "evaluate", *scoring, "--json", work / "scores.json"], check=True)
     scores = json.loads((work / "scores.json").read_text())["scores"]
     base, *own = (scores[preset]["f1"] for preset in presets)
-    for way, f1 in zip(WAYS, own, strict=True):
+    for way, f1 in zip(ways, own, strict=True):
         print(f"{way}: note F1 {f1:.3f}, {f1 - base:+.3f} on the base's {base:.3f}")
 
 
@@ -67,7 +68,7 @@ def cost(clips, options, work):
             break
         chosen.append(clip)
         total_s += Recording(clip[0]).duration_s
-    for way in WAYS:
+    for way in options.only or WAYS:
         train(chosen, options.base, work, way)
 
 
@@ -78,6 +79,7 @@ def main():
     parser.add_argument("--base", default="piano")
     parser.add_argument("--swap", action="store_true", help="exchange the two halves")
     parser.add_argument("--minutes", type=float, default=3)
+    parser.add_argument("--only", choices=WAYS, nargs=1, help="train in just this way")
     options = parser.parse_args()
     clips = [clip for clip in labelled_recordings([options.folder]).items() if clip[1]]
     if len(clips) < 2:

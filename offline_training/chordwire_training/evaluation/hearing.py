@@ -15,6 +15,8 @@ from chordwire.kernel import Floats
 # A common low-latency setting of an audio interface.
 CARD_RATE_HZ = 48_000
 CARD_BLOCK_SAMPLES = 128
+# Quicker, where only the notes matter and not their delay.
+LONG_BLOCK_SAMPLES = CARD_RATE_HZ // 4
 
 _SEMITONES_PER_BEND_STEP = BEND_RANGE_SEMITONES / 8192
 # Odd, so that the median is a bend that was really sent.

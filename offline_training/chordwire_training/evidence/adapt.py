@@ -5,20 +5,20 @@ noises, bends, and the keys that were not played.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, product
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from chordwire.evidence.network import DETUNE
-from chordwire.presets.instrument import Instrument, evidence_tables
-from chordwire.presets.store import Tables
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.evidence.network import DETUNE, SOUNDING, Weights
+from chordwire.presets.instrument import Instrument
+from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HOP_S
 from chordwire_training import features
-from chordwire_training.evidence.examples import Examples, batches, join, label
+from chordwire_training.evidence.examples import Batch, Examples, batches, join, label
 from chordwire_training.evidence.fit import fit
 from chordwire_training.evidence.rehearsal import rehearse
+from chordwire_training.instrument.remix import remix, with_levels
 from chordwire_training.instrument.take import Take
 from chordwire_training.recipes.instrument_stock import RECIPES
 from chordwire_training.synthesis.dictionaries import Dictionary
@@ -26,51 +26,40 @@ from chordwire_training.synthesis.sampler import Played
 from chordwire_training.synthesis.takes import Stock, soloist
 from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre, make_sample
 
-# Minutes of playing are soon learned by heart: six times the steps at three times the rate did
-# well on the pieces trained on, and lost 0.05 of note F1 on others.
-_STEPS = 120
-_LEARNING_RATE = 0.0007
-# A take played a little faster or slower teaches its neighbouring keys too.
-_SHIFTS_SEMITONES = (0, 2, -2, 1, -1, 3, -3)
-_GAIN_SPREAD_DB = 4.0
-# A take laid under another is 9 dB down, and falls away above 900 Hz as a soft stroke does.
-_SOFT_SHARE = 0.35
-_SOFT_POLE = 0.7
-# Scenes fill 350 kB a second.
-_MOST_LABELLED_S = 750.0
-_INVENTED_TAKES = 10
-_SAMPLED_TAKES = 40
+# The more playing there is, the longer and harder the model may learn without forgetting the
+# rest. These pairs run from single notes alone to two minutes.
+_PLAYED_S = (0, 120)
+_STEPS = (120, 240)
+_LEARNING_RATES = (0.0004, 0.002)
+# Guessed notes hold mistakes, so however many there are, they count as this much at most.
+_MOST_GUESSED_S = 45
+# New examples replace the old before the model can learn them by heart. A round holds this many
+# of each kind, and fills about 300 MB.
+_ROUND_STEPS = 120
+_INVENTED_TAKES = 8
+_REMIXED_PASSAGES = 72
+_SAMPLED_TAKES = 24
 # Single notes already hold the player's room, so little is added.
 _SAMPLED_DIRECT_DB = (10.0, 30.0)
+# A passage is cut in mid-note, so no answer is asked for until the cut has left the windows.
+_CUT_HOPS = round(0.3 / HOP_S)
 
 
-def _labelled(rng: Generator, instrument: Instrument, takes: Sequence[Take]) -> Iterator[Examples]:
-    settings, left_s = instrument.settings, _MOST_LABELLED_S
-    for shift, take in product(_SHIFTS_SEMITONES, takes):
-        rate_hz = round(ANALYSIS_RATE_HZ * 2 ** (shift / 12))
-        pace, gain_db = rate_hz / ANALYSIS_RATE_HZ, rng.normal(0, _GAIN_SPREAD_DB)
-        audio = take.audio[: round(left_s * rate_hz)] * np.float32(10 ** (gain_db / 20))
-        # Levels are not taught: velocities say nothing of the microphone's gain.
-        notes = [
-            Played(onset_s / pace, offset_s / pace, pitch + shift, np.nan)
-            for onset_s, offset_s, pitch, _ in take.notes
-            if onset_s * ANALYSIS_RATE_HZ < len(audio)
-        ]
-        scenes = features.scenes(audio, rate_hz, instrument.atoms, instrument.atom_pitches)
-        examples = label(scenes, notes, settings.onset_window_ms / 1000, one_note=settings.one_note)
-        examples.targets[:, :, DETUNE] = np.nan  # labels do not follow the vibrato
-        yield examples
-        if (left_s := left_s - len(audio) / rate_hz) < 1:
-            return
-
-
-def _overlaid(take: Take, other: Take) -> Take:
-    """Play `other` softly and dully under `take`, for the masked notes that few takes hold."""
-    length = min(len(take.audio), len(other.audio))
-    soft = signal.lfilter([1], [1, -_SOFT_POLE], other.audio[:length])
-    soft *= _SOFT_SHARE * take.audio.std() / (soft.std() or 1)
-    audio = (take.audio[:length] + soft).astype(np.float32)
-    return Take(take.name, audio, np.vstack([take.notes, other.notes])).part(0, np.inf)
+def _remixed(
+    rng: Generator, instrument: Instrument, takes: Sequence[Take], guessed: bool
+) -> Iterator[Examples]:
+    settings = instrument.settings
+    takes = [with_levels(take, instrument.path) for take in takes]
+    while True:
+        _, audio, notes, _ = remix(rng, takes, one_note=settings.one_note)
+        scenes = features.scenes(audio, ANALYSIS_RATE_HZ, instrument.atoms, instrument.atom_pitches)
+        played = [Played(*note) for note in notes.tolist()]
+        found = label(scenes, played, settings.onset_window_ms / 1000, one_note=settings.one_note)
+        found.targets[:_CUT_HOPS] = np.nan
+        found.targets[:, :, DETUNE] = np.nan  # labels do not follow the vibrato
+        if guessed:  # its notes end early, and would be learned shorter still
+            found.targets[:, :, SOUNDING] = np.nan
+        yield found._replace(onsets=found.onsets[found.onsets[:, 0] >= _CUT_HOPS])
 
 
 def _timbre(singles: Sequence[Take]) -> Timbre:
@@ -84,39 +73,47 @@ def _timbre(singles: Sequence[Take]) -> Timbre:
     return Timbre("the player's", samples)
 
 
-def adapt_evidence(
-    instrument: Instrument,
-    takes: Sequence[Take],
-    *,
-    seed: int,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-    steps: int = _STEPS,
-) -> Tables:
-    """Return the evidence tables of `instrument`, trained further on takes that have notes."""
-    progress(0, steps)
-    rng, settings = np.random.default_rng(seed), instrument.settings
+def _rounds(
+    rng: Generator, instrument: Instrument, takes: Sequence[Take], guessed: bool
+) -> Iterator[Batch]:
+    settings = instrument.settings
     recipe, span = RECIPES[settings.family], (settings.low_pitch, settings.high_pitch)
     dictionary = Dictionary(instrument.atoms, instrument.atom_pitches)
     stock = Stock(span, {invent(rng, span): share for invent, share in recipe.inventors.items()})
     invented = rehearse(rng, recipe.player, stock, settings, dictionary, recipe.direct_db)
-    examples = list(islice(invented, _INVENTED_TAKES))
-    played = [take for take in takes if len(take.notes) and not take.single]
-    if len(played) > 1 and not settings.one_note:
-        played += list(map(_overlaid, played, [*played[1:], played[0]]))
-    examples += _labelled(rng, instrument, played)
-    singles = [t for t in takes if t.single and span[0] <= t.notes[0, 2] <= span[1]]
-    if singles:
+    sources = [(invented, _INVENTED_TAKES)]
+    if played := [take for take in takes if not take.single]:
+        sources.append((_remixed(rng, instrument, played, guessed), _REMIXED_PASSAGES))
+    if singles := [take for take in takes if take.single]:
         player = soloist if settings.family == "voice" else recipe.player
         stock = Stock(span, {_timbre(singles): 1.0})
         sampled = rehearse(rng, player, stock, settings, dictionary, _SAMPLED_DIRECT_DB)
-        examples += islice(sampled, _SAMPLED_TAKES)
-    rows = batches(rng, join(examples), settings.keys)
-    examples.clear()
-    weights = fit(
+        sources.append((sampled, _SAMPLED_TAKES))
+    while True:
+        examples = join([each for source, count in sources for each in islice(source, count)])
+        # Any note counts as a mistake to dwell on: the model would else grow shy of soft ones.
+        notes = examples.onsets[np.isin(examples.onsets[:, 1], settings.keys)]
+        yield from islice(batches(rng, examples, settings.keys, notes), _ROUND_STEPS)
+        del examples  # before the next round is made
+
+
+def adapt_evidence(
+    instrument: Instrument,
+    takes: Sequence[Take],
+    *,
+    rng: Generator,
+    guessed: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Weights:
+    """Return the weights of `instrument`, trained further on takes with notes in its range."""
+    played_s = sum(take.duration_s for take in takes if not take.single)
+    played_s = min(played_s, _MOST_GUESSED_S) if guessed else played_s
+    steps = round(np.interp(played_s, _PLAYED_S, _STEPS))
+    progress(0, steps)
+    return fit(
         instrument.weights,
-        rows,
+        _rounds(rng, instrument, takes, guessed),
         steps=steps,
-        rate=_LEARNING_RATE,
+        rate=float(np.interp(played_s, _PLAYED_S, _LEARNING_RATES)),
         report=lambda step, _losses, _weights: progress(step, steps),
     )
-    return evidence_tables(weights)

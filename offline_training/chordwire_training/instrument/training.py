@@ -11,18 +11,19 @@ import numpy as np
 from numpy.random import Generator
 
 from chordwire.errors import ChordwireError
+from chordwire.evidence.network import Weights
 from chordwire.presets import store
 from chordwire.presets.instrument import Instrument, evidence_tables
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire.transcriber import Transcriber
 from chordwire_training.dictionary.factorising import explained_share
-from chordwire_training.evaluation.hearing import CARD_RATE_HZ, hear
+from chordwire_training.evaluation.hearing import CARD_RATE_HZ, LONG_BLOCK_SAMPLES, hear
 from chordwire_training.evaluation.notes import note_match
 from chordwire_training.features import spectrogram
 from chordwire_training.instrument.atoms import FRAME_STRIDE, learn_dictionary
+from chordwire_training.instrument.remix import with_guessed_notes
 from chordwire_training.instrument.singles import phrase
 from chordwire_training.instrument.take import Take
-from chordwire_training.synthesis.dictionaries import Dictionary
 
 _HELD_BACK_SHARE = 0.2
 _FEWEST_TO_HOLD_WHOLE = 4
@@ -35,8 +36,11 @@ _SHORTEST_TO_CUT_S = 5.0
 # With fewer, one note more or less would decide.
 _FEWEST_TEST_NOTES = 10
 _EXPLAINING_UPDATES = 30
-# Only notes are scored here, not their delay, so blocks can be long.
-_BLOCK_SAMPLES = CARD_RATE_HZ // 4
+# From less playing, the model would only learn its own mistakes by heart.
+_SHORTEST_TO_GUESS_S = 60.0
+# Stopping a little short of the fitted weights does better on other pieces (Wortsman et al.,
+# "Robust fine-tuning of zero-shot models", 2022).
+_FITTED_SHARE = 0.85
 
 NOTE_F1 = "note F1"
 EXPLAINED = "share of the sound explained"
@@ -64,8 +68,9 @@ class Trained:
 
     tables: store.Tables
     played: list[int]
-    adapted: bool  # whether the evidence model learned too
+    adapted: bool  # whether the evidence model learned from labels
     scores: dict[str, Score]
+    guessed: bool = False  # whether it learned, after the test, from the notes that its base heard
 
     @property
     def is_worse(self) -> bool:
@@ -80,28 +85,44 @@ def train_instrument(
     seed: int = 0,
     progress: Progress = lambda stage, done, total: None,
 ) -> Trained:
-    """Learn a dictionary and, where notes are known, adapt the evidence model."""
-    kept, held = hold_back(np.random.default_rng(seed), takes, one_note=base.settings.one_note)
-    learned = learn_dictionary(kept, base, partial(progress, "Learning the dictionary"))
-    tables = tables_of(base) | _dictionary_tables(learned.dictionary)
-    if labelled := [take for take in kept if len(take.notes)]:
-        # JAX takes seconds to import, which plain recordings need not wait for.
+    """Learn a dictionary, and adapt the evidence model to the notes that are known or guessed."""
+    rng = np.random.default_rng(seed)
+    kept, held = hold_back(rng, takes, one_note=base.settings.one_note)
+
+    def adapted(
+        start: Instrument, takes: Sequence[Take], stage: str, *, guessed: bool = False
+    ) -> Instrument:
+        if not (labelled := [take for take in takes if len(take.notes)]):
+            return start
+        # JAX takes seconds to import, which a refusal or a short take need not wait for.
         from chordwire_training.evidence.adapt import adapt_evidence
 
-        tables |= adapt_evidence(
-            replace(base, atoms=learned.dictionary.atoms, atom_pitches=learned.dictionary.pitches),
-            labelled,
-            seed=seed,
-            progress=partial(progress, "Adapting the evidence model"),
-        )
-    scores = _test(tables, base, held, partial(progress, "Testing"))
+        show = partial(progress, f"Adapting the evidence model{stage}")
+        weights = adapt_evidence(start, labelled, rng=rng, guessed=guessed, progress=show)
+        return replace(start, weights=weights)
+
+    def learn(start: Instrument, takes: Sequence[Take], stage: str) -> tuple[Instrument, list[int]]:
+        show = partial(progress, f"Learning the dictionary{stage}")
+        (atoms, pitches), played = learn_dictionary(takes, base, show)
+        return adapted(replace(start, atoms=atoms, atom_pitches=pitches), takes, stage), played
+
+    new, played = learn(base, kept, "")
+    scores = _test(_tempered(new, base), base, held, partial(progress, "Testing"))
+    trained = Trained(_tempered(new, base), played, new.weights is not base.weights, scores)
+    if played and trained.is_worse:
+        return trained
     if held:
         # What was held back may hold pitches that the rest lacks, as the top of a scale does.
-        learned = learn_dictionary(takes, base, partial(progress, "Learning from everything"))
-    if not learned.played:
+        new, played = learn(new, takes, " on everything")
+    if not played:
         raise ChordwireError(f"no note in the range of {base.path.stem} was heard in the takes")
-    tables |= _dictionary_tables(learned.dictionary)
-    return Trained(tables, learned.played, bool(labelled), scores)
+    # Guesses teach through the notes that a remix masks, and one voice has none.
+    enough = sum(take.duration_s for take in takes) >= _SHORTEST_TO_GUESS_S
+    if enough and not trained.adapted and not base.settings.one_note:
+        guesses = [with_guessed_notes(take, base.path) for take in takes]
+        new = adapted(new, guesses, " to guessed notes", guessed=True)
+    guessed = not trained.adapted and new.weights is not base.weights
+    return replace(trained, tables=_tempered(new, base), played=played, guessed=guessed)
 
 
 def hold_back(
@@ -139,8 +160,8 @@ def hold_back(
 
 def tables_of(instrument: Instrument) -> store.Tables:
     """Return all of an instrument's tables, under the names that a preset stores them by."""
-    dictionary = Dictionary(instrument.atoms, instrument.atom_pitches)
-    return _dictionary_tables(dictionary) | evidence_tables(instrument.weights)
+    dictionary = {"atoms": instrument.atoms, "atom_pitches": instrument.atom_pitches}
+    return dictionary | evidence_tables(instrument.weights)
 
 
 def save_instrument(path: Path, base: Instrument, tables: store.Tables, description: str) -> None:
@@ -156,8 +177,10 @@ def save_instrument(path: Path, base: Instrument, tables: store.Tables, descript
     store.save("instrument", path, fields, tables)
 
 
-def _dictionary_tables(dictionary: Dictionary) -> store.Tables:
-    return {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches}
+def _tempered(new: Instrument, base: Instrument) -> store.Tables:
+    pairs = zip(base.weights, new.weights, strict=True)
+    weights = Weights(*(old + _FITTED_SHARE * (fitted - old) for old, fitted in pairs))
+    return tables_of(replace(new, weights=weights))
 
 
 def _test(
@@ -188,8 +211,8 @@ def _note_f1(preset: Path, held: Sequence[HeldBack]) -> float:
     labels, found, offset_s = [], [], 0.0
     for take, start_s in held:
         transcriber = Transcriber(preset, CARD_RATE_HZ)
-        notes = hear(transcriber, take.audio, ANALYSIS_RATE_HZ, block_samples=_BLOCK_SAMPLES).notes
-        heard = np.array([note[:3] for note in notes]).reshape(-1, 3)
+        hearing = hear(transcriber, take.audio, ANALYSIS_RATE_HZ, block_samples=LONG_BLOCK_SAMPLES)
+        heard = np.array([note[:3] for note in hearing.notes]).reshape(-1, 3)
         shift = np.array([offset_s, offset_s, 0])
         labels.append(take.notes[take.notes[:, 0] >= start_s, :3] + shift)
         found.append(heard[heard[:, 0] >= start_s - _ONSET_TOLERANCE_S] + shift)

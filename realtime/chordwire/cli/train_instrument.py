@@ -85,9 +85,12 @@ def _record(base: str, output: Path, device: str | None, channel: int | None) ->
 
 
 def _train(paths: Sequence[Path], base: "Instrument", seed: int) -> tuple[list["Take"], "Trained"]:
+    from threadpoolctl import threadpool_limits
+
     from chordwire_training.instrument import material, training
 
-    with progress_bar() as bar:
+    # The matrices are small, so more threads would only wait for each other.
+    with progress_bar() as bar, threadpool_limits(1):
         task, stages = bar.add_task("Reading", total=None), {"Reading"}
 
         def show(stage: str, done: int, total: int) -> None:
@@ -120,7 +123,9 @@ def _report(trained: "Trained", base: str) -> None:
     low, high = note_name(trained.played[0]), note_name(trained.played[-1])
     say(f"Pitches heard: {len(trained.played)}, from {low} to {high}.")
     say(f"The others are filled from their neighbours and from {base}.")
-    if not trained.adapted:
+    if trained.guessed:
+        say(f"It also learned from the notes that {base} heard. Labels teach it more, and test it.")
+    elif not trained.adapted:
         say("Only the dictionary has learned. Labels or single notes teach it more.")
     if not trained.scores:
         warn("There was too little to hold any back, so the preset is untested.")

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from chordwire import Transcriber
-from chordwire.presets.instrument import evidence_tables, load_instrument
+from chordwire.presets.instrument import load_instrument
 from chordwire_training import listen
 from chordwire_training.evidence import adapt
+from chordwire_training.instrument import training
 from support.performances import RATE, TUNE, duet, melody, play, save, save_note
 from support.sounds import pink_noise
 
@@ -21,7 +22,7 @@ def adapted(monkeypatch):
 
     def unchanged(instrument, takes, **_):
         given.extend(takes)
-        return evidence_tables(instrument.weights)
+        return instrument.weights
 
     monkeypatch.setattr(adapt, "adapt_evidence", unchanged)
     return given
@@ -46,7 +47,7 @@ def test_plain_recordings_give_a_working_preset_and_the_same_one_again(command, 
 def test_a_preset_that_tests_worse_keeps_the_tables_of_its_base(command, tmp_path, monkeypatch):
     piano = load_instrument("piano")
     deaf = piano.weights._replace(output_bias=piano.weights.output_bias - 100)
-    monkeypatch.setattr(adapt, "adapt_evidence", lambda *_, **__: evidence_tables(deaf))
+    monkeypatch.setattr(adapt, "adapt_evidence", lambda *_, **__: deaf)
     save(tmp_path / "take.wav", play(notes := melody(TUNE * 5)), notes)
     status, out, err = command("train", "instrument", tmp_path, "-o", tmp_path / "mine.yaml")
     assert status == 0
@@ -54,6 +55,23 @@ def test_a_preset_that_tests_worse_keeps_the_tables_of_its_base(command, tmp_pat
     assert "keeps the base's" in err
     mine = load_instrument(tmp_path / "mine.yaml")
     assert all(map(np.array_equal, [mine.atoms, *mine.weights], [piano.atoms, *piano.weights]))
+
+
+def test_what_was_held_back_for_the_test_is_learned_after_it(command, tmp_path, adapted):
+    save(tmp_path / "take.wav", play(melody()), melody())
+    assert command("train", "instrument", tmp_path, "-o", tmp_path / "mine.yaml")[0] == 0
+    before_the_test, after_it = adapted
+    assert len(before_the_test.notes) < len(after_it.notes) == len(TUNE)
+
+
+@pytest.mark.parametrize(("base", "guessed"), [("guitar", [*TUNE]), ("solo", [])])
+def test_enough_plain_playing_teaches_a_chordal_preset_the_notes_that_its_base_hears(
+    command, tmp_path, monkeypatch, adapted, base, guessed
+):
+    monkeypatch.setattr(training, "_SHORTEST_TO_GUESS_S", 5)
+    take = save(tmp_path / "take.wav", play(melody()))
+    assert command("train", "instrument", take, "--base", base, "-o", tmp_path / "a.yaml")[0] == 0
+    assert [pitch for each in adapted for pitch in each.notes[:, 2]] == guessed
 
 
 def test_listening_trains_on_what_it_records_and_keeps_earlier_takes(

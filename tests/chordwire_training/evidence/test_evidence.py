@@ -1,15 +1,13 @@
-from dataclasses import replace
-
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from chordwire.evidence.network import AGE, ONSET, SOUNDING, Network, Weights
+from chordwire.evidence.network import AGE, ONSET, SOUNDING, Network
 from chordwire.evidence.taps import TAPS
 from chordwire.presets.instrument import load_instrument
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, LOWEST_PITCH
 from chordwire_training import features
-from chordwire_training.evidence import adapt, model
+from chordwire_training.evidence import adapt, examples, fit, model
 from chordwire_training.evidence.examples import label
 from chordwire_training.evidence.mistakes import find_mistakes
 from chordwire_training.instrument.take import Take
@@ -72,13 +70,17 @@ def test_mistakes_are_the_notes_invented_and_the_loud_ones_missed():
 def test_adapting_learns_what_the_labels_say(monkeypatch):
     """This player's strings are labelled an octave below what the base preset hears."""
     monkeypatch.setattr(adapt, "_INVENTED_TAKES", 1)
-    monkeypatch.setattr(adapt, "_LEARNING_RATE", 0.01)
+    monkeypatch.setattr(adapt, "_REMIXED_PASSAGES", 12)
+    monkeypatch.setattr(adapt, "_LEARNING_RATES", (0.01, 0.01))
+    monkeypatch.setattr(adapt, "_STEPS", (50, 50))
+    for module in (examples, fit):
+        monkeypatch.setattr(module, "BATCH_ROWS", 32)
     base, pitches = load_instrument("bass"), np.array([45, 50, 47, 52, 48, 55])
     audio, onsets_s = line(pluck, pitches, 0.4, RATE), 0.2 + 0.4 * np.arange(6)
     notes = np.column_stack([onsets_s, onsets_s + 0.34, pitches - 12, 0 * pitches])
-    tables = adapt.adapt_evidence(base, [Take("line", audio, notes)], seed=1, steps=50)
-    adapted = replace(base, weights=Weights(*tables.values()))
-    for instrument, expected in ((base, pitches), (adapted, pitches - 12)):
-        evidence = evidence_of(instrument.weights, scenes_of(base, audio), base.settings.keys)
+    takes, rng = [Take("line", audio, notes)], np.random.default_rng(1)
+    adapted = adapt.adapt_evidence(base, takes, rng=rng)
+    for weights, expected in ((base.weights, pitches), (adapted, pitches - 12)):
+        evidence = evidence_of(weights, scenes_of(base, audio), base.settings.keys)
         found = evidence[np.rint(100 * onsets_s + 15).astype(int), :, SOUNDING].argmax(axis=1)
         assert list(found + LOWEST_PITCH) == list(expected)

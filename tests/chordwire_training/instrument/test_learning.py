@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from chordwire.presets.instrument import load_instrument
-from chordwire_training.evidence.adapt import _overlaid
 from chordwire_training.instrument import training
 from chordwire_training.instrument.atoms import learn_dictionary
 from chordwire_training.instrument.take import NO_NOTES, Take
@@ -71,11 +70,3 @@ def test_of_many_recordings_whole_ones_are_held_back():
     kept, [(tested, start_s)] = training.hold_back(np.random.default_rng(0), takes, one_note=False)
     assert sorted(take.name for take in [*kept, tested]) == list("01234")
     assert (start_s, {len(take.notes) for take in [*kept, tested]}) == (0, {len(TUNE)})
-
-
-def test_a_take_laid_under_another_is_soft_and_keeps_the_labels_that_sound():
-    long, short = (Take("", play(notes), notes) for notes in (melody(), melody(BASS[:3])))
-    both = _overlaid(short, long)
-    assert (both.audio - short.audio).std() == pytest.approx(0.35 * short.audio.std(), rel=0.01)
-    assert both.notes[:, 2].tolist() == [*BASS[:3], *TUNE[:4]]
-    assert both.notes[:, 1].max() <= both.duration_s
