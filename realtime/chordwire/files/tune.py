@@ -66,7 +66,7 @@ def _from_recording(
         bend=False,
     )
     settler, heard_s = Settler(), 0.0
-    for block in recording.blocks():
+    for block in recording.blocks(levelled=True):
         heard_s += len(block) / recording.sample_rate
         _check_size(recording.path, max(heard_s, recording.duration_s or 0), 0)
         settler.add(transcriber.process(block))
