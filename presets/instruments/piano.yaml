@@ -24,3 +24,4 @@ late_start_probability: 0.99
 latest_ms: 68
 end_probability: 0.6
 end_lag_ms: 40
+treble_velocity_db: 2.5

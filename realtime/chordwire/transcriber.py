@@ -92,7 +92,7 @@ class _Stages:
             self.network.step(self.listener.scene.values, np.array(keys, np.int32))
         bends = settings.one_note if options.bend is None else options.bend
         self.tracker = NoteTracker(
-            self.listener, self.network.evidence, tuner, one_note=settings.one_note, bends=bends
+            self.listener, self.network.evidence, tuner, settings, bends=bends
         )
 
     def hear(self, hop: Floats, tuning_ratio: float) -> None:

@@ -99,6 +99,11 @@ def test_velocity_follows_a_crescendo(preset, make):
     assert np.diff(velocities).min() >= 5
 
 
+def test_a_pianos_treble_gets_more_velocity_for_the_same_level():
+    low, high = hear("piano", line(pluck, [48, 84], 0.6, RATE, level=0.1), RATE)
+    assert 8 < high.velocity - low.velocity < 22
+
+
 @pytest.mark.parametrize("cents", [-35, 20])
 def test_note_plus_bend_is_the_pitch_heard(cents):
     sung = sing(60 + cents / 100, 1.0, RATE, bend=lambda times: 0 * times)

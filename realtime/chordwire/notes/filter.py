@@ -196,6 +196,11 @@ def _weigh(
     busy, likeliest = state[:, _IS_ON].max() > 0, evidence[:, SOUNDING].argmax()
     taken, lone = busy and rules.one_note, -1 if busy else likeliest
     for key in range(PITCH_COUNT):
+        faint = max(evidence[key, ONSET], evidence[key, SOUNDING]) < 2 * _NO_ONSET_LOG_ODDS
+        if faint and not state[key, _IS_ON]:  # as most keys are, so this way is kept short
+            state[key, _SPENT_AGE_S], state[key, _SURE_S] = _READY, now_s
+            state[key, _START_SCORE] = ratios[key] = NEVER
+            continue
         score = _score_start(evidence, key, now_s, rules, state)
         sure = NEVER if taken or state[key, _IS_ON] else _sureness(evidence, key, rules)
         if key == lone and now_s < state[key, _DOUBTED_S] + _DOUBTFUL_ATTACK_S:

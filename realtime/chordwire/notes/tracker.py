@@ -12,8 +12,10 @@ from chordwire.evidence.network import DETUNE, LEVEL, LEVEL_UNIT_DB
 from chordwire.kernel import Floats
 from chordwire.notes.tuner import Tuner
 from chordwire.notes.velocity import db_to_velocity
+from chordwire.presets.instrument import InstrumentSettings
 from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, hz_to_pitch, pitch_to_hz
 
+_MIDDLE_C = 60
 _FULL_BEND_STEPS = 8192
 # A bend stays at rest within these distances of the note. The first estimate is the roughest.
 _FIRST_REST_SEMITONES = 0.25
@@ -45,11 +47,18 @@ class NoteTracker:
     """Holds the notes that sound, and appends their messages to `events`."""
 
     def __init__(
-        self, listener: Listener, evidence: Floats, tuner: Tuner, *, one_note: bool, bends: bool
+        self,
+        listener: Listener,
+        evidence: Floats,
+        tuner: Tuner,
+        settings: InstrumentSettings,
+        *,
+        bends: bool,
     ) -> None:
         self.events: list[Event] = []
         self._listener, self._evidence, self._tuner = listener, evidence, tuner
-        self._one_note, self._bends = one_note, bends
+        self._one_note, self._bends = settings.one_note, bends
+        self._treble_db = settings.treble_velocity_db
         self._notes: dict[int, _Note] = {}
         # By key, or with one voice all under None: nothing there may be dated earlier.
         self._ended_s: dict[int | None, float] = {}
@@ -72,6 +81,7 @@ class NoteTracker:
             if note.bend != self._wheel:
                 self._send_bend(time_s, note.bend, note.pitch)
         level_db = self._listener.scene.reference_db + LEVEL_UNIT_DB * self._evidence[key, LEVEL]
+        level_db += self._treble_db * (note.number - _MIDDLE_C) / 12
         velocity = db_to_velocity(float(level_db))
         message = mido.Message("note_on", skip_checks=True, note=note.number, velocity=velocity)
         self.events.append(Event(time_s, message, note.pitch))

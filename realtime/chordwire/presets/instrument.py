@@ -53,6 +53,7 @@ class InstrumentSettings(store.Document):
     hold_ms: float = Field(default=10, ge=0, le=50)
     bridge_dropouts: bool = False
     shortest_repeat_ms: float = Field(default=65, ge=40, le=500)
+    treble_velocity_db: float = Field(default=0, ge=-12, le=12)
     pitch_model: str = "pitch"
     prior_weight: float = Field(default=0.2, ge=0, le=1)
 
