@@ -49,7 +49,7 @@ def _remixed(
     rng: Generator, instrument: Instrument, takes: Sequence[Take], guessed: bool
 ) -> Iterator[Examples]:
     settings = instrument.settings
-    takes = [with_levels(take, instrument.path) for take in takes]
+    takes = [with_levels(take, instrument) for take in takes]
     while True:
         _, audio, notes, _ = remix(rng, takes, one_note=settings.one_note)
         scenes = features.scenes(audio, ANALYSIS_RATE_HZ, instrument.atoms, instrument.atom_pitches)

@@ -8,12 +8,14 @@ from numpy.random import Generator
 from scipy import signal
 
 from chordwire.notes.velocity import velocity_to_db
+from chordwire.presets.instrument import Instrument
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire.transcriber import Transcriber
 from chordwire_training.evaluation.hearing import CARD_RATE_HZ, LONG_BLOCK_SAMPLES, hear
 from chordwire_training.evaluation.notes import match_notes
 from chordwire_training.instrument.take import Notes, Take
 
+_MIDDLE_C = 60
 _PASSAGE_S = 8.0
 # A take played faster or slower teaches other keys too. A voice or a horn soon sounds like another.
 _FARTHEST_SHIFT_SEMITONES = 7
@@ -43,19 +45,22 @@ def with_guessed_notes(take: Take, preset: Path) -> Take:
     return take._replace(notes=_heard(take, preset))
 
 
-def with_levels(take: Take, preset: Path) -> Take:
+def with_levels(take: Take, preset: Instrument) -> Take:
     """Return `take` with each note's level in dB in its velocity's place, or NaN if unknown.
 
     Labelled velocities say nothing of the microphone's gain, so they are centred on what `preset`
     hears. Where they are absent or all alike, what it hears stands.
     """
-    found = _heard(take, preset)
+    found = _heard(take, preset.path)
     labelled, heard = take.notes[:, 3], np.full(len(take.notes), np.nan)
     for label, note in (pairs := match_notes(take.notes, found)):
         heard[label] = found[note, 3]
     if pairs and labelled.all() and np.ptp(labelled):
         heard = labelled + np.nanmedian(heard - labelled)
-    return take._replace(notes=np.c_[take.notes[:, :3], list(map(velocity_to_db, heard))])
+    # The engine adds this to each level that the model gives.
+    treble_db = preset.settings.treble_velocity_db * (take.notes[:, 2] - _MIDDLE_C) / 12
+    levels_db = np.array([velocity_to_db(velocity) for velocity in heard]) - treble_db
+    return take._replace(notes=np.c_[take.notes[:, :3], levels_db])
 
 
 def remix(rng: Generator, takes: Sequence[Take], *, one_note: bool) -> Take:

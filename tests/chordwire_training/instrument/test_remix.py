@@ -6,7 +6,7 @@ from chordwire_training.instrument import remix
 from chordwire_training.instrument.take import Take
 from support.performances import RATE, TUNE, melody, play
 
-PIANO = load_instrument("piano").path
+PIANO = load_instrument("piano")
 
 
 def level_db(take, note):
@@ -55,6 +55,7 @@ def test_velocities_set_the_levels_apart_and_the_sound_sets_their_middle():
         remix.with_levels(Take("", play(notes, level=level), notes), PIANO).notes[:, 3]
         for level in (0.25, 0.025)
     )
-    assert loud[::2] - loud[1::2] == pytest.approx(10)
+    as_sent = loud + PIANO.settings.treble_velocity_db * (notes[:, 2] - 60) / 12
+    assert as_sent[::2] - as_sent[1::2] == pytest.approx(10)
     assert loud.mean() == pytest.approx(np.nanmean(alike), abs=3)
     assert loud - soft == pytest.approx(20, abs=3)
