@@ -1,6 +1,5 @@
 """Runs a program on a pseudo-terminal, as a player's shell would."""
 
-import fcntl
 import os
 import pty
 import select
@@ -11,6 +10,8 @@ import time
 from contextlib import suppress
 
 import pyte
+
+from support.launch import after
 
 
 class Terminal:
@@ -24,13 +25,12 @@ class Terminal:
         self._screen = pyte.Screen(80, 24)
         self._emulator, self._emulated = pyte.ByteStream(self._screen), 0
         self.process = subprocess.Popen(
-            command,
+            after("import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0)", command),
             stdin=self._slave,
             stdout=self._slave,
             stderr=self._slave,
             env=(env or os.environ) | {"TERM": "xterm-256color", "COLORTERM": "truecolor"},
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
 
     @property

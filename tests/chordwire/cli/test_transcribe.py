@@ -11,6 +11,7 @@ import pytest
 from chordwire import Event
 from chordwire.files.labels import read_labels
 from chordwire.files.midi import read_midi
+from support.launch import after
 from support.long_takes import write_plucks
 from support.recordings import write_audio
 from support.sounds import line, mix, pluck, sing
@@ -167,13 +168,13 @@ def test_a_bad_option_gives_one_message_and_no_file(transcribe, arguments, words
 def test_ctrl_c_stops_a_batch_and_its_workers_and_leaves_only_whole_files():
     record("a.wav"), write_plucks(Path("b.wav"), 1800, 8000)
     arguments = [sys.executable, "-m", "chordwire", "transcribe", "a.wav", "b.wav", "--jobs", "2"]
+    # A shell's background job, as the tests may be, starts with Ctrl-C ignored.
+    heed = "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL)"
     with subprocess.Popen(
-        [*arguments, "--preset", "guitar"],
+        after(heed, [*arguments, "--preset", "guitar"]),
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         start_new_session=True,
-        # A shell's background job, as the tests may be, starts with Ctrl-C ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert process.stdout.readline().startswith(b"a.wav: 3 notes")
         os.killpg(process.pid, signal.SIGINT)
