@@ -96,6 +96,11 @@ def note_name(pitch_class: int, key: Key | None = None) -> str:
     return _spell(pitch_class, key.sharps - (2 if key.minor else 5))
 
 
+def note_with_octave(note: int, key: Key | None) -> str:
+    """Spell a MIDI number for `key`; 60 is C4."""
+    return f"{note_name(note % 12, key)}{note // 12 - 1}"
+
+
 class Chord(NamedTuple):
     """A root pitch class (0 is C) and one of `KINDS`. Without either, it is no chord."""
 

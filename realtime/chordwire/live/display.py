@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable
 from typing import Self
 
+from chordwire.chords.vocabulary import Chord, Key, note_with_octave
 from chordwire.events import Event
 from chordwire.live.scribe import Scribe
-from chordwire.output.names import note_name
 from chordwire.screen.link import Command, ScreenLink, Snapshot
 
 _STDOUT = 1
@@ -25,6 +25,7 @@ class Display:
         self._scribe = Scribe(patience_s=_LAST_LINES_WAIT_S)
         self._notice, self._notice_s, self._fault = "", 0.0, ""
         self._reader_gone = False
+        self.key: Key | None = None  # in which the lines spell notes and chords alike
 
     @property
     def _live_screen(self) -> ScreenLink | None:
@@ -36,12 +37,13 @@ class Display:
             screen.trace(events)
             return
         for time_s, on, _ in melody:
-            self._line(f"{time_s:9.2f}  note   {note_name(on.note):<4} velocity {on.velocity}")
+            name = note_with_octave(on.note, self.key)
+            self._line(f"{time_s:9.2f}  note   {name:<4} velocity {on.velocity}")
 
-    def chord(self, time_s: float, symbol: str) -> None:
+    def chord(self, time_s: float, chord: Chord) -> None:
         """Take a change of chord."""
         if not self._live_screen:
-            self._line(f"{time_s:9.2f}  chord  {symbol}")
+            self._line(f"{time_s:9.2f}  chord  {chord.symbol_in(self.key)}")
 
     def notify(self, time_s: float, text: str) -> None:
         """Show `text` for a while."""

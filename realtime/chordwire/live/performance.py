@@ -8,7 +8,7 @@ from collections.abc import Callable
 import mido
 import numpy as np
 
-from chordwire.chords.vocabulary import parse_harte, parse_key
+from chordwire.chords.vocabulary import Key, parse_harte, parse_key
 from chordwire.devices.stream import POLL_S, AudioStream
 from chordwire.errors import ChordwireError
 from chordwire.events import Event
@@ -33,6 +33,10 @@ _DROPOUT_NOTICES_EVERY_S = 5.0
 _CLOCK_WITHOUT_START = "MIDI clock is arriving. Start or restart playback, so that it has bars."
 
 _Arrival = tuple[Event, Callable[[Event], None]]
+
+
+def _key_of(status: Status) -> Key | None:
+    return parse_key(status.key) if status.key else None
 
 
 class Performance:
@@ -63,6 +67,7 @@ class Performance:
         self._inbox: deque[_Arrival] = deque()
         self._melody_by_midi = False
         self._chord = "N"
+        display.key = _key_of(session.status())
         self._shown_s = self._checked_s = 0.0
         self._dropout_s = -math.inf
         self._quit = False
@@ -165,11 +170,13 @@ class Performance:
 
     def _name_chord(self, status: Status) -> None:
         if status.chord != self._chord:
+            chord, key, now_s = parse_harte(status.chord), _key_of(status), self._session.time
+            # A first chord's key is only a guess, so it is spelt like the notes that it answers.
+            if self._chord != "N":
+                self._display.key = key
             self._chord = status.chord
-            key = parse_key(status.key) if status.key else None
-            symbol, now_s = parse_harte(status.chord).symbol_in(key), self._session.time
-            self._display.chord(now_s, symbol)
-            self._take.add([Event(now_s, mido.MetaMessage("marker", text=symbol))])
+            self._display.chord(now_s, chord)
+            self._take.add([Event(now_s, mido.MetaMessage("marker", text=chord.symbol_in(key)))])
 
     def _refresh(self) -> None:
         now_s = self._shown_s = self._session.time

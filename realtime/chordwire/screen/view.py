@@ -6,7 +6,7 @@ Its clock is the engine's, so the same frames always give the same picture.
 import math
 from collections import deque
 
-from chordwire.chords.vocabulary import Key, note_name, parse_harte, parse_key
+from chordwire.chords.vocabulary import Key, note_with_octave, parse_harte, parse_key
 from chordwire.screen.link import Frame, Snapshot, Stroke
 from chordwire.spectrum.axis import CONCERT_A_HZ
 
@@ -82,7 +82,7 @@ class View:
 
     def note_name(self, note: int) -> str:
         """Return a MIDI note's name in the present key; 60 is C4."""
-        return f"{note_name(note % 12, self.key)}{note // 12 - 1}"
+        return note_with_octave(note, self.key)
 
     def _move_needle(self, elapsed_s: float) -> None:
         now = self.snapshot

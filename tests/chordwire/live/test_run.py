@@ -62,6 +62,14 @@ def test_a_singer_who_gives_no_option_hears_chords_and_gets_a_take(machine, tmp_
     assert not list(tmp_path.rglob("*.wav"))
 
 
+@pytest.mark.parametrize(("options", "name"), [([], "C#"), (["--key", "Db"], "Db")])
+def test_the_lines_spell_a_note_and_its_chord_alike(machine, capfd, options, name):
+    machine.microphone = sung([61], last_s=1.5)
+    assert machine.live("--no-sound", *options, until_s=1.5) == 0
+    out = capfd.readouterr().out
+    assert re.findall(r"(?:note|chord) +([A-G][#b]?)", out)[:2] == [name, name]
+
+
 @pytest.mark.parametrize("options", [["--no-sound"], ["--midi-out", "iac"], ["--preset", "bass"]])
 def test_the_speakers_stay_closed_for_anyone_else(machine, options):
     machine.midi_outputs = ["IAC Driver Bus 1"]
