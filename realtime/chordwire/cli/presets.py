@@ -42,16 +42,18 @@ def _show(name: str) -> None:
     from chordwire.presets.store import as_yaml, kind_of, load, locate
     from chordwire.presets.style import load_style
 
-    def check_instrument(name: str) -> None:
+    kind, checked = kind_of(name), {}
+    if kind == "instrument":
         instrument = load_instrument(name)
         model = instrument.settings.pitch_model
         load_pitch_model(locate("pitch-model", model, instrument.path.parent))
-
-    checks = {"instrument": check_instrument, "style": load_style, "pitch-model": load_pitch_model}
-    kind = kind_of(name)
-    if kind not in checks:
+        checked = instrument.settings.model_dump(mode="json")
+    elif kind == "style":
+        checked = load_style(name).settings.model_dump(mode="json")
+    elif kind == "pitch-model":
+        load_pitch_model(name)
+    else:
         raise ChordwireError(f"{name} is neither an instrument, a style nor a pitch model")
-    checks[kind](name)
     stored = load(kind, name)
     say(f"# {kind}: {', on top of '.join(map(str, stored.files))}")
-    say(as_yaml(stored.fields).rstrip())
+    say(as_yaml(stored.fields | checked).rstrip())  # with the defaults that no file names

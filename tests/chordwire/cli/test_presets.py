@@ -30,6 +30,15 @@ def test_an_override_is_shown_on_top_of_its_base_and_as_text(command, tmp_path):
     assert "\x1b" not in out
 
 
+@pytest.mark.parametrize(
+    ("text", "default"),
+    [("base: guitar\n", "quietest_db: "), ("base: folk\nhabits: {steadiness: 1.5}\n", "clash: ")],
+)
+def test_a_setting_that_no_file_names_is_shown_at_its_default(command, tmp_path, text, default):
+    (tmp_path / "mine.yaml").write_text(text)
+    assert default in command("presets", tmp_path / "mine.yaml")[1]
+
+
 def test_a_bad_file_is_refused_with_its_line(command, tmp_path):
     (tmp_path / "mine.yaml").write_text("base: guitar\n\nlow_pitch: 400\n")
     status, _, err = command("presets", tmp_path / "mine.yaml")
