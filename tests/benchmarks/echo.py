@@ -15,9 +15,9 @@ import soxr
 
 from chordwire import Session
 from chordwire.files.audio import read_audio
-from chordwire.output.settle import played_notes
 
 sys.path.append(str(Path(__file__).parents[1]))
+from support.listening import played_notes
 from support.rooms import KEYBOARD_RMS, perform_in_room, room
 
 RATE = 16_000

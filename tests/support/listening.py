@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from chordwire import Transcriber
+from chordwire.output.settle import Settler
 
 
 class Heard(NamedTuple):
@@ -44,6 +45,13 @@ def notes_of(events):
     assert not sounding, "a note was left hanging"
     assert bend == 0, "the bend was left off centre"
     return sorted(notes, key=lambda note: (note.onset_s, note.number))
+
+
+def played_notes(events):
+    """Return whole notes as a file would hold them, in order of onset."""
+    settler = Settler()
+    settler.add(events)
+    return settler.take()[1]
 
 
 def hear(preset, audio, rate=48_000, **options):

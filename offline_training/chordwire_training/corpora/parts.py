@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.files.tune import MELODY_NAMES
+from chordwire.files.tune import FILL_SHARE, MELODY_NAMES
 from chordwire_training.corpora.midi_tracks import block_share, strikes
 from chordwire_training.corpora.piece import SAME_TIME_QUARTERS, Doubles, Notes, Piece
 
@@ -13,8 +13,6 @@ CHORD_NAMES = re.compile(r"chord|akkord|accord|harmon(?!ica)|accomp|\bcomp|\bpad
 BASS_NAMES = re.compile(r"\bbass\b", re.I)
 # More parts than any orchestra has: the choice by content looks at each one.
 _MAX_PARTS = 256
-# A line with fewer strikes than this share of the busiest part's is a fill, not the tune.
-_FILL_SHARE = 0.2
 # Notes closer than a sixty-fourth are one chord, played by hand.
 _TOGETHER_QUARTERS = 0.06
 
@@ -59,7 +57,7 @@ def melody_part(piece: Piece, parts: list[int]) -> int:
 
     def tunefulness(part: int) -> tuple[bool, bool, float]:
         notes = notes_of(piece, part)
-        long_enough = counts[part] >= _FILL_SHARE * max(counts.values())
+        long_enough = counts[part] >= FILL_SHARE * max(counts.values())
         return block_share(notes) < 0.5, long_enough, float(notes["pitch"].mean())
 
     return max(parts, key=tunefulness)

@@ -11,6 +11,7 @@ from scipy.signal import resample_poly
 
 from chordwire.events import BEND_RANGE_SEMITONES, Event
 from chordwire.kernel import Floats
+from chordwire.output.channels import WHEEL_STEPS
 
 # A common low-latency setting of an audio interface.
 CARD_RATE_HZ = 48_000
@@ -18,7 +19,7 @@ CARD_BLOCK_SAMPLES = 128
 # Quicker, where only the notes matter and not their delay.
 LONG_BLOCK_SAMPLES = CARD_RATE_HZ // 4
 
-_SEMITONES_PER_BEND_STEP = BEND_RANGE_SEMITONES / 8192
+_SEMITONES_PER_BEND_STEP = BEND_RANGE_SEMITONES / WHEEL_STEPS
 # Odd, so that the median is a bend that was really sent.
 _BEND_READINGS = 15
 

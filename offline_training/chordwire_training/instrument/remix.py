@@ -8,6 +8,7 @@ from numpy.random import Generator
 from scipy import signal
 
 from chordwire.notes.velocity import velocity_to_db
+from chordwire.output.names import MIDDLE_C
 from chordwire.presets.instrument import Instrument
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire.transcriber import Transcriber
@@ -15,7 +16,6 @@ from chordwire_training.evaluation.hearing import CARD_RATE_HZ, LONG_BLOCK_SAMPL
 from chordwire_training.evaluation.notes import match_notes
 from chordwire_training.instrument.take import Notes, Take
 
-_MIDDLE_C = 60
 _PASSAGE_S = 8.0
 # A take played faster or slower teaches other keys too. A voice or a horn soon sounds like another.
 _FARTHEST_SHIFT_SEMITONES = 7
@@ -58,7 +58,7 @@ def with_levels(take: Take, preset: Instrument) -> Take:
     if pairs and labelled.all() and np.ptp(labelled):
         heard = labelled + np.nanmedian(heard - labelled)
     # The engine adds this to each level that the model gives.
-    treble_db = preset.settings.treble_velocity_db * (take.notes[:, 2] - _MIDDLE_C) / 12
+    treble_db = preset.settings.treble_velocity_db * (take.notes[:, 2] - MIDDLE_C) / 12
     levels_db = np.array([velocity_to_db(velocity) for velocity in heard]) - treble_db
     return take._replace(notes=np.c_[take.notes[:, :3], levels_db])
 

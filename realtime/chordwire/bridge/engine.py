@@ -14,7 +14,7 @@ from chordwire.errors import ChordwireError
 from chordwire.events import Event
 from chordwire.files.audio import mix_weights
 from chordwire.session import Session
-from chordwire.spectrum.resampler import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
+from chordwire.spectrum.axis import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 # Wiring does not change within a phrase, and neither should the mix.
 _MIX_MEMORY_S = 10.0

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from chordwire.errors import ChordwireError
 from chordwire.files.decoders import CutOffError, open_decoder
+from chordwire.spectrum.axis import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 _SUFFIXES = (
     *(".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".rf64", ".w64", ".wav", ".wave"),
     *(".aac", ".amr", ".flac", ".m4a", ".mka", ".mp3", ".oga", ".ogg", ".opus", ".wma", ".wv"),
     *(".3gp", ".mkv", ".mov", ".mp4", ".webm"),
 )
-LOWEST_RATE_HZ = 8_000
-HIGHEST_RATE_HZ = 192_000
 MOST_CHANNELS = 128  # twice what a large mixing desk records
 
 # A channel 40 dB below the loudest is an unused input, which would only add its noise.

@@ -10,10 +10,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from chordwire.files.atomic import written_whole
-from chordwire.output.names import note_name
+from chordwire.output.names import MIDDLE_C, note_name
 
 _BLACK_KEYS = (1, 3, 6, 8, 10)
-_MIDDLE_C = 60
 # A sixteenth note stays a few pixels wide for about five minutes.
 _INCHES_PER_S = 0.3
 _WIDTH_INCHES = (10, 80)
@@ -30,7 +29,7 @@ def draw_piano_roll(
 ) -> None:
     """Draw rows of (onset, offset, note number, velocity), coloured by velocity."""
     onsets, offsets, pitches, velocities = notes.T
-    low, high = (int(pitches.min()), int(pitches.max())) if len(notes) else (_MIDDLE_C, _MIDDLE_C)
+    low, high = (int(pitches.min()), int(pitches.max())) if len(notes) else (MIDDLE_C, MIDDLE_C)
     keys = range(low - 2, high + 3)
     width = float(np.clip(duration_s * _INCHES_PER_S, *_WIDTH_INCHES))
     figure = Figure((width, 2 + _INCHES_PER_KEY * len(keys)), layout="constrained")

@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 from chordwire.files.audio import Recording
 from chordwire.files.decoders import CutOffError
 from chordwire.files.midi_writer import MidiWriter, steady_tempo
-from chordwire.output.settle import Grid, Settler
+from chordwire.output.settle import FINAL_AFTER_S, Grid, Settler
 from chordwire.session import Session
 from chordwire.settings import Settings
 
 # Settling sorts what is pending, so it is done this seldom.
 _SETTLE_EVERY_S = 2.0
-# Far beyond the engine's latency, so that no event still to come is dated this far back.
-_FINAL_AFTER_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def transcribe_recording(
             settler.add(session.process(block))
             if session.time - settled_s >= _SETTLE_EVERY_S:
                 settled_s = session.time
-                keep(settled_s - _FINAL_AFTER_S)
+                keep(settled_s - FINAL_AFTER_S)
                 if progress and recording.duration_s:
                     progress(min(settled_s / recording.duration_s, 1.0))
     except CutOffError as error:

@@ -27,7 +27,7 @@ MOST_NOTES = 50_000
 # "Notes" is the melody's track in our own files.
 MELODY_NAMES = re.compile(r"melod|vocal|voice|\bvox|\blead\b|sing|tune|sopran|^notes$", re.I)
 # A line with fewer strikes than this share of the busiest part's is a fill, not the tune.
-_FILL_SHARE = 0.2
+FILL_SHARE = 0.2
 # With more notes a strike than this, a part plays chords.
 _CHORDAL_NOTES = 1.5
 
@@ -130,7 +130,7 @@ def _likeliest(parts: list[list[MidiNote]], names: list[str]) -> int:
     def tunefulness(index: int) -> tuple[bool, bool, bool, float]:
         return (
             bool(MELODY_NAMES.search(names[index])),
-            strikes[index] >= _FILL_SHARE * busiest,
+            strikes[index] >= FILL_SHARE * busiest,
             len(parts[index]) < _CHORDAL_NOTES * strikes[index],
             float(np.mean([note.pitch for note in parts[index]])),
         )

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from chordwire.events import Event
 from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
 from chordwire.output.channels import Channels
-from chordwire.output.settle import Settler
+from chordwire.output.settle import FINAL_AFTER_S, Settler
 from chordwire.settings import Settings
 
-# Far beyond the engine's latency, so that no event still to come is dated this far back.
-_FINAL_AFTER_S = 1.0
 # A clock's jitter stays inside this, so a steady host leaves one tempo in the file.
 _ON_THE_LINE_S = 0.006
 # A bar further than this from its tempo was cut short or paused, not ramped.
@@ -78,7 +76,7 @@ class TakeFile:
 
     def to_bytes(self, now_s: float) -> bytes:
         """Return the file with whatever sounds ending at `now_s`, which must never go back."""
-        known_s, bar_s = now_s - _FINAL_AFTER_S, _bar_s(self._tempo)
+        known_s, bar_s = now_s - FINAL_AFTER_S, _bar_s(self._tempo)
         # Without downbeats the tempo holds. The last bar stays open for one that may yet come.
         self._line_s += max((known_s - self._line_s) // bar_s - 1, 0) * bar_s
         settlers = self._settlers.values()

@@ -3,6 +3,7 @@
 import re
 
 PITCH_CLASS_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
+MIDDLE_C = 60
 HIGHEST_NOTE = 127
 
 LETTER = r"[A-Ga-g][#♯b♭]?"

@@ -11,6 +11,8 @@ from chordwire.events import BEND_RANGE_SEMITONES, Event
 from chordwire.output.channels import DATA_ENTRY, PARAMETER_LOW, PITCH_BEND_RANGE, bend_message
 from chordwire.output.names import HIGHEST_NOTE
 
+# Far beyond the engine's latency, so that no event still to come is dated this far back.
+FINAL_AFTER_S = 1.0
 # Short enough to be inaudible, and long enough to last a tick in any file that we write.
 _SHORTEST_NOTE_S = 0.005
 
@@ -176,13 +178,6 @@ def settle(events: Iterable[Event]) -> list[Event]:
     settler = Settler()
     settler.add(events)
     return settler.take()[0]
-
-
-def played_notes(events: Iterable[Event]) -> list[PlayedNote]:
-    """Return whole notes in order of onset. One that never ended lasts until the last event."""
-    settler = Settler()
-    settler.add(events)
-    return settler.take()[1]
 
 
 def _without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:

@@ -7,6 +7,7 @@ from itertools import groupby
 from rich.segment import Segment
 from rich.style import Style
 
+from chordwire.output.names import MIDDLE_C
 from chordwire.screen.palette import BACKGROUND, BLUE, CYAN, PLAIN, WHITE, Row
 from chordwire.screen.view import View
 
@@ -14,14 +15,13 @@ from chordwire.screen.view import View
 COLUMN_S = 0.125
 
 _LABEL_COLUMNS = 4
-_MIDDLE_C = 60
 
 
 class Roll:
     """Keeps the player's notes in sight, moving only when one would fall off the edge."""
 
     def __init__(self) -> None:
-        self._lowest = _MIDDLE_C - 5
+        self._lowest = MIDDLE_C - 5
         self._semitones_per_lane = 1
         self._drawn: tuple[object, ...] = ()
         self._rows: list[Row] = []

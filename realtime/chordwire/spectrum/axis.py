@@ -4,6 +4,10 @@ import math
 
 import numpy as np
 
+# The sample rates that the engine takes.
+LOWEST_RATE_HZ = 8_000
+HIGHEST_RATE_HZ = 192_000
+
 # Partials above 8 kHz say little about pitch, and one inner rate makes every stage rate-free.
 ANALYSIS_RATE_HZ = 16_000
 HOP_SAMPLES = 160

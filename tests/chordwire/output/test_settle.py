@@ -2,9 +2,10 @@ import random
 
 import pytest
 
-from chordwire.output.settle import Grid, Settler, played_notes, settle
+from chordwire.output.settle import Grid, Settler, settle
 from chordwire.output.stage import OutputStage
 from chordwire.settings import Settings
+from support.listening import played_notes
 from support.synth import Synth, bend, off, on, struck
 
 

@@ -4,9 +4,9 @@ import pytest
 import scipy.signal
 
 from chordwire import Event, Session, Transcriber
-from chordwire.output.settle import played_notes
 from chordwire.sound.echo import EchoCanceller
 from chordwire.sound.keyboard import Keyboard
+from support.listening import played_notes
 from support.rooms import KEYBOARD_RMS, perform_in_room, room
 from support.sounds import line, mix, pink_noise, sing
 
