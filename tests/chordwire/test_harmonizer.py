@@ -48,6 +48,11 @@ def test_the_first_chord_is_the_plain_triad_on_the_first_note(style):
     assert accompany(tune("D4:2"), style=style).on_beats([0]) == [parse_harte("D:maj")]
 
 
+def test_jazz_opens_on_the_first_notes_own_root_with_no_tempo():
+    band = Accompaniment(Harmonizer("jazz"), in_time(tune("D4:6")))
+    assert [band.at(time_s).root for time_s in band.changes_s] == [D]
+
+
 def test_what_sounds_is_what_is_named_with_the_root_in_the_bass():
     harmonizer = Harmonizer("jazz", BPM)
     band = Accompaniment(harmonizer, in_time(TWINKLE[:14]))

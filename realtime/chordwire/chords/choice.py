@@ -36,6 +36,8 @@ BRIGHTNESS_NATS = 2.0
 COLOUR_BY_EXTRA_TONES = (0.0, 1.0, 1.4, 1.6)
 # Roots that a songbook uses less than this are all equally rare.
 RARE_ROOT_SHARE = 0.02
+# A rare root is colour in a settled key. Before that, it is only a wrong chord.
+SETTLED_KEY_PROBABILITY = 0.5
 # A plain triad can stand for any chord of its family.
 PLAIN_SHARE = 0.15
 # The odds of an added tone from outside the scale, where the songbook has no example to go by.
@@ -117,7 +119,8 @@ class Chooser:
         triads = odds @ _SAME_TRIAD
         worth += habits.caution * np.log(triads / triads.max(axis=1, keepdims=True) + _TINY)
         key = forecast.key
-        worth += habits.variety * np.roll(self._rarity[int(key.minor)], key.tonic, axis=0)
+        variety = habits.variety * (forecast.key_probability > SETTLED_KEY_PROBABILITY)
+        worth += variety * np.roll(self._rarity[int(key.minor)], key.tonic, axis=0)
         worth += habits.fit * (_TONES @ forecast.melody)
         worth -= habits.clash * (_CLASHES @ forecast.melody)
         worth += RICHNESS_NATS * (2 * taste.richness - 1) * _COLOUR

@@ -28,6 +28,7 @@ class Forecast(NamedTuple):
     chords: Floats
     melody: Floats  # the share of the beat on each pitch class
     key: Key
+    key_probability: float = 1.0
 
 
 def allowed_keys(key: Key | None) -> Floats:
@@ -102,14 +103,16 @@ class ChordFilter:
         belief = self.belief(frame, timing)
         key, opinions = likeliest_key(belief), self.opinions(belief)
         melody = self._continuation(frame, timing, key)
+        key_probability = float(belief.sum(axis=2).max())
         if not (memory := self.model.weights.memory):
-            return Forecast(opinions[0], melody, key)
+            return Forecast(opinions[0], melody, key, key_probability)
         weights = np.array([weight for _, weight in memory], np.float32)
         logs = np.append(
             np.float32(0), weights @ self.memory.resemblances(frame, timing == "follow")
         )
         trust = normalised(np.exp(logs - logs.max()))
-        return Forecast(trust @ opinions, trust @ np.vstack([melody, self.memory.profiles]), key)
+        melody = trust @ np.vstack([melody, self.memory.profiles])
+        return Forecast(trust @ opinions, melody, key, key_probability)
 
     def _continuation(self, frame: Frame, timing: Timing, key: Key) -> Floats:
         if not (lead := lead_note(frame, timing)):
