@@ -59,7 +59,7 @@ def blank_weights(rng: Generator, dense: int, recurrent: int, head: int) -> Weig
     )
 
 
-def _optimiser(steps: int, rate: float, decay: float) -> Any:
+def _optimiser(steps: int, rate: float) -> Any:
     """Muon for the matrices (Jordan et al., 2024), which needs far fewer steps than Adam here."""
     schedule = optax.join_schedules(
         [
@@ -69,7 +69,9 @@ def _optimiser(steps: int, rate: float, decay: float) -> Any:
         [steps // 4],
     )
     rules = {
-        "matrix": optax.contrib.muon(lambda step: rate * schedule(step), weight_decay=decay),
+        "matrix": optax.contrib.muon(
+            lambda step: rate * schedule(step), weight_decay=_WEIGHT_DECAY
+        ),
         "other": optax.adam(lambda step: rate / 3 * schedule(step), b2=0.99),
     }
     return optax.chain(
@@ -87,7 +89,6 @@ def fit(
     steps: int,
     rate: float,
     report: Report,
-    decay: float = _WEIGHT_DECAY,
 ) -> Weights:
     """Return `start` after `steps` batches. The learning rate falls from `rate` to nearly nothing.
 
@@ -120,7 +121,7 @@ def fit(
         )
         return parts.sum(), (parts, memory)
 
-    optimiser = _optimiser(steps, rate, decay)
+    optimiser = _optimiser(steps, rate)
 
     @jax.jit
     def advance(learnt: Parameters, state: Any, batch: Batch, memory: Array) -> tuple[Any, ...]:

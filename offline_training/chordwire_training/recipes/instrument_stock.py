@@ -75,7 +75,7 @@ RECIPES = {
         steps=7000,
         round_steps=1000,
         widths=(128, 64, 32),
-        revisions=0,  # its lone notes are clean without, and revising loses notes in strums
+        revisions=0,  # with them it loses notes in strums
     ),
     "ensemble": Recipe(
         takes.consort,

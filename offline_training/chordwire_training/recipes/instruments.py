@@ -58,6 +58,7 @@ def prepare(
         while True:
             examples = join(list(islice(takes, _ROUND_TAKES)))
             yield from islice(batches(rng, examples, settings.keys), recipe.round_steps)
+            del examples  # before the next round is made
 
     return dictionary, rounds()
 
@@ -82,6 +83,7 @@ def revise(instrument: Instrument, recipe: Recipe, data: Path, fonts: Path, repo
             yield from islice(
                 batches(rng, examples, settings.keys, mistakes), _REVISION_ROUND_STEPS
             )
+            del examples
 
     def keep(step: int, losses: list[float], weights: Weights) -> None:
         nonlocal latest

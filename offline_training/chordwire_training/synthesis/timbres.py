@@ -13,6 +13,7 @@ from scipy.ndimage import uniform_filter1d
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
+from chordwire.output.channels import ALL_SOUND_OFF
 from chordwire.spectrum.analyser import Analyser
 from chordwire.spectrum.axis import pitch_to_hz
 from chordwire_training.features import hops
@@ -28,7 +29,6 @@ _FONT_HOLD_S = 3.0
 _FONT_SLOT_S = 3.25
 _FONT_STEP_SEMITONES = 3
 _FONT_VELOCITIES = (45, 100)
-_ALL_SOUND_OFF = 120
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def font_timbres(font: Path, programs: dict[int, tuple[int, int]]) -> list[Timbr
     for program, pitch, velocity in slots:
         track.append(mido.Message("program_change", program=program))
         track.append(mido.Message("note_on", note=pitch, velocity=velocity))
-        track.append(mido.Message("control_change", control=_ALL_SOUND_OFF, time=hold))
+        track.append(mido.Message("control_change", control=ALL_SOUND_OFF, time=hold))
         track.append(mido.Message("note_off", note=pitch, time=rest))
     with tempfile.TemporaryDirectory() as work:
         notes, sound = Path(work, "notes.mid"), Path(work, "notes.wav")

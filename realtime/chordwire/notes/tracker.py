@@ -12,10 +12,10 @@ from chordwire.evidence.network import DETUNE, LEVEL, LEVEL_UNIT_DB
 from chordwire.kernel import Floats
 from chordwire.notes.tuner import Tuner
 from chordwire.notes.velocity import db_to_velocity
+from chordwire.output.names import MIDDLE_C
 from chordwire.presets.instrument import InstrumentSettings
 from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, hz_to_pitch, pitch_to_hz
 
-_MIDDLE_C = 60
 _FULL_BEND_STEPS = 8192
 # A bend stays at rest within these distances of the note. The first estimate is the roughest.
 _FIRST_REST_SEMITONES = 0.25
@@ -81,7 +81,7 @@ class NoteTracker:
             if note.bend != self._wheel:
                 self._send_bend(time_s, note.bend, note.pitch)
         level_db = self._listener.scene.reference_db + LEVEL_UNIT_DB * self._evidence[key, LEVEL]
-        level_db += self._treble_db * (note.number - _MIDDLE_C) / 12
+        level_db += self._treble_db * (note.number - MIDDLE_C) / 12
         velocity = db_to_velocity(float(level_db))
         message = mido.Message("note_on", skip_checks=True, note=note.number, velocity=velocity)
         self.events.append(Event(time_s, message, note.pitch))
