@@ -16,7 +16,7 @@ onset_window_ms: 110
 deadline_ms: 95
 start_probability: 0.85
 sure_probability: 0.9
-patience_ms: 60
+patience_ms: 50
 end_lag_ms: 0
 quietest_db: -26
 hold_ms: 30

@@ -58,6 +58,16 @@ def test_la_la_la_on_one_pitch_is_three_notes(pitch, syllable_s):
     assert numbers("voice", mix([(0.2, voice)], RATE), RATE) == [pitch] * 3
 
 
+@pytest.mark.parametrize("pitch", [50, 62, 74])
+def test_a_held_wind_note_whose_vibrato_moves_its_level_is_one_note(pitch):
+    def wave(times):
+        return np.sin(2 * np.pi * 5.5 * times) * (times > 1)
+
+    tone = sing(pitch, 3.0, RATE, bend=lambda times: 0.15 * wave(times))
+    tone *= 10 ** (3 * wave(np.arange(len(tone)) / RATE) / 20)
+    assert numbers("solo", mix([(0.2, tone)], RATE), RATE) == [pitch]
+
+
 @pytest.mark.parametrize("fundamental", [0.1, 0.0])
 def test_a_low_voice_with_a_weak_or_missing_fundamental_keeps_its_octave(fundamental):
     pitches = [43, 47, 41, 50, 45]

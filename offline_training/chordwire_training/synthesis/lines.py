@@ -48,14 +48,16 @@ def melody(rng: Generator, span: Span, length_s: float, pulse_s: float) -> list[
     return [note for note in notes if note.onset_s < length_s]
 
 
-def lone_notes(rng: Generator, span: Span, length_s: float, pair_share: float) -> list[Played]:
+def lone_notes(
+    rng: Generator, span: Span, length_s: float, pair_share: float, longest_s: float
+) -> list[Played]:
     """Return notes at any pitch with rests between, some with a second note above."""
     time_s, notes, release_s = 0.0, [], log_uniform(rng, 0.01, 0.08)
     while time_s < length_s:
         # The ends of the range are the hardest, and the rarest in music.
         pitch = span[0] + round(rng.beta(0.7, 0.9) * (span[1] - span[0]))
         pitches = [pitch] + [pitch + pick(rng, _PAIRS)] * (rng.random() < pair_share)
-        end_s, level_db = time_s + log_uniform(rng, 0.15, 0.8), rng.normal(0, 4)
+        end_s, level_db = time_s + log_uniform(rng, 0.15, longest_s), rng.normal(0, 4)
         notes += [
             Played(time_s, end_s, p, level_db + rng.normal(0, 2), release_s=release_s)
             for p in pitches
@@ -135,6 +137,16 @@ def phrase(rng: Generator, notes: list[Played]) -> None:
             last.release_s = min(last.release_s, 0.03 * ring if leap else 0.02)
     for note in notes:
         note.pitch += float(np.clip(rng.normal(0, intonation), -0.3, 0.3))
+
+
+def tremble(rng: Generator, notes: list[Played]) -> None:
+    """Let a vibrato move the level too, from some way into each note. It is no new stroke."""
+    depth_db, depth = rng.uniform(1, 4), pick(rng, (0.0, 0.1, 0.25))
+    for note in notes:
+        times_s = note_times_s(note)
+        wave = vibrato(rng, np.maximum(times_s - log_uniform(rng, 0.05, 1.0), 0), 1)
+        note.swell_db = np.resize(note.swell_db, len(wave)) + depth_db * wave
+        note.bend = np.resize(note.bend, len(wave)) + pick(rng, (-depth, depth)) * wave
 
 
 def sequence(rng: Generator, notes: list[Played]) -> None:

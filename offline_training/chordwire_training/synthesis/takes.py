@@ -154,18 +154,24 @@ def consort(rng: Generator, stock: Stock) -> list[Part]:
 
 
 def checking_sound(player: Player, *, one_note: bool) -> Player:
-    """Return `player`, who now and then tries lone notes and pairs, anywhere in the range."""
+    """Return `player`, who now and then tries lone notes anywhere in the range.
+
+    One who plays chords tries pairs too. One who plays a line holds long notes, with vibrato.
+    """
+    pair_share, longest_s = (0.0, 4.0) if one_note else (0.2, 0.8)
 
     def play(rng: Generator, stock: Stock) -> list[Part]:
         parts = player(rng, stock)
-        timbre = parts[0].timbre
-        if timbre is None or rng.random() > _SOUND_CHECK_SHARE:
-            return parts
-        span = max(stock.span[0], timbre.span[0]), min(stock.span[1], timbre.span[1])
-        notes = lines.lone_notes(rng, span, _MUSIC_S, pair_share=0.0 if one_note else 0.2)
-        if not parts[0].dying:
-            _join(rng, notes, timbre)
-        return [parts[0]._replace(notes=notes, wired=rng.random() < 0.4)]
+        timbre, dying = parts[0].timbre, parts[0].dying
+        if timbre and rng.random() <= _SOUND_CHECK_SHARE:
+            span = max(stock.span[0], timbre.span[0]), min(stock.span[1], timbre.span[1])
+            notes = lines.lone_notes(rng, span, _MUSIC_S, pair_share, longest_s)
+            if not dying:
+                _join(rng, notes, timbre)
+            parts = [parts[0]._replace(notes=notes, wired=rng.random() < 0.4)]
+        if one_note and timbre and not dying and rng.random() < 0.35:
+            lines.tremble(rng, parts[0].notes)
+        return parts
 
     return play
 
