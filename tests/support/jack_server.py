@@ -4,7 +4,9 @@ import contextlib
 import os
 import shutil
 import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import mido
 import numpy as np
@@ -54,6 +56,11 @@ class JackServer:
 
     def __enter__(self):
         require("jackd")
+        import fcntl
+
+        # Clients of one name that open at once can fail, even on different servers: take turns.
+        self._turn = Path(tempfile.gettempdir(), f"chordwire-jack-{os.getuid()}.lock").open("w")
+        fcntl.lockf(self._turn, fcntl.LOCK_EX)
         driver = ["-d", "dummy", "-r", str(self.rate), "-p", str(self.period)]
         # A server that outlived a killed test run would keep its name from the next.
         tied = ["setpriv", "--pdeathsig", "TERM"] if shutil.which("setpriv") else []
@@ -67,17 +74,27 @@ class JackServer:
             self.control = wait_until(self._first_client, "jackd", 20)
         except BaseException:
             self.stop()
+            self._turn.close()
             raise
         return self
 
     def __exit__(self, *_):
         import jack
 
-        self.close_clients()
-        with contextlib.suppress(jack.JackError):
-            self.control.activate()  # See JackConnection.close.
-        self.control.close()
-        self.stop()
+        with self._turn:
+            self.close_clients()
+            if self.process.poll() is None:
+                with contextlib.suppress(jack.JackError):
+                    self.control.activate()  # See JackConnection.close.
+            self._close(self.control)
+            self.stop()
+
+    def _close(self, client):
+        import jack
+
+        if self.process.poll() is not None:
+            client._ptr = jack._ffi.NULL  # As JackConnection.close does.
+        client.close()
 
     def _first_client(self):
         import jack
@@ -101,7 +118,7 @@ class JackServer:
     def close_clients(self):
         """Remove the players and ports of one test, so that the server can serve the next."""
         while self._clients:
-            self._clients.pop().close()
+            self._close(self._clients.pop())
 
     def connect(self, source, destination, timeout_s=60.0):
         """Connect the first ports that match two regular expressions, once both are active."""

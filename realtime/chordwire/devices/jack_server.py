@@ -44,4 +44,9 @@ class JackConnection:
         if self.alive and self.client._ptr:
             with contextlib.suppress(jack.JackError):
                 self.client.activate()
-        self.client.close()
+        if self.alive:
+            self.client.close()
+        else:
+            # Closing can hang on the thread that brought the news. There is no server to leave,
+            # so the client is only marked as closed.
+            self.client._ptr = jack._ffi.NULL
