@@ -5,10 +5,10 @@ Smoothing is the linear case: a counted table interpolated with simpler ones.
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-Doubles = NDArray[np.float64]
+from chordwire.kernel import Doubles
 
 # Keeps weights finite where the data cannot tell two models apart.
 _RIDGE = 1e-8

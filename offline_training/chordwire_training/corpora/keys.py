@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chordwire.chords.vocabulary import KEYS, Key
-from chordwire_training.corpora.piece import Doubles, WrittenChord
+from chordwire.kernel import Doubles
+from chordwire_training.corpora.piece import WrittenChord
 
 # Rough shares of time, by semitones above the tonic, for a major key and then a minor key.
 _NOTE_SHARES = (

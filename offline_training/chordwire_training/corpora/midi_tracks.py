@@ -9,11 +9,11 @@ import numpy as np
 from chordwire.chords.vocabulary import Key, parse_key
 from chordwire.errors import ChordwireError
 from chordwire.files.midi import MidiScore, read_midi
+from chordwire.kernel import Doubles
 from chordwire_training.corpora.piece import (
     COMMON_TIME,
     NOTE,
     SAME_TIME_QUARTERS,
-    Doubles,
     Meter,
     Notes,
     Piece,

@@ -6,8 +6,9 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.files.tune import FILL_SHARE, MELODY_NAMES
+from chordwire.kernel import Doubles
 from chordwire_training.corpora.midi_tracks import block_share, strikes
-from chordwire_training.corpora.piece import SAME_TIME_QUARTERS, Doubles, Notes, Piece
+from chordwire_training.corpora.piece import SAME_TIME_QUARTERS, Notes, Piece
 
 CHORD_NAMES = re.compile(r"chord|akkord|accord|harmon(?!ica)|accomp|\bcomp|\bpad", re.I)
 BASS_NAMES = re.compile(r"\bbass\b", re.I)

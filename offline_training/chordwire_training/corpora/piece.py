@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from chordwire import settings
 from chordwire.chords.vocabulary import Chord, Key
 from chordwire.errors import ChordwireError
+from chordwire.kernel import Doubles
 
 NOTE = np.dtype(
     [("start", "f8"), ("length", "f8"), ("pitch", "i2"), ("velocity", "i2"), ("part", "i2")]
 )
 Notes = NDArray[np.void]
-Doubles = NDArray[np.float64]
 
 # Far below any written note value, and far above the rounding of tuplets.
 SAME_TIME_QUARTERS = 1e-3

@@ -9,10 +9,11 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.files.midi_writer import DEFAULT_BPM
+from chordwire.kernel import Doubles
 from chordwire_training.corpora import parts
 from chordwire_training.corpora.collection import Collection, Progress, collect
 from chordwire_training.corpora.midi_tracks import played_chords, strikes
-from chordwire_training.corpora.piece import Doubles, Notes, Piece, WrittenChord
+from chordwire_training.corpora.piece import Notes, Piece, WrittenChord
 from chordwire_training.corpora.screening import misfit
 
 _LABEL_NAMES = re.compile(r"^chords?$", re.I)

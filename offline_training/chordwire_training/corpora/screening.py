@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from chordwire.kernel import Doubles
 from chordwire_training.corpora.keys import time_in_spans
-from chordwire_training.corpora.piece import Doubles, WrittenChord
+from chordwire_training.corpora.piece import WrittenChord
 
 # A note a whole step above a chord tone, such as the ninth, half belongs to the chord.
 _TENSION_FIT = 0.5

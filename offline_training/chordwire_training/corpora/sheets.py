@@ -10,11 +10,12 @@ import numpy as np
 
 from chordwire.chords.vocabulary import Key
 from chordwire.errors import ChordwireError
+from chordwire.kernel import Doubles
 from chordwire_training.corpora import parts
 from chordwire_training.corpora.collection import Collection, Progress, collect
 from chordwire_training.corpora.keys import infer_keys
 from chordwire_training.corpora.midi_tracks import played_chords, plays_broken_chords
-from chordwire_training.corpora.piece import Doubles, Piece, WrittenChord
+from chordwire_training.corpora.piece import Piece, WrittenChord
 from chordwire_training.corpora.screening import misfit
 
 

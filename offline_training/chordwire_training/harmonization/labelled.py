@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from chordwire.chords.frames import Place
 from chordwire.chords.vocabulary import KEYS, LABELS, NO_CHORD, Chord
+from chordwire.kernel import Doubles
 from chordwire_training.harmonization.songs import Song
-from chordwire_training.interpolation import Doubles, fit_linear, fit_log_linear, mix_log_linear
+from chordwire_training.interpolation import fit_linear, fit_log_linear, mix_log_linear
 
 Indices = NDArray[np.int64]
 

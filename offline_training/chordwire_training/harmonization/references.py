@@ -7,8 +7,8 @@ import numpy as np
 from chordwire.chords.frames import Frame, Place
 from chordwire.chords.states import MINOR, family
 from chordwire.chords.vocabulary import Chord, Key
+from chordwire.kernel import Doubles
 from chordwire_training.harmonization.songs import Song
-from chordwire_training.interpolation import Doubles
 
 # The order of each rule's preferences is Temperley and Sleator's, and the numbers are ours.
 # Compatibility, by semitones above the root: 1, 5, 3, flat 3, flat 7, flat 5, flat 9.

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
-from chordwire.notes.velocity import velocity_to_db
-from chordwire.output.names import MIDDLE_C
+from chordwire.notes.velocity import treble_lift_db, velocity_to_db
 from chordwire.presets.instrument import Instrument
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire.transcriber import Transcriber
@@ -57,9 +56,11 @@ def with_levels(take: Take, preset: Instrument) -> Take:
         heard[label] = found[note, 3]
     if pairs and labelled.all() and np.ptp(labelled):
         heard = labelled + np.nanmedian(heard - labelled)
-    # The engine adds this to each level that the model gives.
-    treble_db = preset.settings.treble_velocity_db * (take.notes[:, 2] - MIDDLE_C) / 12
-    levels_db = np.array([velocity_to_db(velocity) for velocity in heard]) - treble_db
+    treble_db = preset.settings.treble_velocity_db
+    levels_db = [
+        velocity_to_db(velocity) - treble_lift_db(pitch, treble_db)
+        for velocity, pitch in zip(heard, take.notes[:, 2], strict=True)
+    ]
     return take._replace(notes=np.c_[take.notes[:, :3], levels_db])
 
 

@@ -6,11 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.kernel import Flags
+from chordwire.kernel import Doubles, Flags
 from chordwire.notes.submodels import AFTER_SILENCE, CHORD_COUNT, FARTHEST_SEMITONES, Scan
 from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, PITCH_COUNT
 from chordwire_training.corpora.keys import best_path, time_in_spans
-from chordwire_training.corpora.piece import Doubles
 from chordwire_training.corpora.scores import Score
 
 # The engine's hop, or the slides' sixth of a beat.

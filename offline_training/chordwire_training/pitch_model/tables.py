@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from chordwire.kernel import Floats
+from chordwire.kernel import Doubles, Floats
 from chordwire.notes.submodels import (
     BIGRAM_CELLS,
     CHORD_COUNT,
@@ -14,7 +14,6 @@ from chordwire.notes.submodels import (
     Scan,
 )
 from chordwire.presets.pitch_model import BIGRAM, LEAST_PROBABILITY
-from chordwire_training.corpora.piece import Doubles
 from chordwire_training.interpolation import fit_linear
 from chordwire_training.pitch_model.frames import UNLABELLED, Frames
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import mir_eval
 import numpy as np
 
-from chordwire.kernel import Flags, Floats
+from chordwire.kernel import Doubles, Flags, Floats
 from chordwire.notes.prior import SILENT_LOG_RATIO, PitchPrior
 from chordwire.presets.pitch_model import PitchModel
 from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, PITCH_COUNT
-from chordwire_training.corpora.piece import Doubles
 from chordwire_training.evaluation.notes import Match
 
 # A sixth of a beat at 125 beats a minute.

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import signal
 
-from chordwire.kernel import Floats, kernel
+from chordwire.kernel import Doubles, Floats, kernel
 from chordwire.spectrum.axis import pitch_to_hz
 from chordwire_training.synthesis.chance import log_uniform, pick
 from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Sample, Timbre, make_sample
@@ -19,8 +19,6 @@ _MOST_PARTIALS = 48
 _STRING_S = 3.0
 _TONE_S = 4.5
 _STEP_SEMITONES = 3
-
-Doubles = NDArray[np.float64]
 
 
 @kernel

@@ -2,14 +2,11 @@
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy import fft, signal
 
-from chordwire.kernel import Floats
+from chordwire.kernel import Doubles, Floats
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire_training.synthesis.chance import log_uniform, pick, wander
-
-Doubles = NDArray[np.float64]
 
 _NEPERS_IN_60_DB = 6.9
 _BURST_SAMPLES = ANALYSIS_RATE_HZ * 3 // 5

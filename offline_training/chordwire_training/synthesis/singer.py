@@ -9,17 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy import signal
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from chordwire.kernel import Floats, kernel
+from chordwire.kernel import Doubles, Floats, kernel
 from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, CONCERT_A_HZ, CONCERT_A_PITCH, HOP_SAMPLES
 from chordwire_training.synthesis.chance import log_uniform, pick, pick_by_share, wander
 from chordwire_training.synthesis.lines import vibrato
 from chordwire_training.synthesis.sampler import Played
-
-Doubles = NDArray[np.float64]
 
 # Controls move every 2.5 ms.
 _TICK_SAMPLES = 40

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from chordwire.beat.beam import Beam
 from chordwire.beat.grid import BeatGrid, steady_grid
 from chordwire.beat.search import Records
-from chordwire.beat.tempo import PERIOD, Doubles
+from chordwire.beat.tempo import PERIOD
 from chordwire.beat.tracker import FEWEST_NOTES, MODERATE_BPM, SHORTEST_GAP_S
+from chordwire.kernel import Doubles
 from chordwire.presets.rhythm import TICKS_PER_BEAT
 
 BEAM_WIDTH = 1000

@@ -7,11 +7,9 @@ filtering" (2001). Here the beat also swells and returns over a phrase, as a dam
 import functools
 
 import numpy as np
-from numpy.typing import NDArray
 
+from chordwire.kernel import Doubles
 from chordwire.presets.rhythm import LONGEST_GAP_TICKS, TICKS_PER_BEAT
-
-Doubles = NDArray[np.float64]
 
 # The state, in seconds: when the last note was due, the basic length of a beat, how much longer
 # the present beat is, and how much that grows in a beat.

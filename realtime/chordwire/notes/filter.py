@@ -9,15 +9,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chordwire.evidence.network import AGE, DETUNE, LEVEL, LEVEL_UNIT_DB, NEVER, ONSET, SOUNDING
-from chordwire.kernel import Flags, Floats, kernel
+from chordwire.kernel import Doubles, Flags, Floats, kernel
 from chordwire.notes.prior import PitchPrior
 from chordwire.presets.instrument import InstrumentSettings
 from chordwire.spectrum.axis import HOP_S, PITCH_COUNT
-
-Doubles = NDArray[np.float64]
 
 # From the least to the most sensitive, the odds that a start needs change by e to this power.
 _SENSITIVITY_LOG_ODDS = 4.0

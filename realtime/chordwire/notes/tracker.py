@@ -11,8 +11,7 @@ from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import DETUNE, LEVEL, LEVEL_UNIT_DB
 from chordwire.kernel import Floats
 from chordwire.notes.tuner import Tuner
-from chordwire.notes.velocity import db_to_velocity
-from chordwire.output.names import MIDDLE_C
+from chordwire.notes.velocity import db_to_velocity, treble_lift_db
 from chordwire.presets.instrument import InstrumentSettings
 from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, hz_to_pitch, pitch_to_hz
 
@@ -81,7 +80,7 @@ class NoteTracker:
             if note.bend != self._wheel:
                 self._send_bend(time_s, note.bend, note.pitch)
         level_db = self._listener.scene.reference_db + LEVEL_UNIT_DB * self._evidence[key, LEVEL]
-        level_db += self._treble_db * (note.number - MIDDLE_C) / 12
+        level_db += treble_lift_db(note.number, self._treble_db)
         velocity = db_to_velocity(float(level_db))
         message = mido.Message("note_on", skip_checks=True, note=note.number, velocity=velocity)
         self.events.append(Event(time_s, message, note.pitch))
@@ -133,7 +132,7 @@ class NoteTracker:
         detune = float(self._evidence[key, DETUNE])
         detune = min(max(detune, -BEND_RANGE_SEMITONES), BEND_RANGE_SEMITONES)
         guess = key + LOWEST_PITCH + self._tuner.semitones + detune
-        if self._notes.keys() - {key}:  # in a chord, the peaks may be another note's
+        if len(self._notes) > (key in self._notes):  # in a chord, the peaks may be another note's
             return guess
         return hz_to_pitch(self._listener.analyser.refine_hz(pitch_to_hz(guess)))
 
