@@ -13,7 +13,7 @@ import chordwire_training  # noqa: F401
 _USER_FOLDERS = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
 # These need a pseudo-terminal or SIGHUP even to be imported.
-_POSIX_ONLY = ("live/test_jack", "live/test_run", "screen/test_link", "screen/test_live")
+_POSIX_ONLY = ("live/test_jack", "live/test_run", "live/test_link", "screen/test_live")
 collect_ignore = [f"chordwire/{name}.py" for name in _POSIX_ONLY if os.name != "posix"]
 
 # The first example may have to compile a kernel, and a test must not depend on luck.

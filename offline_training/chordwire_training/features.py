@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from chordwire.evidence.listener import Listener
 from chordwire.evidence.scene import SCENE_SIZE
 from chordwire.kernel import Floats, Ints
+from chordwire.music.pitch import PITCH_COUNT
+from chordwire.music.rates import HOP_SAMPLES
 from chordwire.nmf.factoriser import Factoriser
 from chordwire.spectrum.analyser import LONG, Analyser
-from chordwire.spectrum.axis import BIN_COUNT, HOP_SAMPLES, PITCH_COUNT
+from chordwire.spectrum.axis import BIN_COUNT
 from chordwire.spectrum.resampler import Resampler
 
 # Scenes are kept as bytes, so that hours of them fit in memory. A step is about half a decibel.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from chordwire.doctor.measures import LEVEL_FRAME_S, Audio, is_clipped, levels_db
-from chordwire.spectrum.axis import hz_to_pitch, pitch_to_hz
+from chordwire.music.pitch import hz_to_pitch, pitch_to_hz
+from chordwire.spectrum.measures import LEVEL_FRAME_S, Audio, is_clipped, levels_db
 
 # Time to find the note on the instrument.
 WAIT_S = 8.0

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from chordwire.errors import ChordwireError
 
 if TYPE_CHECKING:
-    from chordwire.events import Event
     from chordwire.harmonizer import Harmonizer
+    from chordwire.output.events import Event
     from chordwire.session import Session
     from chordwire.transcriber import Transcriber
 
@@ -17,6 +17,6 @@ __all__ = ["ChordwireError", "Event", "Harmonizer", "Session", "Transcriber"]
 def __getattr__(name: str) -> object:
     """Load the engine on first use, so that `--help` and the screen do not wait for Numba."""
     if name in __all__:
-        module = "events" if name == "Event" else name.lower()
+        module = "output.events" if name == "Event" else name.lower()
         return getattr(import_module(f"chordwire.{module}"), name)
     raise AttributeError(f"module 'chordwire' has no attribute {name!r}")

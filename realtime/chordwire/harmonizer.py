@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from chordwire.beat.clock import BeatClock
-from chordwire.beat.position import BeatPosition
 from chordwire.chords.choice import Taste
 from chordwire.chords.follower import Follower
 from chordwire.chords.options import Options
-from chordwire.chords.vocabulary import NO_CHORD, Chord, Key, parse_key
-from chordwire.events import Event
-from chordwire.presets.style import load_style
+from chordwire.chords.style import load_style
+from chordwire.music.chords import NO_CHORD, Chord
+from chordwire.music.keys import Key, parse_key
+from chordwire.music.position import BeatPosition
+from chordwire.output.events import Event
 from chordwire.voicing.accompanist import Accompanist
 
 

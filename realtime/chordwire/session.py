@@ -6,18 +6,20 @@ from typing import Any, NamedTuple
 import mido
 import numpy as np
 
-from chordwire.beat.position import BeatPosition
-from chordwire.chords.vocabulary import Key, parse_harte, parse_key
 from chordwire.errors import ChordwireError
-from chordwire.events import NOTE_CHANNEL, Event
 from chordwire.harmonizer import Harmonizer
 from chordwire.kernel import Floats
+from chordwire.music.chords import parse_harte
+from chordwire.music.keys import Key, parse_key
+from chordwire.music.pitch import CONCERT_A_HZ
+from chordwire.music.position import BeatPosition
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire.output import channels
+from chordwire.output.events import NOTE_CHANNEL, Event
 from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
 from chordwire.settings import DEFAULT_STYLE, Settings
 from chordwire.sound.click import Click, counting_in
 from chordwire.sound.keyboard import Keyboard
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, CONCERT_A_HZ, HOP_SAMPLES
 from chordwire.transcriber import Transcriber
 
 

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.events import Event
 from chordwire.evidence.attention import Attention
 from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import Network
 from chordwire.kernel import Floats
+from chordwire.music.pitch import CONCERT_A_HZ, LOWEST_PITCH
+from chordwire.music.rates import HOP_S, HOP_SAMPLES
 from chordwire.notes.dropouts import Dropouts
 from chordwire.notes.filter import NoteFilter
+from chordwire.notes.instrument import Instrument, load_instrument
 from chordwire.notes.prior import PitchPrior
 from chordwire.notes.tracker import NoteTracker
 from chordwire.notes.tuner import Tuner, check_tuning
+from chordwire.output.events import Event
 from chordwire.presets import store
-from chordwire.presets.instrument import Instrument, load_instrument
 from chordwire.sound.echo import EchoCanceller
-from chordwire.spectrum.axis import CONCERT_A_HZ, HOP_S, HOP_SAMPLES, LOWEST_PITCH
 from chordwire.spectrum.resampler import Resampler
 
 _EXTRA_PATIENCE_S = {"fast": -0.02, "balanced": 0.0, "careful": 0.025}

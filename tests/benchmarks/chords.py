@@ -22,8 +22,8 @@ import mir_eval
 import numpy as np
 
 from chordwire import Harmonizer
-from chordwire.beat.grid import steady_grid
 from chordwire.chords.offline import harmonize_take
+from chordwire.music.grid import steady_grid
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support.rhythms import STEP_S, events_of, perform

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
 from chordwire.nmf.factoriser import Factoriser
 from chordwire.notes.prior import PitchPrior
-from chordwire.spectrum.axis import BIN_COUNT, LOWEST_PITCH, PITCH_COUNT
+from chordwire.spectrum.axis import BIN_COUNT
 
 HOPS = 2000
 

@@ -23,10 +23,10 @@ from chordwire import Session
 from chordwire.bridge.controls import CHORDS, OWN, PRESETS
 from chordwire.bridge.own import offer
 from chordwire.cli.main import app
-from chordwire.events import CHORD_CHANNEL, NOTE_CHANNEL
 from chordwire.files.audio import read_audio
 from chordwire.files.labels import read_labels
 from chordwire.files.midi import read_midi
+from chordwire.output.events import CHORD_CHANNEL, NOTE_CHANNEL
 from chordwire_training.evaluation.notes import match_notes, note_match
 from support.plugin import installed_in
 

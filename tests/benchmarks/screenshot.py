@@ -9,8 +9,8 @@ from html import escape
 from itertools import groupby
 from pathlib import Path
 
-from chordwire import demo
 from chordwire.files.audio import read_audio
+from chordwire.offline import demo
 from support.jack_command import START_S, live_command
 from support.jack_server import JackServer, Player
 from support.terminal import Terminal

@@ -16,9 +16,10 @@ from transcription import by_chordwire, score
 
 from chordwire.evidence import scene
 from chordwire.evidence.taps import TAPS
+from chordwire.music.pitch import LOWEST_PITCH
+from chordwire.music.rates import HOP_S
+from chordwire.notes.instrument import evidence_tables, load_instrument
 from chordwire.presets import store
-from chordwire.presets.instrument import evidence_tables, load_instrument
-from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH
 from chordwire_training import features
 from chordwire_training.evaluation.notes import note_match
 from chordwire_training.evidence.fit import blank_weights, fit

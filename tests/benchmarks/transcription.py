@@ -20,7 +20,7 @@ import soxr
 from matplotlib.figure import Figure
 
 from chordwire import Transcriber
-from chordwire.spectrum.axis import HOP_S
+from chordwire.music.rates import HOP_S
 from chordwire_training.evaluation.hearing import CARD_RATE_HZ, HeardNote, Hearing, hear
 from chordwire_training.evaluation.notes import compare, summarize
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from chordwire.presets.instrument import load_instrument
+from chordwire.notes.instrument import load_instrument
 from support.listening import hear, numbers
 from support.sounds import claps, hum, line, mix, pink_noise, pluck, rumble, sing
 

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire import ChordwireError, Event, Harmonizer
-from chordwire.chords.vocabulary import NO_CHORD, Key, parse_harte, parse_key
+from chordwire.music.chords import NO_CHORD, parse_harte
+from chordwire.music.keys import Key, parse_key
 from support.rhythms import LANG_SYNE, events_of, perform, tune
 from support.singers import ARPEGGIOS, BEAT_S, BPM, TWINKLE, Accompaniment, in_time, sounding
 

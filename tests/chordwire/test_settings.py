@@ -3,8 +3,9 @@ import math
 import pytest
 
 from chordwire import ChordwireError
-from chordwire.output.scale import parse_scale
-from chordwire.settings import Meter, Settings
+from chordwire.music.meter import Meter
+from chordwire.music.scale import parse_scale
+from chordwire.settings import Settings
 
 
 @pytest.mark.parametrize(

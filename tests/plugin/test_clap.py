@@ -12,7 +12,7 @@ import pytest
 from chordwire import Session, Transcriber
 from chordwire.bridge.controls import PRESETS, RESPONSES
 from chordwire.cli.main import main
-from chordwire.events import CHORD_CHANNEL, NOTE_CHANNEL
+from chordwire.output.events import CHORD_CHANNEL, NOTE_CHANNEL
 from support import sounds
 from support.clap_host import ClapInstance, rolling
 from support.jack_server import left_hanging, note_ons, wait_until

@@ -8,7 +8,7 @@ import pytest
 
 from chordwire import Transcriber
 from chordwire.bridge.controls import CHORDS, PRESETS
-from chordwire.events import BASS_CHANNEL, CHORD_CHANNEL, NOTE_CHANNEL
+from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, NOTE_CHANNEL
 from support import sounds
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.jalv import Jalv

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import mido
 import numpy as np
 
-from chordwire import Event, demo
+from chordwire import Event
 from chordwire.beat.clock import BeatClock
-from chordwire.output.names import parse_note
+from chordwire.music.names import parse_note
+from chordwire.offline import demo
 
 WINDOW_S = 0.07
 STEP_S = 0.01

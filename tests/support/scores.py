@@ -7,7 +7,7 @@ import zipfile
 import mido
 import numpy as np
 
-from chordwire.chords.vocabulary import Chord
+from chordwire.music.chords import Chord
 from chordwire_training.corpora.piece import NOTE, WrittenChord
 from chordwire_training.corpora.scores import Score
 

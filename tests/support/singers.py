@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chordwire.chords.vocabulary import parse_harte
+from chordwire.music.chords import parse_harte
 from support.rhythms import STEP_S, events_of, tune
 
 BPM = 120

@@ -111,7 +111,7 @@ class Machine:
         """Run `chordwire live` in this process, and return its exit status."""
         from chordwire.cli.main import main
 
-        self._monkeypatch.setattr(import_module("chordwire.live.performance"), "time", self._clock)
+        self._monkeypatch.setattr(import_module("chordwire.live.loop"), "time", self._clock)
         self.at(until_s, lambda: signal.raise_signal(stop))
         self.at(until_s + 5, lambda: pytest.fail("it did not stop"))
         with pytest.raises(SystemExit) as stopped:

@@ -12,10 +12,10 @@ from functools import lru_cache
 from music21 import abcFormat, exceptions21, key, pitch
 
 from chordwire.errors import ChordwireError
+from chordwire.music.meter import Meter
 from chordwire_training.corpora.abc_voice import Context, Voice
 from chordwire_training.corpora.bars import arranged, ending_numbers, marks_in
 from chordwire_training.corpora.piece import (
-    Meter,
     Piece,
     Remark,
     check_size,

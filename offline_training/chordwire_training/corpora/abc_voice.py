@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from music21 import abcFormat, meter
 
-from chordwire.chords.vocabulary import Chord, Key
 from chordwire.errors import ChordwireError
+from chordwire.music.chords import Chord
+from chordwire.music.keys import Key
+from chordwire.music.meter import Meter
 from chordwire_training.corpora.bars import Bar, WrittenNote
-from chordwire_training.corpora.piece import COMMON_TIME, DEFAULT_VELOCITY, Meter
+from chordwire_training.corpora.piece import COMMON_TIME, DEFAULT_VELOCITY
 
 # Signs that close a passage. Written between two bar lines, they belong to the bar before.
 _CLOSING_MARKS = {"da capo", "dal segno"}

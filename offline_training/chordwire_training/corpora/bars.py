@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from chordwire.chords.vocabulary import Chord, Key
-from chordwire_training.corpora.piece import COMMON_TIME, Meter, check_size
+from chordwire.music.chords import Chord
+from chordwire.music.keys import Key
+from chordwire.music.meter import Meter
+from chordwire_training.corpora.piece import COMMON_TIME, check_size
 
 _MARKS = {
     "da capo": re.compile(r"\bd\.? ?c\b|\bda ?capo", re.I),

@@ -14,9 +14,9 @@ import joblib
 import numpy as np
 import platformdirs
 
+from chordwire.disk import read_bytes
 from chordwire.errors import ChordwireError
 from chordwire.files.midi import MIDI_SUFFIXES
-from chordwire.files.reading import read_bytes
 from chordwire_training.corpora.midi_tracks import read_midi_piece
 from chordwire_training.corpora.piece import Piece, Remark
 from chordwire_training.corpora.xml_file import MAX_XML_BYTES

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.chords.vocabulary import KEYS, Key
 from chordwire.kernel import Doubles
+from chordwire.music.keys import KEYS, Key
 from chordwire_training.corpora.piece import WrittenChord
 
 # Rough shares of time, by semitones above the tonic, for a major key and then a minor key.

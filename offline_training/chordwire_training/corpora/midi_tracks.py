@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from chordwire.chords.vocabulary import Key, parse_key
 from chordwire.errors import ChordwireError
 from chordwire.files.midi import MidiScore, read_midi
 from chordwire.kernel import Doubles
+from chordwire.music.keys import Key, parse_key
+from chordwire.music.meter import Meter
 from chordwire_training.corpora.piece import (
     COMMON_TIME,
     NOTE,
     SAME_TIME_QUARTERS,
-    Meter,
     Notes,
     Piece,
     WrittenChord,

@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, SubElement
 from music21 import chord, dynamics, expressions, key, meter, note, stream, tempo
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
-from chordwire.chords.vocabulary import KINDS, NO_CHORD, Chord
 from chordwire.errors import ChordwireError
+from chordwire.music.chords import KINDS, NO_CHORD, Chord
 from chordwire_training.corpora.bars import Bar, WrittenNote, ending_numbers, marks_in
 from chordwire_training.corpora.piece import (
     COMMON_TIME,

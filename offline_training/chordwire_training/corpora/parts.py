@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.files.tune import FILL_SHARE, MELODY_NAMES
 from chordwire.kernel import Doubles
+from chordwire.offline.tune import FILL_SHARE, MELODY_NAMES
 from chordwire_training.corpora.midi_tracks import block_share, strikes
 from chordwire_training.corpora.piece import SAME_TIME_QUARTERS, Notes, Piece
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire import settings
-from chordwire.chords.vocabulary import Chord, Key
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Doubles
+from chordwire.music.chords import Chord
+from chordwire.music.keys import Key
+from chordwire.music.meter import Meter
 
 NOTE = np.dtype(
     [("start", "f8"), ("length", "f8"), ("pitch", "i2"), ("velocity", "i2"), ("part", "i2")]
@@ -27,15 +28,6 @@ MAX_QUARTERS = 40_000
 MAX_METER_NUMBER = 128
 # Quarter notes a minute. A mark outside this range is a slip, or stands for a pause.
 SLOWEST_TEMPO, FASTEST_TEMPO = 4, 2000
-
-
-class Meter(settings.Meter):
-    """A time signature in a score."""
-
-    @property
-    def quarters(self) -> float:
-        """The length of a bar."""
-        return 4 * self.numerator / self.denominator
 
 
 COMMON_TIME = Meter(4, 4)

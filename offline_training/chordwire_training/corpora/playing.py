@@ -5,8 +5,8 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from chordwire.chords.vocabulary import Chord
 from chordwire.errors import ChordwireError
+from chordwire.music.chords import Chord
 from chordwire_training.corpora.bars import Bar, play_order
 from chordwire_training.corpora.piece import (
     FASTEST_TEMPO,

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from chordwire.chords.vocabulary import Key
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Doubles
+from chordwire.music.keys import Key
 from chordwire_training.corpora import parts
 from chordwire_training.corpora.collection import Collection, Progress, collect
 from chordwire_training.corpora.keys import infer_keys

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
-from chordwire.chords.vocabulary import KINDS, NO_CHORD, Chord, nearest_kind
+from chordwire.music.chords import KINDS, NO_CHORD, Chord, nearest_kind
 
 LETTER_PITCH_CLASSES = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
 # Semitones above the root of each unaltered degree. A bare 7 means the minor seventh.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from chordwire.kernel import Flags, Floats
-from chordwire.spectrum.axis import BIN_COUNT, BIN_HZ, BIN_PITCHES, BINS_PER_SEMITONE, pitch_to_hz
+from chordwire.music.pitch import pitch_to_hz
+from chordwire.spectrum.axis import BIN_COUNT, BIN_HZ, BIN_PITCHES, BINS_PER_SEMITONE
 
 # Candidate pitches lie four to a bin, 8 cents apart.
 _STEPS_PER_BIN = 4

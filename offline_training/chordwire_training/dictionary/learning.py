@@ -11,7 +11,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from chordwire.kernel import Floats
-from chordwire.spectrum.axis import BIN_COUNT, BINS_PER_SEMITONE, HIGHEST_PITCH, LOWEST_PITCH
+from chordwire.music.pitch import HIGHEST_PITCH, LOWEST_PITCH
+from chordwire.spectrum.axis import BIN_COUNT, BINS_PER_SEMITONE
 from chordwire_training.dictionary.coding import code_molecules
 from chordwire_training.dictionary.harmonics import comb, dominant_pitches
 

@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.signal import resample_poly
 
-from chordwire.events import BEND_RANGE_SEMITONES, Event
 from chordwire.kernel import Floats
 from chordwire.output.channels import WHEEL_STEPS
+from chordwire.output.events import BEND_RANGE_SEMITONES, Event
 
 # A common low-latency setting of an audio interface.
 CARD_RATE_HZ = 48_000

@@ -8,7 +8,7 @@ import mir_eval
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.spectrum.axis import HOP_S
+from chordwire.music.rates import HOP_S
 from chordwire_training.evaluation.hearing import HeardNote
 
 # Rows of onset and offset in seconds, MIDI pitch, and velocity (0 when unknown).

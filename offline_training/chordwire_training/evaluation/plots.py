@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from chordwire.files.atomic import written_whole
+from chordwire.disk import written_whole
 from chordwire.kernel import Floats
-from chordwire.output.names import note_name
-from chordwire.presets.instrument import Instrument
+from chordwire.music.names import note_name
+from chordwire.notes.instrument import Instrument
 from chordwire.spectrum.axis import BIN_HZ
 from chordwire_training.evaluation.notes import Labels
 from chordwire_training.evaluation.presets import Trial

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from chordwire.files.atomic import written_whole
+from chordwire.disk import written_whole
 from chordwire.presets.store import Kind
 
 FORMAT_VERSION = 1

@@ -12,14 +12,14 @@ from numpy.random import Generator
 from scipy import signal
 
 from chordwire.evidence.network import DETUNE, SOUNDING, Weights
-from chordwire.presets.instrument import Instrument
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HOP_S
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_S
+from chordwire.notes.instrument import Instrument
 from chordwire_training import features
 from chordwire_training.evidence.examples import Batch, Examples, batches, join, label
 from chordwire_training.evidence.fit import fit
 from chordwire_training.evidence.rehearsal import rehearse
+from chordwire_training.instrument.clip import Clip
 from chordwire_training.instrument.remix import remix, with_levels
-from chordwire_training.instrument.take import Take
 from chordwire_training.recipes.instrument_stock import RECIPES
 from chordwire_training.synthesis.dictionaries import Dictionary
 from chordwire_training.synthesis.sampler import Played
@@ -46,7 +46,7 @@ _CUT_HOPS = round(0.3 / HOP_S)
 
 
 def _remixed(
-    rng: Generator, instrument: Instrument, takes: Sequence[Take], guessed: bool
+    rng: Generator, instrument: Instrument, takes: Sequence[Clip], guessed: bool
 ) -> Iterator[Examples]:
     settings = instrument.settings
     takes = [with_levels(take, instrument) for take in takes]
@@ -62,7 +62,7 @@ def _remixed(
         yield found._replace(onsets=found.onsets[found.onsets[:, 0] >= _CUT_HOPS])
 
 
-def _timbre(singles: Sequence[Take]) -> Timbre:
+def _timbre(singles: Sequence[Clip]) -> Timbre:
     samples = []
     for take in singles:
         onset_s, _, pitch, _ = take.notes[0]
@@ -74,7 +74,7 @@ def _timbre(singles: Sequence[Take]) -> Timbre:
 
 
 def _rounds(
-    rng: Generator, instrument: Instrument, takes: Sequence[Take], guessed: bool
+    rng: Generator, instrument: Instrument, takes: Sequence[Clip], guessed: bool
 ) -> Iterator[Batch]:
     settings = instrument.settings
     recipe, span = RECIPES[settings.family], (settings.low_pitch, settings.high_pitch)
@@ -99,7 +99,7 @@ def _rounds(
 
 def adapt_evidence(
     instrument: Instrument,
-    takes: Sequence[Take],
+    takes: Sequence[Clip],
     *,
     rng: Generator,
     guessed: bool = False,

@@ -20,7 +20,8 @@ from chordwire.evidence.network import (
 from chordwire.evidence.scene import BAND_RISES, SALIENCE
 from chordwire.evidence.taps import TAP_COUNT, TAPS
 from chordwire.kernel import Flags, Floats, Ints, kernel
-from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, PITCH_COUNT
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
+from chordwire.music.rates import HOP_S
 from chordwire_training.features import Scenes
 from chordwire_training.synthesis.sampler import Played
 

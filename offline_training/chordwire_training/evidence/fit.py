@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from chordwire.evidence.network import ONSET, OUTPUT_COUNT, SOUNDING, Weights
 from chordwire.evidence.taps import TAP_COUNT
-from chordwire.spectrum.axis import PITCH_COUNT
+from chordwire.music.pitch import PITCH_COUNT
 from chordwire_training.evidence import model
 from chordwire_training.evidence.examples import BATCH_ROWS, CROP_HOPS, Batch
 from chordwire_training.evidence.model import Parameters

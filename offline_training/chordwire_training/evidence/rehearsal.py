@@ -10,8 +10,8 @@ from itertools import cycle
 
 from numpy.random import Generator
 
-from chordwire.presets.instrument import InstrumentSettings
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.notes.instrument import InstrumentSettings
 from chordwire_training import features
 from chordwire_training.evidence.examples import Examples, label
 from chordwire_training.synthesis import dictionaries

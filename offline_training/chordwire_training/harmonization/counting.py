@@ -7,8 +7,8 @@ import numpy as np
 from chordwire.chords.counts import SHAPES
 from chordwire.chords.filter import lead_note
 from chordwire.chords.submodels import SUBMODELS
-from chordwire.chords.vocabulary import KINDS, plain_kind
 from chordwire.kernel import Floats
+from chordwire.music.chords import KINDS, plain_kind
 from chordwire_training.harmonization.songs import UNLABELLED, Song
 
 Counts = dict[str, Floats]

@@ -12,10 +12,10 @@ from chordwire.chords.counts import chords_given_cue
 from chordwire.chords.filter import ChordFilter
 from chordwire.chords.frames import Place
 from chordwire.chords.offline import decode, reviewed
+from chordwire.chords.style import Style, load_style
 from chordwire.chords.submodels import SUBMODELS
-from chordwire.chords.vocabulary import KINDS, NO_CHORD, Chord, plain_kind
 from chordwire.kernel import Floats
-from chordwire.presets.style import Style, load_style
+from chordwire.music.chords import KINDS, NO_CHORD, Chord, plain_kind
 from chordwire_training.corpora.sheets import LeadSheet
 from chordwire_training.harmonization.songs import Song, songs_of
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from chordwire.chords.frames import Frame, Note, cut_take
 from chordwire.chords.states import degree_chord
-from chordwire.chords.vocabulary import NO_CHORD, Chord, Key
+from chordwire.music.chords import NO_CHORD, Chord
+from chordwire.music.keys import Key
 from chordwire_training.corpora.sheets import LeadSheet
 
 UNLABELLED = -1

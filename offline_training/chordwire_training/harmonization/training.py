@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from chordwire.chords.style import Style, make_style
 from chordwire.chords.weights import Weights
 from chordwire.presets import store
-from chordwire.presets.style import Style, make_style
 from chordwire_training.corpora.collection import split
 from chordwire_training.harmonization.counting import Counts, blend, count
 from chordwire_training.harmonization.fitting import fit_weights, held_back_nats

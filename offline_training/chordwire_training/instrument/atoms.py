@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from chordwire.kernel import Floats
-from chordwire.presets.instrument import Instrument
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, BIN_COUNT, BIN_PITCHES, HOP_S
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_S
+from chordwire.notes.instrument import Instrument
+from chordwire.spectrum.axis import BIN_COUNT, BIN_PITCHES
 from chordwire_training.dictionary import learning
 from chordwire_training.dictionary.factorising import factorise, summing_to_one
 from chordwire_training.dictionary.harmonics import comb
 from chordwire_training.features import spectrogram
-from chordwire_training.instrument.take import Take
+from chordwire_training.instrument.clip import Clip
 from chordwire_training.synthesis.dictionaries import Dictionary
 
 # Neighbouring frames overlap by nine tenths, so every third shows as much.
@@ -51,7 +52,7 @@ class Learned(NamedTuple):
 
 
 def learn_dictionary(
-    takes: Sequence[Take], base: Instrument, progress: Callable[[int, int], None]
+    takes: Sequence[Clip], base: Instrument, progress: Callable[[int, int], None]
 ) -> Learned:
     """Return one atom for each pitch of the base's range."""
     progress(0, 1)
@@ -100,7 +101,7 @@ def _base_dictionary(base: Instrument) -> Dictionary:
     return Dictionary(summing_to_one(np.array(atoms)), pitches)
 
 
-def _from_labels(takes: Sequence[Take], prior: Dictionary) -> Heard:
+def _from_labels(takes: Sequence[Clip], prior: Dictionary) -> Heard:
     """NMF in which an atom may sound only while its note is labelled (Ewert and Müller, 2012)."""
     spectra, masks = [], []
     for take in takes:
@@ -125,7 +126,7 @@ def _from_labels(takes: Sequence[Take], prior: Dictionary) -> Heard:
 
 
 def _from_sound(
-    takes: Sequence[Take], span: tuple[int, int], progress: Callable[[int, int], None]
+    takes: Sequence[Clip], span: tuple[int, int], progress: Callable[[int, int], None]
 ) -> Heard:
     """Harmonic NN-K-SVD, with its whitening taken out again."""
     spectra = (spectrogram(take.audio, ANALYSIS_RATE_HZ) for take in takes)

@@ -13,13 +13,9 @@ from chordwire.files.audio import find_recordings
 from chordwire.files.labels import read_labels
 from chordwire.files.midi import read_midi
 from chordwire.kernel import Floats
-from chordwire.spectrum.axis import (
-    BINS_PER_SEMITONE,
-    HOP_S,
-    LOWEST_SEMITONE,
-    SEMITONE_COUNT,
-)
-from chordwire_training.instrument.take import Notes
+from chordwire.music.rates import HOP_S
+from chordwire.spectrum.axis import BINS_PER_SEMITONE, LOWEST_SEMITONE, SEMITONE_COUNT
+from chordwire_training.instrument.clip import Notes
 
 # In order of preference.
 _ENDINGS = (".notes.csv", ".mid", ".midi")

@@ -6,23 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from chordwire.doctor.measures import is_clipped, peak_db, tuning_cents
 from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording
 from chordwire.files.decoders import CutOffError
 from chordwire.kernel import Floats
-from chordwire.output.names import note_name
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.names import note_name
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.spectrum.measures import is_clipped, peak_db, tuning_cents
 from chordwire.spectrum.resampler import Resampler
 from chordwire_training.features import spectrogram
 from chordwire_training.instrument import singles
+from chordwire_training.instrument.clip import NO_NOTES, Clip, Notes
 from chordwire_training.instrument.labels import (
     OwnTranscriptionError,
     fit_labels,
     labelled_recordings,
     read_notes_file,
 )
-from chordwire_training.instrument.take import NO_NOTES, Notes, Take
 
 # All of it is held in memory at once, and the tables have stopped changing long before.
 MOST_MINUTES = 20
@@ -44,12 +44,12 @@ def gather(
     *,
     tell: Tell,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Take]:
+) -> list[Clip]:
     """Return the takes in these files and folders, tuned to A = 440 Hz, with labels inside `span`.
 
     `tell` gets a line for each file that is left out, mended or doubtful.
     """
-    recordings, takes = labelled_recordings(paths), list[Take]()
+    recordings, takes = labelled_recordings(paths), list[Clip]()
     candidates: dict[Path, list[singles.Candidate]] = defaultdict(list)
     left_s = 60.0 * MOST_MINUTES
     for done, (path, labels) in enumerate(recordings.items(), 1):
@@ -91,7 +91,7 @@ def _notes_in(labels: Path, tell: Tell) -> Notes:
     return notes
 
 
-def _read(path: Path, longest_s: float, tell: Tell) -> Take:
+def _read(path: Path, longest_s: float, tell: Tell) -> Clip:
     recording, blocks, samples = Recording(path), list[Floats](), 0
     resampler, clipping = Resampler(recording.sample_rate), _Clipping()
     try:
@@ -113,7 +113,7 @@ def _read(path: Path, longest_s: float, tell: Tell) -> Take:
         raise ChordwireError(f"{path}: badly clipped (record it with less gain)")
     if clipping.share:
         tell(f"{path}: clipped now and then (record with less gain): used as it is")
-    return Take(str(path), audio)
+    return Clip(str(path), audio)
 
 
 class _Clipping:
@@ -133,7 +133,7 @@ class _Clipping:
         return self._flat / self._all if self._flat > 2 else 0.0
 
 
-def _in_tune(take: Take, tell: Tell) -> Take:
+def _in_tune(take: Clip, tell: Tell) -> Clip:
     middle = take.part((take.duration_s - _TUNING_S) / 2, (take.duration_s + _TUNING_S) / 2).audio
     cents = tuning_cents(middle, ANALYSIS_RATE_HZ, above_db=peak_db(middle) - _TUNING_RANGE_DB)
     if cents is None or abs(cents / 100) < singles.LEAST_RETUNING_SEMITONES:
@@ -142,7 +142,7 @@ def _in_tune(take: Take, tell: Tell) -> Take:
     return take.lowered(cents / 100)
 
 
-def _labelled(take: Take, notes: Notes, labels: Path, tell: Tell) -> Take:
+def _labelled(take: Clip, notes: Notes, labels: Path, tell: Tell) -> Clip:
     take = take._replace(notes=notes)
     # Labels between the keys already say how the take is tuned.
     if (notes[:, 2] % 1 == 0).all():
@@ -161,7 +161,7 @@ def _labelled(take: Take, notes: Notes, labels: Path, tell: Tell) -> Take:
     return take._replace(notes=notes).part(first_s, last_s)
 
 
-def _within(take: Take, span: tuple[int, int], tell: Tell) -> Take | None:
+def _within(take: Clip, span: tuple[int, int], tell: Tell) -> Clip | None:
     inside = np.abs(take.notes[:, 2] - np.clip(take.notes[:, 2], *span)) < 0.5
     if inside.all():
         return take

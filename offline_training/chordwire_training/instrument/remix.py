@@ -7,13 +7,13 @@ import numpy as np
 from numpy.random import Generator
 from scipy import signal
 
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.notes.instrument import Instrument
 from chordwire.notes.velocity import treble_lift_db, velocity_to_db
-from chordwire.presets.instrument import Instrument
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire.transcriber import Transcriber
 from chordwire_training.evaluation.hearing import CARD_RATE_HZ, LONG_BLOCK_SAMPLES, hear
 from chordwire_training.evaluation.notes import match_notes
-from chordwire_training.instrument.take import Notes, Take
+from chordwire_training.instrument.clip import Clip, Notes
 
 _PASSAGE_S = 8.0
 # A take played faster or slower teaches other keys too. A voice or a horn soon sounds like another.
@@ -29,13 +29,13 @@ _STEEPEST_TILT = 0.6
 _GAIN_SPREAD_DB = 4.0
 
 
-def _heard(take: Take, preset: Path) -> Notes:
+def _heard(take: Clip, preset: Path) -> Notes:
     transcriber = Transcriber(preset, CARD_RATE_HZ, response="careful")
     notes = hear(transcriber, take.audio, ANALYSIS_RATE_HZ, block_samples=LONG_BLOCK_SAMPLES).notes
     return np.array([note[:4] for note in notes]).reshape(-1, 4)
 
 
-def with_guessed_notes(take: Take, preset: Path) -> Take:
+def with_guessed_notes(take: Clip, preset: Path) -> Clip:
     """Label `take` with what `preset` hears in it, given time.
 
     A remix hides notes that were plain to hear, so a model learns from its own guesses (Xie et al.,
@@ -44,7 +44,7 @@ def with_guessed_notes(take: Take, preset: Path) -> Take:
     return take._replace(notes=_heard(take, preset))
 
 
-def with_levels(take: Take, preset: Instrument) -> Take:
+def with_levels(take: Clip, preset: Instrument) -> Clip:
     """Return `take` with each note's level in dB in its velocity's place, or NaN if unknown.
 
     Labelled velocities say nothing of the microphone's gain, so they are centred on what `preset`
@@ -64,7 +64,7 @@ def with_levels(take: Take, preset: Instrument) -> Take:
     return take._replace(notes=np.c_[take.notes[:, :3], levels_db])
 
 
-def remix(rng: Generator, takes: Sequence[Take], *, one_note: bool) -> Take:
+def remix(rng: Generator, takes: Sequence[Clip], *, one_note: bool) -> Clip:
     """Return a passage of takes `with_levels`. Notes that ring at its start begin at time 0."""
     reach = _ONE_NOTE_SHIFT_SEMITONES if one_note else _FARTHEST_SHIFT_SEMITONES
     shift, other_shift = rng.integers(-reach, reach + 1, 2).tolist()
@@ -76,12 +76,12 @@ def remix(rng: Generator, takes: Sequence[Take], *, one_note: bool) -> Take:
             apart_db = 20 * np.log10(mix.audio.std() / under.audio.std())
             under = _louder(under, apart_db + rng.uniform(*_UNDER_DB))
             audio = mix.audio + np.pad(under.audio, (0, len(mix.audio) - len(under.audio)))
-            mix = Take(mix.name, audio, np.vstack([mix.notes, under.notes]))
+            mix = Clip(mix.name, audio, np.vstack([mix.notes, under.notes]))
     mix = _filtered(mix, [1, rng.uniform(-_STEEPEST_TILT, _STEEPEST_TILT)], [1])
     return _louder(mix, rng.normal(0, _GAIN_SPREAD_DB))
 
 
-def _passage(rng: Generator, takes: Sequence[Take], shift: int) -> Take:
+def _passage(rng: Generator, takes: Sequence[Clip], shift: int) -> Clip:
     durations_s = np.array([take.duration_s for take in takes])
     take = takes[rng.choice(len(takes), p=durations_s / durations_s.sum())]
     length_s = min(_PASSAGE_S * 2 ** (shift / 12), take.duration_s)
@@ -93,12 +93,12 @@ def _passage(rng: Generator, takes: Sequence[Take], shift: int) -> Take:
     return take._replace(notes=notes).part(start_s, start_s + length_s).lowered(-shift)
 
 
-def _filtered(take: Take, zeros: list[float], poles: list[float]) -> Take:
+def _filtered(take: Clip, zeros: list[float], poles: list[float]) -> Clip:
     """Change the colour, and keep the level."""
     audio = signal.lfilter(zeros, poles, take.audio)
     return take._replace(audio=(audio * take.audio.std() / (audio.std() or 1)).astype(np.float32))
 
 
-def _louder(take: Take, gain_db: float) -> Take:
+def _louder(take: Clip, gain_db: float) -> Clip:
     audio = take.audio * np.float32(10 ** (gain_db / 20))
     return take._replace(audio=audio, notes=take.notes + np.array([0, 0, 0, gain_db]))

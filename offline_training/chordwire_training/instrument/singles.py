@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from chordwire.doctor.measures import LEVEL_FRAME_S, levels_db
-from chordwire.output.names import note_name, parse_note
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HIGHEST_PITCH, LOWEST_PITCH
-from chordwire_training.instrument.take import Take
+from chordwire.music.names import note_name, parse_note
+from chordwire.music.pitch import HIGHEST_PITCH, LOWEST_PITCH
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.spectrum.measures import LEVEL_FRAME_S, levels_db
+from chordwire_training.instrument.clip import Clip
 from chordwire_training.single_note import judge_note
 
 # A piano's lowest strings ring for half a minute. What there is to learn is over much sooner.
@@ -47,7 +48,7 @@ _PHRASE_GAINS_DB = (-26, -14)
 class Candidate(NamedTuple):
     """A file that holds one steady pitch, and the MIDI numbers that its name may stand for."""
 
-    take: Take
+    take: Clip
     named: list[int]
     heard: float
 
@@ -63,7 +64,7 @@ def named_pitches(stem: str) -> list[int]:
     return pitches + [number for number in numbers if LOWEST_PITCH <= number <= HIGHEST_PITCH]
 
 
-def candidate(take: Take, stem: str) -> Candidate | None:
+def candidate(take: Clip, stem: str) -> Candidate | None:
     """Return `take` as a single note if it is named as one and sounds like one."""
     named = named_pitches(stem)
     if not named or take.duration_s > _LONGEST_FILE_S:
@@ -83,10 +84,10 @@ def candidate(take: Take, stem: str) -> Candidate | None:
     before = take.part(onset_s - _LEAD_IN_S, onset_s).audio
     before = np.pad(before, (max(round(_LEAD_IN_S * ANALYSIS_RATE_HZ) - len(before), 0), 0))
     notes = np.array([[_LEAD_IN_S, _LEAD_IN_S + length_s, named[0], 0]])
-    return Candidate(Take(take.name, np.r_[before, note], notes, single=True), named, heard)
+    return Candidate(Clip(take.name, np.r_[before, note], notes, single=True), named, heard)
 
 
-def settle(candidates: Sequence[Candidate], folder: str, tell: Callable[[str], None]) -> list[Take]:
+def settle(candidates: Sequence[Candidate], folder: str, tell: Callable[[str], None]) -> list[Clip]:
     """Label and tune one folder's notes. One that is not what its name says loses its label."""
     gaps = [min((each.heard - pitch for pitch in each.named), key=abs) for each in candidates]
     # The circular mean, since an instrument 50 cents out is as near one key as the next.
@@ -109,7 +110,7 @@ def settle(candidates: Sequence[Candidate], folder: str, tell: Callable[[str], N
                 f"{take.name}: it sounds as {note_name(round(heard))}, not {note_name(pitch)}: "
                 "used without its name"
             )
-            takes.append(Take(take.name, take.audio))
+            takes.append(Clip(take.name, take.audio))
             continue
         if detuned := abs(error) > _DETUNED_SEMITONES:
             tell(f"{take.name}: detuned, {detuning(error)}: retuned for learning")
@@ -129,7 +130,7 @@ def detuning(semitones: float) -> str:
     return f"{abs(100 * semitones):.0f} cents {'sharp' if semitones > 0 else 'flat'}"
 
 
-def phrase(rng: Generator, singles: Sequence[Take], *, one_note: bool) -> Take:
+def phrase(rng: Generator, singles: Sequence[Clip], *, one_note: bool) -> Clip:
     """Play single notes at random, as a test: alone, nearly any preset would get them all."""
     audio = np.zeros(round((_PHRASE_NOTES + 2) * _PHRASE_NOTE_S[1] * ANALYSIS_RATE_HZ), np.float32)
     notes, free_s, now_s = [], dict[float, float](), _LEAD_IN_S
@@ -144,4 +145,4 @@ def phrase(rng: Generator, singles: Sequence[Take], *, one_note: bool) -> Take:
         notes.append((now_s, now_s + length_s, pitch, 0))
         free_s[pitch] = now_s + length_s
         now_s += length_s if one_note else rng.choice([0, 0.5, 1]) * length_s
-    return Take("single notes", audio, np.array(notes)).part(0, max(free_s.values()) + 0.5)
+    return Clip("single notes", audio, np.array(notes)).part(0, max(free_s.values()) + 0.5)

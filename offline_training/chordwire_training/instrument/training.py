@@ -12,18 +12,18 @@ from numpy.random import Generator
 
 from chordwire.errors import ChordwireError
 from chordwire.evidence.network import Weights
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.notes.instrument import Instrument, evidence_tables
 from chordwire.presets import store
-from chordwire.presets.instrument import Instrument, evidence_tables
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
 from chordwire.transcriber import Transcriber
 from chordwire_training.dictionary.factorising import explained_share
 from chordwire_training.evaluation.hearing import CARD_RATE_HZ, LONG_BLOCK_SAMPLES, hear
 from chordwire_training.evaluation.notes import note_match
 from chordwire_training.features import spectrogram
 from chordwire_training.instrument.atoms import FRAME_STRIDE, learn_dictionary
+from chordwire_training.instrument.clip import Clip
 from chordwire_training.instrument.remix import with_guessed_notes
 from chordwire_training.instrument.singles import phrase
-from chordwire_training.instrument.take import Take
 
 _HELD_BACK_SHARE = 0.2
 _FEWEST_TO_HOLD_WHOLE = 4
@@ -58,7 +58,7 @@ class Score(NamedTuple):
 class HeldBack(NamedTuple):
     """Sound that training does not see from `start_s` on."""
 
-    take: Take
+    take: Clip
     start_s: float = 0.0
 
 
@@ -79,7 +79,7 @@ class Trained:
 
 
 def train_instrument(
-    takes: Sequence[Take],
+    takes: Sequence[Clip],
     base: Instrument,
     *,
     seed: int = 0,
@@ -90,7 +90,7 @@ def train_instrument(
     kept, held = hold_back(rng, takes, one_note=base.settings.one_note)
 
     def adapted(
-        start: Instrument, takes: Sequence[Take], stage: str, *, guessed: bool = False
+        start: Instrument, takes: Sequence[Clip], stage: str, *, guessed: bool = False
     ) -> Instrument:
         if not (labelled := [take for take in takes if len(take.notes)]):
             return start
@@ -101,7 +101,7 @@ def train_instrument(
         weights = adapt_evidence(start, labelled, rng=rng, guessed=guessed, progress=show)
         return replace(start, weights=weights)
 
-    def learn(start: Instrument, takes: Sequence[Take], stage: str) -> tuple[Instrument, list[int]]:
+    def learn(start: Instrument, takes: Sequence[Clip], stage: str) -> tuple[Instrument, list[int]]:
         show = partial(progress, f"Learning the dictionary{stage}")
         (atoms, pitches), played = learn_dictionary(takes, base, show)
         return adapted(replace(start, atoms=atoms, atom_pitches=pitches), takes, stage), played
@@ -126,10 +126,10 @@ def train_instrument(
 
 
 def hold_back(
-    rng: Generator, takes: Sequence[Take], *, one_note: bool
-) -> tuple[list[Take], list[HeldBack]]:
+    rng: Generator, takes: Sequence[Clip], *, one_note: bool
+) -> tuple[list[Clip], list[HeldBack]]:
     """Keep back a fifth of the labelled recordings, of the plain ones and of the single notes."""
-    kept, held = list[Take](), list[HeldBack]()
+    kept, held = list[Clip](), list[HeldBack]()
     for labelled in (True, False):
         alike = [take for take in takes if not take.single and bool(len(take.notes)) == labelled]
         # The end of a piece repeats its start and flatters the new preset, so whole takes come

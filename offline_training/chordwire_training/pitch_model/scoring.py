@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from chordwire.kernel import Floats
+from chordwire.music.pitch import PITCH_COUNT
+from chordwire.notes.pitch_model import BIGRAM, PitchModel, load_pitch_model
 from chordwire.notes.prior import PitchPrior
 from chordwire.notes.submodels import HARMONY
-from chordwire.presets.pitch_model import BIGRAM, PitchModel, load_pitch_model
-from chordwire.spectrum.axis import PITCH_COUNT
 from chordwire_training.corpora.scores import Score
 from chordwire_training.pitch_model.frames import Frames, frames_of
 

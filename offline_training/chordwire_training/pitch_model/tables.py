@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from chordwire.kernel import Doubles, Floats
+from chordwire.notes.pitch_model import BIGRAM, LEAST_PROBABILITY
 from chordwire.notes.submodels import (
     BIGRAM_CELLS,
     CHORD_COUNT,
@@ -13,7 +14,6 @@ from chordwire.notes.submodels import (
     SUBMODELS,
     Scan,
 )
-from chordwire.presets.pitch_model import BIGRAM, LEAST_PROBABILITY
 from chordwire_training.interpolation import fit_linear
 from chordwire_training.pitch_model.frames import UNLABELLED, Frames
 

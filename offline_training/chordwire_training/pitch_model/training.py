@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from chordwire.errors import ChordwireError
-from chordwire.presets.pitch_model import Interpolation, PitchModel
+from chordwire.notes.pitch_model import Interpolation, PitchModel
 from chordwire_training.corpora.collection import split
 from chordwire_training.corpora.scores import Score
 from chordwire_training.pitch_model import tables

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from chordwire.kernel import Doubles, Floats, kernel
+from chordwire.music.pitch import PITCH_COUNT
+from chordwire.notes.pitch_model import BIGRAM, LARGEST_WEIGHT, Interpolation, PitchModel
 from chordwire.notes.submodels import BIGRAM_CELLS, CHORD_COUNT, HARMONY, HARMONY_ROWS, Scan
-from chordwire.presets.pitch_model import BIGRAM, LARGEST_WEIGHT, Interpolation, PitchModel
-from chordwire.spectrum.axis import PITCH_COUNT
 from chordwire_training.interpolation import fit_linear, fit_log_linear, mix_log_linear
 from chordwire_training.pitch_model.frames import UNLABELLED, Frames, Indices
 

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.random import Generator
 
 from chordwire.evidence.network import Weights
-from chordwire.presets import store
-from chordwire.presets.instrument import (
+from chordwire.notes.instrument import (
     Instrument,
     InstrumentSettings,
     evidence_tables,
     load_instrument,
 )
+from chordwire.presets import store
 from chordwire_training.evidence.examples import Batch, batches, join
 from chordwire_training.evidence.fit import Report, blank_weights, fit
 from chordwire_training.evidence.mistakes import find_mistakes

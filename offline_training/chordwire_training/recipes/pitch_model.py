@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 
 import chordwire_presets
-from chordwire.presets.pitch_model import save_pitch_model
+from chordwire.notes.pitch_model import save_pitch_model
 from chordwire_training.corpora.scores import Score, read_scores
 from chordwire_training.pitch_model.training import train_pitch_model
 

@@ -12,9 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import chordwire_presets
-from chordwire.beat.tracker import MODERATE_BPM
-from chordwire.presets import store
-from chordwire.presets.rhythm import (
+from chordwire.beat.rhythm import (
     CONTOUR_COUNT,
     CONTOUR_NOTES,
     GAP_CLASS_COUNT,
@@ -27,6 +25,8 @@ from chordwire.presets.rhythm import (
     contour_of,
     strengths_in,
 )
+from chordwire.beat.tracker import MODERATE_BPM
+from chordwire.presets import store
 from chordwire_training.corpora.sheets import LeadSheet, read_lead_sheets
 
 SEED = 0

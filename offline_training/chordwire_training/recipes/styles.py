@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import chordwire_presets
+from chordwire.chords.style import StyleSettings, make_style
 from chordwire.chords.weights import Habits
-from chordwire.presets.style import StyleSettings, make_style
 from chordwire_training.corpora.collection import split
 from chordwire_training.corpora.sheets import read_lead_sheets
 from chordwire_training.harmonization.counting import Counts, blend, count

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy import signal
 
 from chordwire.kernel import Floats
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire_training.synthesis.chance import log_uniform
 from chordwire_training.synthesis.sampler import Played
 

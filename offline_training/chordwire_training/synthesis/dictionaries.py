@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from chordwire.kernel import Floats, Ints
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, BIN_COUNT, BIN_PITCHES, pitch_to_hz
+from chordwire.music.pitch import pitch_to_hz
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.spectrum.axis import BIN_COUNT, BIN_PITCHES
 from chordwire_training.features import spectrogram
 from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre
 

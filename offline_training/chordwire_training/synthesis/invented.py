@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import signal
 
 from chordwire.kernel import Doubles, Floats, kernel
-from chordwire.spectrum.axis import pitch_to_hz
+from chordwire.music.pitch import pitch_to_hz
 from chordwire_training.synthesis.chance import log_uniform, pick
 from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Sample, Timbre, make_sample
 

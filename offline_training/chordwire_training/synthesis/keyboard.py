@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from chordwire.spectrum.axis import HIGHEST_PITCH, LOWEST_PITCH
+from chordwire.music.pitch import HIGHEST_PITCH, LOWEST_PITCH
 from chordwire_training.synthesis.chance import log_uniform, pick, wander
 from chordwire_training.synthesis.lines import Span, melody, random_chord
 from chordwire_training.synthesis.sampler import Played

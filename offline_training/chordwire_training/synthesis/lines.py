@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from chordwire.spectrum.axis import HOP_S
+from chordwire.music.rates import HOP_S
 from chordwire_training.synthesis.chance import log_uniform, pick, pick_by_share, wander
 from chordwire_training.synthesis.sampler import Played
 

@@ -5,7 +5,7 @@ from numpy.random import Generator
 from scipy import fft, signal
 
 from chordwire.kernel import Doubles, Floats
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire_training.synthesis.chance import log_uniform, pick, wander
 
 _NEPERS_IN_60_DB = 6.9

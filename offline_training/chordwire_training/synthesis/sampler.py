@@ -7,7 +7,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from chordwire.kernel import Floats, kernel
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HOP_SAMPLES, pitch_to_hz
+from chordwire.music.pitch import pitch_to_hz
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire_training.synthesis.chance import log_uniform
 from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre
 

@@ -13,7 +13,8 @@ from scipy import signal
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from chordwire.kernel import Doubles, Floats, kernel
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, CONCERT_A_HZ, CONCERT_A_PITCH, HOP_SAMPLES
+from chordwire.music.pitch import CONCERT_A_HZ, CONCERT_A_PITCH
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire_training.synthesis.chance import log_uniform, pick, pick_by_share, wander
 from chordwire_training.synthesis.lines import vibrato
 from chordwire_training.synthesis.sampler import Played

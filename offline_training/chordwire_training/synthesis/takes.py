@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from chordwire.kernel import Floats
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire_training.synthesis import fretboard, keyboard, lines, rooms, sampler, singer
 from chordwire_training.synthesis.body import add_body
 from chordwire_training.synthesis.chance import log_uniform, pick, pick_by_share

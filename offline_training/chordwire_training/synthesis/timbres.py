@@ -13,9 +13,9 @@ from scipy.ndimage import uniform_filter1d
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
+from chordwire.music.pitch import pitch_to_hz
 from chordwire.output.channels import ALL_SOUND_OFF
 from chordwire.spectrum.analyser import Analyser
-from chordwire.spectrum.axis import pitch_to_hz
 from chordwire_training.features import hops
 
 SAMPLE_RATE_HZ = 22_050

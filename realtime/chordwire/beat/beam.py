@@ -5,10 +5,7 @@ from collections import deque
 import numpy as np
 
 from chordwire.beat import search
-from chordwire.beat.search import BRANCH, GUESS, Records
-from chordwire.beat.tempo import DUE, PERIOD, STATE_SIZE, motion
-from chordwire.kernel import Floats
-from chordwire.presets.rhythm import (
+from chordwire.beat.rhythm import (
     CONTOUR_NOTES,
     GAP_CLASSES,
     LONGEST_GAP_TICKS,
@@ -16,6 +13,9 @@ from chordwire.presets.rhythm import (
     contour_of,
     load_rhythm,
 )
+from chordwire.beat.search import BRANCH, GUESS, Records
+from chordwire.beat.tempo import DUE, PERIOD, STATE_SIZE, motion
+from chordwire.kernel import Floats
 
 FAINTEST_GUESS = 1e-5  # of the best
 BRANCHES_PER_GUESS = 16

@@ -2,9 +2,9 @@
 
 import math
 
-from chordwire.beat.position import BeatPosition
 from chordwire.beat.tap import Taps
 from chordwire.beat.tracker import BeatTracker
+from chordwire.music.position import BeatPosition
 
 COMMON_TIME = 4
 # The feel follows the last ten or so notes between beats.

@@ -8,12 +8,12 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from chordwire.beat.beam import Beam
-from chordwire.beat.grid import BeatGrid, steady_grid
+from chordwire.beat.rhythm import TICKS_PER_BEAT
 from chordwire.beat.search import Records
 from chordwire.beat.tempo import PERIOD
 from chordwire.beat.tracker import FEWEST_NOTES, MODERATE_BPM, SHORTEST_GAP_S
 from chordwire.kernel import Doubles
-from chordwire.presets.rhythm import TICKS_PER_BEAT
+from chordwire.music.grid import BeatGrid, steady_grid
 
 BEAM_WIDTH = 1000
 # Guesses agree on all but their latest notes, so older ones are settled to keep memory flat.

@@ -9,9 +9,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from chordwire.beat.rhythm import GAP_CLASS_COUNT, LONGEST_GAP_TICKS, TICKS_PER_BEAT
 from chordwire.beat.tempo import DUE, PERIOD, RUBATO, STATE_SIZE
 from chordwire.kernel import Doubles, Floats, Ints, kernel
-from chordwire.presets.rhythm import GAP_CLASS_COUNT, LONGEST_GAP_TICKS, TICKS_PER_BEAT
 
 # About eight bars of a busy melody.
 REMEMBERED_GAPS = 64

@@ -8,8 +8,8 @@ import functools
 
 import numpy as np
 
+from chordwire.beat.rhythm import LONGEST_GAP_TICKS, TICKS_PER_BEAT
 from chordwire.kernel import Doubles
-from chordwire.presets.rhythm import LONGEST_GAP_TICKS, TICKS_PER_BEAT
 
 # The state, in seconds: when the last note was due, the basic length of a beat, how much longer
 # the present beat is, and how much that grows in a beat.

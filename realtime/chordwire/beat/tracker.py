@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from chordwire.beat.beam import Beam
-from chordwire.beat.position import BeatPosition
+from chordwire.beat.rhythm import TICKS_PER_BEAT
 from chordwire.beat.tempo import DUE, motion
-from chordwire.presets.rhythm import TICKS_PER_BEAT
+from chordwire.music.position import BeatPosition
 
 BEAM_WIDTH = 300
 FEWEST_NOTES = 4

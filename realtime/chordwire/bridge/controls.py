@@ -4,7 +4,7 @@ from typing import Any
 
 from chordwire.bridge.own import OwnPresets
 from chordwire.bridge.protocol import Controls
-from chordwire.chords.vocabulary import KEYS
+from chordwire.music.keys import KEYS
 
 OWN = "own"
 

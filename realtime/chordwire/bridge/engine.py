@@ -11,10 +11,10 @@ from chordwire.bridge.own import OwnPresets
 from chordwire.bridge.protocol import CHANNELS, Block, Link, State
 from chordwire.bridge.transport import HostBeat, host_beat
 from chordwire.errors import ChordwireError
-from chordwire.events import Event
 from chordwire.files.audio import mix_weights
+from chordwire.music.rates import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
+from chordwire.output.events import Event
 from chordwire.session import Session
-from chordwire.spectrum.axis import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 # Wiring does not change within a phrase, and neither should the mix.
 _MIX_MEMORY_S = 10.0

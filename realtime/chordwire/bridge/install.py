@@ -6,9 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from chordwire.config import config_path
+from chordwire.devices.config import config_path
+from chordwire.disk import written_whole
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import written_whole
 
 FORMATS = ("lv2", "clap", "vst3")
 

@@ -13,9 +13,9 @@ import platformdirs
 import pydantic
 
 from chordwire.bridge.protocol import Link
-from chordwire.config import config_path
+from chordwire.devices.config import config_path
+from chordwire.disk import written_whole
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import written_whole
 from chordwire.presets import store
 
 OwnKind = Literal["instrument", "style"]

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from chordwire.bridge.protocol import Transport
-from chordwire.settings import Meter, parse_meter
+from chordwire.music.meter import Meter, parse_meter
 
 # 2.5 ms at 120 BPM: below what a listener hears, and above the rounding of hosts' positions.
 _SLACK_BEATS = 0.005

@@ -2,7 +2,7 @@
 
 The likeliest chord is not always the one to play. An accompanist also wants the melody note in the
 chord, changes on strong beats, and adds a seventh only for a reason. Each wish adds to a chord's
-worth, in nats.
+score, in nats.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,12 @@ import numpy as np
 
 from chordwire.chords.counts import smoothed
 from chordwire.chords.filter import Forecast
-from chordwire.chords.frames import Metre, Place
+from chordwire.chords.frames import BarPlace, Place
 from chordwire.chords.states import CHORDS, FAMILIES, KIND_TONES, family
-from chordwire.chords.vocabulary import KINDS, LABELS, Chord, Key, plain_kind
 from chordwire.chords.weights import Habits
 from chordwire.kernel import Floats
+from chordwire.music.chords import KINDS, LABELS, Chord, plain_kind
+from chordwire.music.keys import Key
 
 PLAYABLE = LABELS[: 12 * len(KINDS)]  # root * len(KINDS) + kind
 
@@ -29,7 +30,7 @@ CHANGE_COST = {
 }
 # The ends of the change-rate dial scale that cost up and down by this much.
 CHANGE_RANGE = 12.0
-# At the ends of their dials: the worth of one more tone, and of a major third over a minor one.
+# At the ends of their dials: the score of one more tone, and of a major third over a minor one.
 RICHNESS_NATS = 1.2
 BRIGHTNESS_NATS = 2.0
 # A ninth adds less colour than a seventh. Otherwise the richest setting plays only thirteenths.
@@ -108,36 +109,36 @@ class Chooser:
         kinds = np.roll(self._kinds[int(key.minor)], key.tonic, axis=1)
         return np.asarray(np.einsum("fr,frk->rk", forecast.chords.reshape(-1, 12) + _TINY, kinds))
 
-    def worth(self, forecast: Forecast, taste: Taste) -> Floats:
-        """Return the worth of each of `PLAYABLE`, before the cost of changing."""
+    def score(self, forecast: Forecast, taste: Taste) -> Floats:
+        """Return the score of each of `PLAYABLE`, before the cost of changing."""
         habits = self._habits
         # Brightness tilts the odds, so it moves to the key's own minor chords before foreign ones.
         odds = self.odds(forecast) * np.exp(BRIGHTNESS_NATS * (taste.brightness - 0.5) * _BRIGHT)
         roots = odds.sum(axis=1, keepdims=True)
         with np.errstate(divide="ignore"):
-            worth = np.log(roots) + habits.convention * np.log(odds / roots)
+            score = np.log(roots) + habits.convention * np.log(odds / roots)
         triads = odds @ _SAME_TRIAD
-        worth += habits.caution * np.log(triads / triads.max(axis=1, keepdims=True) + _TINY)
+        score += habits.caution * np.log(triads / triads.max(axis=1, keepdims=True) + _TINY)
         key = forecast.key
         variety = habits.variety * (forecast.key_probability > SETTLED_KEY_PROBABILITY)
-        worth += variety * np.roll(self._rarity[int(key.minor)], key.tonic, axis=0)
-        worth += habits.fit * (_TONES @ forecast.melody)
-        worth -= habits.clash * (_CLASHES @ forecast.melody)
-        worth += RICHNESS_NATS * (2 * taste.richness - 1) * _COLOUR
-        worth -= habits.plainness * _EXTRA_TONES
+        score += variety * np.roll(self._rarity[int(key.minor)], key.tonic, axis=0)
+        score += habits.fit * (_TONES @ forecast.melody)
+        score -= habits.clash * (_CLASHES @ forecast.melody)
+        score += RICHNESS_NATS * (2 * taste.richness - 1) * _COLOUR
+        score -= habits.plainness * _EXTRA_TONES
         if taste.richness == 0:
-            worth[:, ~_IS_TRIAD] = -np.inf
-        return np.asarray(worth.ravel(), np.float32)
+            score[:, ~_IS_TRIAD] = -np.inf
+        return np.asarray(score.ravel(), np.float32)
 
-    def change_cost(self, metre: Metre, taste: Taste) -> float:
+    def change_cost(self, metre: BarPlace, taste: Taste) -> float:
         """Return what a change of chord costs on this beat."""
         cost = sum(odds * CHANGE_COST[place] for place, odds in metre.places)
         return float(self._habits.steadiness * cost * CHANGE_RANGE ** (1 - 2 * taste.change_rate))
 
-    def choose(self, forecast: Forecast, metre: Metre, sounding: Chord, taste: Taste) -> Chord:
+    def choose(self, forecast: Forecast, metre: BarPlace, sounding: Chord, taste: Taste) -> Chord:
         """Return the chord for a beat, which may be the `sounding` one."""
-        worth = self.worth(forecast, taste)
+        score = self.score(forecast, taste)
         if sounding.root is not None:
             index = sounding.root * len(KINDS) + KINDS.index(sounding.kind)
-            worth[index] += self.change_cost(metre, taste)
-        return PLAYABLE[int(worth.argmax())]
+            score[index] += self.change_cost(metre, taste)
+        return PLAYABLE[int(score.argmax())]

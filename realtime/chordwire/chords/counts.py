@@ -8,8 +8,8 @@ import numpy as np
 from chordwire.chords.frames import Place
 from chordwire.chords.states import CHORDS, FAMILIES
 from chordwire.chords.submodels import SUBMODELS
-from chordwire.chords.vocabulary import KINDS
 from chordwire.kernel import Floats
+from chordwire.music.chords import KINDS
 
 # Enough to keep an unseen event possible, and too little to outweigh one song.
 BACKOFF_BEATS = 8.0

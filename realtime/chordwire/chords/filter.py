@@ -10,13 +10,14 @@ from chordwire.chords.frames import Frame, Place
 from chordwire.chords.memory import SongMemory, pitch_classes
 from chordwire.chords.model import ChordModel
 from chordwire.chords.states import SHAPE, degree_chord, from_c, likeliest_key
-from chordwire.chords.vocabulary import Chord, Key
 from chordwire.kernel import Floats
+from chordwire.music.chords import Chord
+from chordwire.music.keys import Key
 
 Timing = Literal["follow", "ahead"]
 
-# Later melody than this hardly changes what hindsight makes of a beat.
-HINDSIGHT_BEATS = 6
+# Later melody than this hardly changes the posterior of a beat.
+SMOOTHING_LAG_BEATS = 6
 # A remembered chord is weighed against the present belief raised to this power.
 SECOND_OPINION = 0.3
 _ALL_BUT_NEVER = np.float32(1e-6)
@@ -53,7 +54,7 @@ class ChordFilter:
         self.model, self.key = model, key
         self.memory = SongMemory()
         self._belief = model.prior
-        self._recent: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=HINDSIGHT_BEATS)
+        self._recent: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=SMOOTHING_LAG_BEATS)
 
     def _predict(self, chord_moves: Floats) -> Floats:
         return self.model.forward(self._belief, chord_moves) * allowed_keys(self.key)
@@ -64,11 +65,11 @@ class ChordFilter:
         belief = self._predict(moves) * evidence
         self._belief = belief / belief.sum()
         self._recent.appendleft((self._belief, evidence, moves))
-        hindsight, future = [], np.ones(SHAPE, np.float32)
+        posteriors, future = [], np.ones(SHAPE, np.float32)
         for belief, evidence, moves in self._recent:
-            hindsight.append(belief * future)
+            posteriors.append(belief * future)
             future = self.model.backward(future * evidence, moves)
-        self.memory.store(frame, np.array(hindsight))
+        self.memory.store(frame, np.array(posteriors))
 
     def pause(self) -> None:
         """Allow that what comes after a silence may be another song, in another key."""

@@ -4,14 +4,13 @@ import math
 from typing import NamedTuple
 
 from chordwire.beat.clock import BeatClock
-from chordwire.beat.position import BeatPosition
 from chordwire.chords.choice import Taste
 from chordwire.chords.filter import ChordFilter, Forecast, Timing
 from chordwire.chords.frames import (
     ON_BEAT_BEATS,
     RECENT_NOTES,
+    BarPlace,
     Frame,
-    Metre,
     Place,
     Sections,
     cut_frame,
@@ -19,9 +18,11 @@ from chordwire.chords.frames import (
 )
 from chordwire.chords.melody import Melody, is_onset
 from chordwire.chords.memory import pitch_classes
-from chordwire.chords.vocabulary import NO_CHORD, Chord, Key
-from chordwire.events import Event
-from chordwire.presets.style import Style
+from chordwire.chords.style import Style
+from chordwire.music.chords import NO_CHORD, Chord
+from chordwire.music.keys import Key
+from chordwire.music.position import BeatPosition
+from chordwire.output.events import Event
 
 # How long after a beat its note is waited for, beyond the time that notes take to be reported.
 # A voice is looser than a keyboard, so it is given that time again.
@@ -55,13 +56,13 @@ SHORTEST_CHORD_S = 0.4
 FREE_NOTE_BEATS = 2
 # Adding that note to the chord as a seventh is the cheap way out, so the dial is turned down.
 FREE_RICHNESS = 0.7
-_FREE_METRE = Metre(((Place.MIDDLE, 1.0),), 4)
+_FREE_METRE = BarPlace(((Place.MIDDLE, 1.0),), 4)
 
 
 class _Beat(NamedTuple):
     start_s: float
     length_s: float
-    metre: Metre
+    metre: BarPlace
 
 
 class Decision(NamedTuple):
@@ -224,13 +225,13 @@ class Follower:
         notes = self.melody.in_tune(self._tuning_semitones)
         return cut_frame(notes, beat.start_s, beat.start_s + beat.length_s, beat.metre)
 
-    def _metre(self, start_s: float) -> Metre:
+    def _metre(self, start_s: float) -> BarPlace:
         readings = self.clock.readings(start_s)
         beats_per_bar = readings[0].beats_per_bar
         if not self.clock.tracking:
             beat = round(readings[0].beat)
             place = place_of(beat % beats_per_bar, beats_per_bar)
-            return Metre(
+            return BarPlace(
                 ((place, 1.0),), beats_per_bar, self._sections.bars_in(beat / beats_per_bar)
             )
         odds = dict.fromkeys(Place, 0.0)
@@ -242,7 +243,7 @@ class Follower:
         doubt = max(0.0, 1 - sum(odds.values()))
         for place in _ANY_PLACE:
             odds[place] += doubt / len(_ANY_PLACE)
-        return Metre(tuple((place, p) for place, p in odds.items() if p), beats_per_bar)
+        return BarPlace(tuple((place, p) for place, p in odds.items() if p), beats_per_bar)
 
     def _decide(self, now_s: float) -> None:
         assert self._beat
@@ -251,14 +252,14 @@ class Follower:
         if (frame.before or self.timing == "follow") and self._can_play(now_s, frame.metre):
             self._choose(now_s, self.filter.forecast(frame, self.timing), frame.metre, self.taste)
 
-    def _choose(self, now_s: float, forecast: Forecast, metre: Metre, taste: Taste) -> None:
+    def _choose(self, now_s: float, forecast: Forecast, metre: BarPlace, taste: Taste) -> None:
         chord = self.chooser.choose(forecast, metre, self.coming.chord, taste)
         if chord != self.coming.chord:
             self._changed_s = now_s
         lowest = min(note.pitch for note in list(self.melody.notes)[-VOICED_UNDER_NOTES:])
         self.coming = Decision(chord, forecast.key, lowest)
 
-    def _can_play(self, now_s: float, metre: Metre) -> bool:
+    def _can_play(self, now_s: float, metre: BarPlace) -> bool:
         """Whether the chords have started, or enough has been heard to join in."""
         if self.coming.chord != NO_CHORD:
             return True

@@ -57,7 +57,7 @@ class Tone(NamedTuple):
     step: int | None  # semitones from the note before
 
 
-class Metre(NamedTuple):
+class BarPlace(NamedTuple):
     """Where a beat lies. A tracked beat has several likely places, and no known bar."""
 
     places: tuple[tuple[Place, float], ...]  # each with its probability
@@ -68,7 +68,7 @@ class Metre(NamedTuple):
 class Frame(NamedTuple):
     """One beat of melody. Only a whole take tells what comes `after` it, and its `goal`."""
 
-    metre: Metre
+    metre: BarPlace
     before: Tone | None  # the last note struck before this beat, whether or not it still sounds
     tones: tuple[Tone, ...]  # the notes struck in this beat
     after: Tone | None = None  # the first note struck after this beat
@@ -91,7 +91,7 @@ class Frame(NamedTuple):
         return (self.before, *self.tones) if self.before and self.before.share else self.tones
 
 
-def cut_frame(notes: Sequence[Note], start: float, end: float, metre: Metre) -> Frame:
+def cut_frame(notes: Sequence[Note], start: float, end: float, metre: BarPlace) -> Frame:
     """Return the beat from `start` to `end`, given the latest notes in the same unit of time."""
     length, following = end - start, 1.0
     tones: list[Tone] = []
@@ -149,7 +149,7 @@ def cut_take(
             if onset < start + ON_BEAT_BEATS * length:
                 bars_in = sections.bars_in(place)
             heard += 1
-        metre = Metre(((place_of(number, beats_per_bar), 1.0),), beats_per_bar, bars_in)
+        metre = BarPlace(((place_of(number, beats_per_bar), 1.0),), beats_per_bar, bars_in)
         frame = cut_frame(notes[max(0, heard - RECENT_NOTES) : heard], start, end, metre)
         goal = max(goal, heard - len(frame.tones))
         while goal < len(notes) and gaps[goal] < CLOSING_BEATS * length:

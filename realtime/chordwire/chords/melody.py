@@ -6,7 +6,7 @@ from collections import deque
 
 from chordwire.chords.frames import Note
 from chordwire.chords.tuning import Tuning
-from chordwire.events import Event
+from chordwire.output.events import Event
 
 # Notes that start this close together are one chord, whose top note is the melody.
 TOGETHER_S = 0.04

@@ -1,8 +1,8 @@
 """Memory of the song so far.
 
-When a passage comes back, hindsight has already heard how it goes on, so the chords that it gave
-the passage last time predict it now. This is a cache model (Kuhn and De Mori, 1990) in which each
-earlier beat counts by how closely the melody that led to it matches the melody just heard.
+When a passage comes back, its smoothed chords from last time, which knew how it goes on, predict
+it now. This is a cache model (Kuhn and De Mori, 1990) in which each earlier beat counts by how
+closely the melody that led to it matches the melody just heard.
 """
 
 import numpy as np
@@ -49,7 +49,7 @@ def _likeness(earlier: Floats, now: Floats) -> Floats:
 
 
 class SongMemory:
-    """The melody of the latest beats and hindsight's chords for them, newest first."""
+    """The melody of the latest beats and their smoothed chords, newest first."""
 
     def __init__(self) -> None:
         self._stored = 0
@@ -68,16 +68,16 @@ class SongMemory:
         """The `profile` of each remembered beat."""
         return self._melodies[self._window, 0]
 
-    def store(self, frame: Frame, hindsight: Floats) -> None:
+    def store(self, frame: Frame, posteriors: Floats) -> None:
         """Add a finished beat, with revised beliefs for it and the few before it, newest first."""
         melody = profile(frame)
         likeness = _likeness(self.profiles, melody)
         self._matches *= FADES
         self._matches[:, : len(likeness)] += likeness
         self._stored += 1
-        slots = (np.arange(len(hindsight)) - self._stored) % BEATS
+        slots = (np.arange(len(posteriors)) - self._stored) % BEATS
         # Chords are kept for each key apart, since the key is often learnt only later.
-        within_key = from_c(hindsight) / (hindsight.sum(axis=3, keepdims=True) + _TINY)
+        within_key = from_c(posteriors) / (posteriors.sum(axis=3, keepdims=True) + _TINY)
         for copy in (slots, slots + BEATS):
             self._melodies[copy[0]] = melody, _on_beat(frame)
             self._chords[copy] = within_key.reshape(len(copy), 24, -1)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from chordwire.chords import counts as tables
-from chordwire.chords.frames import Frame, Metre
+from chordwire.chords.frames import BarPlace, Frame
 from chordwire.chords.submodels import SUBMODELS, Heard
 from chordwire.chords.weights import Weights
 from chordwire.kernel import Floats
@@ -95,7 +95,7 @@ class ChordModel:
         evidence: Floats = np.exp(np.maximum(logs - logs.max(), -STRONGEST_BEAT_NATS))
         return evidence
 
-    def chord_moves(self, metre: Metre) -> Floats:
+    def chord_moves(self, metre: BarPlace) -> Floats:
         """Return P(chord | mode, chord before) on entering a beat."""
         (place, _), *rivals = metre.places
         if not rivals:

@@ -1,4 +1,4 @@
-"""Harmonizes a whole take with the model that runs live, now with hindsight throughout."""
+"""Harmonizes a whole take with the model that runs live, by forward-backward."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from chordwire.beat.grid import BeatGrid
 from chordwire.beat.offline import track_take
 from chordwire.chords.choice import PLAYABLE, Chooser, Taste
 from chordwire.chords.counts import normalised
@@ -17,14 +16,16 @@ from chordwire.chords.melody import Melody, is_onset
 from chordwire.chords.memory import profile
 from chordwire.chords.model import ChordModel
 from chordwire.chords.states import SHAPE, from_c, likeliest_key
+from chordwire.chords.style import Style, load_style
 from chordwire.chords.tuning import retuned
-from chordwire.chords.vocabulary import Chord, ChordSpan, Key, parse_key
-from chordwire.events import Event
 from chordwire.kernel import Floats
-from chordwire.presets.style import Style, load_style
+from chordwire.music.chords import Chord, ChordSpan
+from chordwire.music.grid import BeatGrid
+from chordwire.music.keys import Key, parse_key
+from chordwire.output.events import Event
 
 
-def hindsight(model: ChordModel, frames: Sequence[Frame], key: Key | None = None) -> Floats:
+def forward_backward(model: ChordModel, frames: Sequence[Frame], key: Key | None = None) -> Floats:
     """Return the belief for each beat, given the whole melody (the forward-backward algorithm)."""
     beliefs = np.empty((len(frames), *SHAPE), np.float32)
     evidence = [model.evidence(frame, "take") * allowed_keys(key) for frame in frames]
@@ -42,7 +43,7 @@ def hindsight(model: ChordModel, frames: Sequence[Frame], key: Key | None = None
 def reviewed(model: ChordModel, frames: Sequence[Frame], key: Key | None = None) -> list[Forecast]:
     """Return what is known of each beat once the whole take has been heard."""
     forecasts = []
-    for frame, belief in zip(frames, hindsight(model, frames, key), strict=True):
+    for frame, belief in zip(frames, forward_backward(model, frames, key), strict=True):
         belief **= model.weights.bigram.take
         chords = normalised(from_c(belief).sum(axis=(0, 1)))
         forecasts.append(Forecast(chords, profile(frame), likeliest_key(belief)))
@@ -52,14 +53,14 @@ def reviewed(model: ChordModel, frames: Sequence[Frame], key: Key | None = None)
 def decode(
     chooser: Chooser, frames: Sequence[Frame], forecasts: Sequence[Forecast], taste: Taste
 ) -> list[Chord]:
-    """Return the chord of each beat: the sequence of most worth, by the Viterbi algorithm."""
+    """Return the chord of each beat: the sequence of most score, by the Viterbi algorithm."""
     best = np.zeros(len(PLAYABLE), np.float32)
     trail = []
     for frame, forecast in zip(frames, forecasts, strict=True):
         leader = int(best.argmax())
         changing = best[leader] - chooser.change_cost(frame.metre, taste)
         trail.append((leader, best >= changing))
-        best = np.maximum(best, changing) - changing + chooser.worth(forecast, taste)
+        best = np.maximum(best, changing) - changing + chooser.score(forecast, taste)
     index, chords = int(best.argmax()), []
     for leader, stayed in reversed(trail):
         chords.append(PLAYABLE[index])

@@ -10,8 +10,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.chords.vocabulary import KINDS, Chord, Key
 from chordwire.kernel import Floats
+from chordwire.music.chords import KINDS, Chord
+from chordwire.music.keys import Key
 
 FAMILIES = ("major", "minor", "dominant", "diminished")
 MAJOR, MINOR, DOMINANT, DIMINISHED = range(len(FAMILIES))

@@ -28,8 +28,8 @@ def demo(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Accompany a built-in singer, and leave a MIDI file, a chord chart and a WAV file."""
-    from chordwire.demo import RATE_HZ, perform
-    from chordwire.files.mixdown import write_wav
+    from chordwire.offline.demo import RATE_HZ, perform
+    from chordwire.offline.mixdown import write_wav
 
     say(
         "Accompanying a synthesised singer. The first run compiles the engine, which takes a while."

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from chordwire.cli import options
 from chordwire.cli.console import printable, say, stdout
-from chordwire.config import Config
+from chordwire.devices.config import Config
 
 if TYPE_CHECKING:
     from chordwire.doctor.diagnoses import Finding

@@ -11,8 +11,8 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import complain, printable, progress_bar, say, show_table, warn
+from chordwire.disk import check_writable
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import check_writable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -123,7 +123,7 @@ def _score_presets(
     jobs: int | None,
 ) -> tuple["Report", int]:
     """Also return how many labelled recordings could not be read."""
-    from chordwire.presets.instrument import load_instrument
+    from chordwire.notes.instrument import load_instrument
     from chordwire_training.evaluation import plots
     from chordwire_training.evaluation.presets import Trial, scores_of, try_presets
     from chordwire_training.evaluation.report import Report

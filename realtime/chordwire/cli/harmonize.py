@@ -8,8 +8,8 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import printable, progress_bar, say
+from chordwire.disk import refuse_existing
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import refuse_existing
 from chordwire.settings import DEFAULT_STYLE
 
 _SUFFIXES = (".mid", ".midi", ".txt", ".wav")
@@ -51,11 +51,11 @@ def harmonize(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find chords for a whole melody, and write MIDI, a chord chart or a mix."""
-    from chordwire.chords.vocabulary import parse_key
-    from chordwire.files.arrangement import arrange
-    from chordwire.files.timeline import find_timeline
-    from chordwire.files.tune import LONGEST_TUNE_S, read_tune
-    from chordwire.presets.style import load_style
+    from chordwire.chords.style import load_style
+    from chordwire.music.keys import parse_key
+    from chordwire.offline.arrangement import arrange
+    from chordwire.offline.timeline import find_timeline
+    from chordwire.offline.tune import LONGEST_TUNE_S, read_tune
     from chordwire.voicing.accompanist import Accompanist
 
     # Every option is checked before the recording is listened to.

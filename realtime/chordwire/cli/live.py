@@ -8,7 +8,7 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import printable, say, stderr, warn
-from chordwire.config import Config, config_path, load_config, save_config
+from chordwire.devices.config import Config, config_path, load_config, save_config
 from chordwire.errors import ChordwireError
 from chordwire.settings import Settings
 
@@ -115,13 +115,13 @@ def live(
     _check_tempo(settings, in_use, send_clock)
     _recall(given, in_use)
 
-    from chordwire.live.rig import Rig
-    from chordwire.live.run import Plan, Voice, run_live
+    from chordwire.live.backend import Backend
+    from chordwire.live.run import Console, Plan, run_live
     from chordwire.live.take import takes_folder
 
-    def remember(rig: Rig) -> None:
+    def remember(backend: Backend) -> None:
         if save:
-            _tell(f"Saved the devices and ports in {save_config(rig.by_name(choices))}")
+            _tell(f"Saved the devices and ports in {save_config(backend.by_name(choices))}")
 
     plan = Plan(
         takes=takes.expanduser() if takes else takes_folder(),
@@ -131,7 +131,7 @@ def live(
         screen=screen and _on_a_terminal(),
         buffer_s=buffer / 1000 if buffer else None,
     )
-    run_live(settings, in_use, plan, Voice(say, _tell, warn), on_ready=remember)
+    run_live(settings, in_use, plan, Console(say, _tell, warn), on_ready=remember)
 
 
 def _check_tempo(settings: Settings, choices: Config, send_clock: bool) -> None:

@@ -6,7 +6,7 @@ import typer
 
 from chordwire.cli.console import say, show_table
 from chordwire.errors import ChordwireError
-from chordwire.output.names import note_name
+from chordwire.music.names import note_name
 
 
 def presets(
@@ -37,10 +37,10 @@ def _list() -> None:
 
 
 def _show(name: str) -> None:
-    from chordwire.presets.instrument import load_instrument
-    from chordwire.presets.pitch_model import load_pitch_model
+    from chordwire.chords.style import load_style
+    from chordwire.notes.instrument import load_instrument
+    from chordwire.notes.pitch_model import load_pitch_model
     from chordwire.presets.store import as_yaml, kind_of, load, locate
-    from chordwire.presets.style import load_style
 
     kind, checked = kind_of(name), {}
     if kind == "instrument":

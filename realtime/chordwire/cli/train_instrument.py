@@ -10,13 +10,13 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import progress_bar, say, show_table, stderr, warn
+from chordwire.disk import check_writable
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import check_writable
-from chordwire.output.names import note_name
+from chordwire.music.names import note_name
 
 if TYPE_CHECKING:
-    from chordwire.presets.instrument import Instrument
-    from chordwire_training.instrument.take import Take
+    from chordwire.notes.instrument import Instrument
+    from chordwire_training.instrument.clip import Clip
     from chordwire_training.instrument.training import Trained
 
 _PATHS = (
@@ -47,7 +47,7 @@ def train_instrument(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Teach a preset the sound of your own instrument."""
-    from chordwire.presets.instrument import load_instrument
+    from chordwire.notes.instrument import load_instrument
     from chordwire.presets.store import check_destination
     from chordwire_training.instrument import training
 
@@ -75,7 +75,7 @@ def train_instrument(
 
 def _record(base: str, output: Path, device: str | None, channel: int | None) -> Path:
     """Record into a new folder beside the preset, so that earlier takes are never replaced."""
-    from chordwire_training.listen import record_player
+    from chordwire.cli.listen import record_player
 
     endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
     folders = (output.with_name(f"{output.stem}-takes{ending}") for ending in endings)
@@ -84,7 +84,7 @@ def _record(base: str, output: Path, device: str | None, channel: int | None) ->
     return folder
 
 
-def _train(paths: Sequence[Path], base: "Instrument", seed: int) -> tuple[list["Take"], "Trained"]:
+def _train(paths: Sequence[Path], base: "Instrument", seed: int) -> tuple[list["Clip"], "Trained"]:
     from threadpoolctl import threadpool_limits
 
     from chordwire_training.instrument import material, training
@@ -109,7 +109,7 @@ def _train(paths: Sequence[Path], base: "Instrument", seed: int) -> tuple[list["
         return takes, training.train_instrument(takes, base, seed=seed, progress=show)
 
 
-def _inventory(takes: Sequence["Take"]) -> str:
+def _inventory(takes: Sequence["Clip"]) -> str:
     recordings = [take for take in takes if not take.single]
     amounts = {
         "single notes": len(takes) - len(recordings),

@@ -7,7 +7,7 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import progress_bar, say, show_table, warn
-from chordwire.files.atomic import check_writable
+from chordwire.disk import check_writable
 
 
 def train_pitch_model(
@@ -27,8 +27,8 @@ def train_pitch_model(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn from scores which notes tend to sound together and in turn."""
+    from chordwire.notes.pitch_model import load_pitch_model, save_pitch_model
     from chordwire.notes.submodels import parse_submodels
-    from chordwire.presets.pitch_model import load_pitch_model, save_pitch_model
     from chordwire.presets.store import check_destination
     from chordwire_training.corpora.scores import read_scores
     from chordwire_training.pitch_model import training

@@ -7,8 +7,8 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import progress_bar, say, show_table, warn
+from chordwire.disk import check_writable
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import check_writable
 
 if TYPE_CHECKING:
     from chordwire_training.harmonization.training import Trained
@@ -36,8 +36,8 @@ def train_style(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn a chord style from lead sheets."""
+    from chordwire.chords.style import load_style
     from chordwire.presets import store
-    from chordwire.presets.style import load_style
     from chordwire_training.corpora.sheets import read_lead_sheets
     from chordwire_training.harmonization import training
     from chordwire_training.harmonization.songs import songs_of

@@ -13,14 +13,14 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import complain, printable, progress_bar, say, warn
+from chordwire.disk import check_writable, written_whole
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import check_writable, written_whole
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from chordwire.files.batch import Job
-    from chordwire.files.transcription import Transcription
+    from chordwire.offline.batch import Job
+    from chordwire.offline.transcription import Transcription
 
 _MIDI_SUFFIXES = (".mid", ".midi")
 _LATEST_DOWNBEAT_S = 24 * 3600
@@ -112,14 +112,14 @@ def transcribe(
 def _transcribe(path: Path, **how: Any) -> "Transcription":
     from threadpoolctl import threadpool_limits
 
-    from chordwire.files.transcription import transcribe_recording
+    from chordwire.offline.transcription import transcribe_recording
 
     with threadpool_limits(1):  # the cores are shared out by file
         return transcribe_recording(path, **how)
 
 
 def _plan(recordings: list[Path], output: str | None) -> list["Job"]:
-    from chordwire.files.batch import Job, plan
+    from chordwire.offline.batch import Job, plan
 
     if output is None:
         return plan(recordings, None, ".mid")
@@ -143,7 +143,7 @@ def _cores() -> int:
 def _run(
     work: Callable[..., "Transcription"], jobs: list["Job"], processes: int, bar: "Progress"
 ) -> Generator[tuple["Job", "Transcription | ChordwireError"], None, None]:
-    from chordwire.files.batch import in_parallel
+    from chordwire.offline.batch import in_parallel
 
     task = bar.add_task(f"{len(jobs)} recordings", total=len(jobs))
     if min(processes, len(jobs)) > 1:

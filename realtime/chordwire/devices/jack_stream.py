@@ -16,8 +16,8 @@ from chordwire.devices.midi import MidiInput, MidiOutput, is_virtual, parse_mess
 from chordwire.devices.names import choose_name, closest_names, listed
 from chordwire.devices.stream import RING_FRAMES, AudioStream, DeviceLostError, SoundLoop
 from chordwire.errors import ChordwireError
-from chordwire.events import Event
 from chordwire.kernel import Floats
+from chordwire.output.events import Event
 
 # The least time that the worker gets for a hop. Rounded up to whole periods, it is the MIDI delay.
 _WORK_S = 0.004

@@ -5,8 +5,8 @@ from typing import Self
 
 import mido
 
-from chordwire.events import Event
 from chordwire.output.channels import SUSTAIN_PEDAL
+from chordwire.output.events import Event
 
 # The name of our client and of our own output, as a DAW lists them.
 PORT_NAME = "Chordwire"

@@ -19,7 +19,7 @@ from chordwire.devices.midi import (
 from chordwire.devices.names import choose_name, listed, stable_name
 from chordwire.devices.stream import DeviceLostError
 from chordwire.errors import ChordwireError
-from chordwire.events import Event
+from chordwire.output.events import Event
 
 # rtmidi drops what does not fit. This holds a 10 s stall of clock, bends and pressure.
 _INPUT_QUEUE_MESSAGES = 8192

@@ -12,7 +12,7 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ
 
 # How long a worker should sleep after an empty `read`; it is the jitter that polling adds.
 POLL_S = 0.0005

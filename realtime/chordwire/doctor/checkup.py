@@ -7,22 +7,22 @@ from collections.abc import Callable, Iterator
 
 import mido
 
-from chordwire.config import Config, config_path, load_config
 from chordwire.devices.audio import find_audio_device
+from chordwire.devices.config import Config, config_path, load_config
 from chordwire.devices.jack_server import JackConnection
+from chordwire.devices.microphone import Microphone
 from chordwire.devices.midi import PORT_NAME, MidiOutput
 from chordwire.devices.midi_system import MidiSystem
 from chordwire.devices.stream import POLL_S
+from chordwire.disk import check_writable
 from chordwire.doctor.diagnoses import Finding, diagnose_device, diagnose_engine, diagnose_sound
-from chordwire.doctor.measures import Audio
-from chordwire.doctor.microphone import Microphone
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import check_writable
 from chordwire.live.compiling import when_compiling
 from chordwire.live.process import stop_requests
 from chordwire.live.take import takes_folder
-from chordwire.output.names import note_name
-from chordwire.presets.instrument import load_instrument
+from chordwire.music.names import note_name
+from chordwire.notes.instrument import load_instrument
+from chordwire.spectrum.measures import Audio
 from chordwire.transcriber import Transcriber
 
 # Tells 50 Hz hum from the note G1, which lies 1 Hz below it.

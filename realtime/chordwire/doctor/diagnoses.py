@@ -5,9 +5,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from chordwire.doctor.measures import Audio, is_clipped, levels_db, mains_hum, peak_db, tuning_cents
-from chordwire.live.meters import silence_cure
-from chordwire.spectrum.axis import CONCERT_A_HZ
+from chordwire.live.levels import silence_cure
+from chordwire.music.pitch import CONCERT_A_HZ
+from chordwire.spectrum.measures import (
+    Audio,
+    is_clipped,
+    levels_db,
+    mains_hum,
+    peak_db,
+    tuning_cents,
+)
 
 # Playing is at least this much louder than the room, whose own level wanders by a few dB.
 PLAYING_RISE_DB = 10.0

@@ -5,7 +5,7 @@ import numpy as np
 from chordwire.evidence.network import ONSET, SOUNDING
 from chordwire.evidence.scene import BAND_RISES, RANGE_DB, RISE, RISE_RANGE_DB, SALIENCE
 from chordwire.kernel import Floats, Ints, kernel
-from chordwire.spectrum.axis import PITCH_COUNT
+from chordwire.music.pitch import PITCH_COUNT
 
 # These halve the model's cost, and leave the note scores within 0.01 of looking at every key.
 # A key stays in view while it is in doubt, or while a key within a bend's reach is likely.

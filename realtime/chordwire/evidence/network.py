@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from chordwire.evidence.taps import TAP_COUNT, TAPS
 from chordwire.kernel import Floats, Ints, kernel
-from chordwire.spectrum.axis import PITCH_COUNT
+from chordwire.music.pitch import PITCH_COUNT
 
 # Columns of the evidence. ONSET: log-odds that a note began within the preset's onset window.
 # SOUNDING: log-odds that it sounds. AGE: time since that onset, as a share of the window.

@@ -7,8 +7,10 @@ does not matter. `evidence.taps` says which values each pitch looks at.
 import numpy as np
 
 from chordwire.kernel import Floats, kernel
+from chordwire.music.pitch import PITCH_COUNT
+from chordwire.music.rates import HOP_S
 from chordwire.spectrum.analyser import LONG, MIDDLE, SHORT, SPECTRUM_COUNT
-from chordwire.spectrum.axis import BIN_COUNT, HOP_S, PITCH_COUNT
+from chordwire.spectrum.axis import BIN_COUNT
 
 # Places in the scene: the levels of all spectra and of the saliences, then their rises, then
 # values that belong to no pitch.

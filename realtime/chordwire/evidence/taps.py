@@ -12,14 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chordwire.evidence.scene import NOTHING, OVERALL, RISE, SALIENCE
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
 from chordwire.spectrum.analyser import LONG, MIDDLE, NOVEL, SHORT
-from chordwire.spectrum.axis import (
-    BIN_COUNT,
-    BINS_PER_SEMITONE,
-    LOWEST_PITCH,
-    LOWEST_SEMITONE,
-    PITCH_COUNT,
-)
+from chordwire.spectrum.axis import BIN_COUNT, BINS_PER_SEMITONE, LOWEST_SEMITONE
 
 
 def _around(ratios: Iterable[float], bins: Iterable[int] = (0,)) -> list[int]:

@@ -1,1 +1,1 @@
-"""Reading recordings, MIDI and labels, and writing results whole."""
+"""File formats: audio, MIDI, labels and charts. No engine runs here."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chordwire.errors import ChordwireError
 from chordwire.files.decoders import CutOffError, open_decoder
-from chordwire.spectrum.axis import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
+from chordwire.music.rates import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 _SUFFIXES = (
     *(".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".rf64", ".w64", ".wav", ".wave"),

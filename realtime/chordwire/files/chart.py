@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from chordwire.beat.grid import BeatGrid
-from chordwire.chords.vocabulary import NO_CHORD, ChordSpan, Key
-from chordwire.settings import Meter
+from chordwire.music.chords import NO_CHORD, ChordSpan
+from chordwire.music.grid import BeatGrid
+from chordwire.music.keys import Key
+from chordwire.music.meter import Meter
 
 BARS_PER_LINE = 4
 SAME_CHORD = "."

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from chordwire.disk import MEGABYTE, read_bytes, written_whole
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import written_whole
-from chordwire.files.reading import MEGABYTE, read_bytes
-from chordwire.output.names import HIGHEST_NOTE, parse_note
+from chordwire.music.names import HIGHEST_NOTE, parse_note
 
 COLUMNS = ("onset", "offset", "pitch", "velocity")
 # About 150,000 notes, or five hours of busy piano.

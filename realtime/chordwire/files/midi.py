@@ -6,14 +6,13 @@ from pathlib import Path
 
 import mido
 
+from chordwire.disk import MEGABYTE, read_bytes, written_whole
 from chordwire.errors import ChordwireError
-from chordwire.events import BASS_CHANNEL, CHORD_CHANNEL, Event
 from chordwire.files import midi_parser
-from chordwire.files.atomic import written_whole
 from chordwire.files.midi_keys import Keys, MidiNote, Moment
 from chordwire.files.midi_writer import DEFAULT_BPM, MidiWriter, Tempo, steady_tempo
-from chordwire.files.reading import MEGABYTE, read_bytes
-from chordwire.settings import Meter
+from chordwire.music.meter import Meter
+from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, Event
 
 MIDI_SUFFIXES = frozenset((".mid", ".midi", ".kar", ".smf"))
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from chordwire.files.midi_parser import CONTROL_CHANGE, NOTE_ON, SYSEX, Message
+from chordwire.music.names import HIGHEST_NOTE
 from chordwire.output import channels
-from chordwire.output.names import HIGHEST_NOTE
 
 _COARSE_TUNING = (0, 2)  # a registered parameter
 _IN_TUNE = 64

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import mido
 from mido.midifiles.meta import encode_variable_int, meta_charset
 
-from chordwire.events import NOTE_CHANNEL, Event
-from chordwire.settings import Meter
+from chordwire.music.meter import Meter
+from chordwire.output.events import NOTE_CHANNEL, Event
 
 DEFAULT_BPM = 120.0  # what a file without a tempo means
 # Half a millisecond at the default tempo, and the resolution of most DAWs.

@@ -9,8 +9,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from chordwire.files.atomic import written_whole
-from chordwire.output.names import MIDDLE_C, note_name
+from chordwire.disk import written_whole
+from chordwire.music.names import MIDDLE_C, note_name
 
 _BLACK_KEYS = (1, 3, 6, 8, 10)
 # A sixteenth note stays a few pixels wide for about five minutes.

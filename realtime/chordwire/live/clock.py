@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import mido
 
-from chordwire.beat.position import BeatPosition
-from chordwire.events import Event
+from chordwire.music.position import BeatPosition
+from chordwire.output.events import Event
 
 TICKS_PER_QUARTER = 24
 _TICKS_PER_SIXTEENTH = 6

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable
 from typing import Self
 
-from chordwire.chords.vocabulary import Chord, Key, note_with_octave
-from chordwire.events import Event
-from chordwire.live.scribe import Scribe
-from chordwire.screen.link import Command, ScreenLink, Snapshot
+from chordwire.live.link import Command, ScreenLink, Snapshot
+from chordwire.live.writer import Writer
+from chordwire.music.chords import Chord
+from chordwire.music.keys import Key, note_with_octave
+from chordwire.output.events import Event
 
 _STDOUT = 1
 # Long enough to read while playing.
@@ -22,7 +23,7 @@ class Display:
 
     def __init__(self, screen: ScreenLink | None, warn: Callable[[str], object]) -> None:
         self._screen, self._warn = screen, warn
-        self._scribe = Scribe(patience_s=_LAST_LINES_WAIT_S)
+        self._writer = Writer(patience_s=_LAST_LINES_WAIT_S)
         self._notice, self._notice_s, self._fault = "", 0.0, ""
         self._reader_gone = False
         self.key: Key | None = None  # in which the lines spell notes and chords alike
@@ -68,7 +69,7 @@ class Display:
                 self._warn(text)
 
         if not self._live_screen:
-            self._scribe.ask(print_it)
+            self._writer.ask(print_it)
 
     def _line(self, text: str) -> None:
         def print_it() -> None:
@@ -78,11 +79,11 @@ class Display:
             except OSError:
                 self._reader_gone = True
 
-        self._scribe.ask(print_it)
+        self._writer.ask(print_it)
 
     def __enter__(self) -> Self:
-        self._scribe.__enter__()
+        self._writer.__enter__()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._scribe.__exit__()
+        self._writer.__exit__()

@@ -3,9 +3,10 @@
 import contextlib
 from typing import TYPE_CHECKING
 
-from chordwire.events import Event
 from chordwire.live.clock import TICKS_PER_QUARTER, ClockFollower, HostBeat
-from chordwire.settings import Meter, Settings, parse_meter
+from chordwire.music.meter import Meter, parse_meter
+from chordwire.output.events import Event
+from chordwire.settings import Settings
 
 if TYPE_CHECKING:
     from chordwire.devices.jack_stream import Transport

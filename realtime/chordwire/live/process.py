@@ -20,7 +20,7 @@ _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
 _CONSOLE_CLOSING = 2
 # Windows ends a process 5 s after its console closes.
 _CLOSING_WAIT_S = 4.5
-# The longest that the scribe thread can keep the GIL from the worker; Python's default is 5 ms.
+# The longest that the writer thread can keep the GIL from the worker; Python's default is 5 ms.
 _SWITCH_INTERVAL_S = 0.0005
 # Above every ordinary program, and below the audio threads that feed us.
 _REAL_TIME_RANK = 1

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from chordwire.config import Config
+from chordwire.devices.config import Config
+from chordwire.live.backend import Backend, open_backend
 from chordwire.live.compiling import when_compiling
 from chordwire.live.display import Display
-from chordwire.live.meters import Meters
+from chordwire.live.levels import InputLevels
+from chordwire.live.link import ScreenLink
+from chordwire.live.loop import LiveLoop
 from chordwire.live.panel import Panel
-from chordwire.live.performance import Performance
 from chordwire.live.process import priority, stop_requests, undisturbed
-from chordwire.live.rig import Rig, open_rig
 from chordwire.live.take import Take
-from chordwire.screen.link import ScreenLink
 from chordwire.session import Session
 from chordwire.settings import Settings
 
@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     buffer_s: float | None = None
 
 
-class Voice(NamedTuple):
+class Console(NamedTuple):
     """How to speak to the player: results, the run's progress, and what is amiss."""
 
     say: Callable[[str], object]
@@ -44,70 +44,70 @@ def run_live(
     settings: Settings,
     choices: Config,
     plan: Plan,
-    voice: Voice,
+    console: Console,
     *,
-    on_ready: Callable[[Rig], object],
+    on_ready: Callable[[Backend], object],
 ) -> None:
     """Play until stopped. `on_ready` is called once the devices and settings have proved good."""
     needs_speakers = settings.sound or settings.click or settings.count_in > 0
     with contextlib.ExitStack() as stack:
-        with when_compiling(lambda: voice.tell(_COMPILING)):
-            rig = open_rig(
+        with when_compiling(lambda: console.tell(_COMPILING)):
+            backend = open_backend(
                 choices,
                 sound=needs_speakers,
                 sound_required=plan.sound_required,
                 buffer_s=plan.buffer_s,
             )
-            stack.enter_context(rig)
-            session = Session(rig.sample_rate, **dict(settings))
-        meters = Meters(microphone=rig.midi_in is None)
-        panel = Panel(session, rig, meters)
+            stack.enter_context(backend)
+            session = Session(backend.sample_rate, **dict(settings))
+        levels = InputLevels(microphone=backend.midi_in is None)
+        panel = Panel(session, backend, levels)
         # Nothing slow may follow: what is played between opening and starting goes unheard.
-        stream = rig.open_stream()
-        on_ready(rig)
+        stream = backend.open_stream()
+        on_ready(backend)
         # From here on a signal must not skip the note-offs or the last save.
         with stop_requests() as stop:
-            take = Take(plan.takes, settings, rig.sample_rate, record=plan.record)
-            _introduce(rig, take, voice)
+            take = Take(plan.takes, settings, backend.sample_rate, record=plan.record)
+            _introduce(backend, take, console)
             try:
                 with contextlib.ExitStack() as running:
                     screen = running.enter_context(ScreenLink()) if plan.screen else None
-                    display = Display(screen, voice.warn)
-                    performance = Performance(
-                        session, rig, take, display, panel, meters, send_clock=plan.send_clock
+                    display = Display(screen, console.warn)
+                    loop = LiveLoop(
+                        session, backend, take, display, panel, levels, send_clock=plan.send_clock
                     )
                     # The take is saved before the devices close, since a driver can hang there.
                     for context in (stack.pop_all(), undisturbed(), display, take):
                         running.enter_context(context)
-                    if screen and rig.notices:  # The screen hides what was just printed.
-                        display.notify(0.0, " ".join(rig.notices))
+                    if screen and backend.notices:  # The screen hides what was just printed.
+                        display.notify(0.0, " ".join(backend.notices))
                     # PortAudio's thread can spin on PulseAudio's, which it would then starve.
                     with priority(real_time=False):
                         stream.start()
-                    performance.run(stream, lambda: stop.made)
+                    loop.run(stream, lambda: stop.made)
             finally:
                 # The terminal may be what has gone, or the pipe, at which Rich exits with 1.
                 with contextlib.suppress(OSError, SystemExit):
-                    _sum_up(take, meters, voice)
+                    _sum_up(take, levels, console)
 
 
-def _introduce(rig: Rig, take: Take, voice: Voice) -> None:
-    for notice in rig.notices:
-        voice.warn(notice)
-    sending = f", sending MIDI to {rig.midi_out.name!r}" if rig.midi_out else ""
-    keys = f" and {rig.midi_in.name!r}" if rig.midi_in else ""
-    voice.tell(f"Listening to {rig.input_name!r}{keys}{sending}. Ctrl-C stops.")
-    voice.tell(f"The take is kept in {take.path}")
+def _introduce(backend: Backend, take: Take, console: Console) -> None:
+    for notice in backend.notices:
+        console.warn(notice)
+    sending = f", sending MIDI to {backend.midi_out.name!r}" if backend.midi_out else ""
+    keys = f" and {backend.midi_in.name!r}" if backend.midi_in else ""
+    console.tell(f"Listening to {backend.input_name!r}{keys}{sending}. Ctrl-C stops.")
+    console.tell(f"The take is kept in {take.path}")
 
 
-def _sum_up(take: Take, meters: Meters, voice: Voice) -> None:
+def _sum_up(take: Take, levels: InputLevels, console: Console) -> None:
     if not take.path.exists() and not take.fault:
         return
-    delay = f"Delay {meters.delay_s * 1000:.0f} ms, load" if meters.delay_s else "Load"
-    voice.tell(f"{delay} {meters.load:.0%}, dropouts {meters.dropouts}.")
+    delay = f"Delay {levels.delay_s * 1000:.0f} ms, load" if levels.delay_s else "Load"
+    console.tell(f"{delay} {levels.load:.0%}, dropouts {levels.dropouts}.")
     for fault in filter(None, (take.fault, take.audio_fault)):
-        voice.warn(fault)
+        console.warn(fault)
     if not take.fault:
-        voice.say(f"Saved {take.path}")
+        console.say(f"Saved {take.path}")
     if take.audio_path and take.audio_path.exists():
-        voice.say(f"Saved {take.audio_path}")
+        console.say(f"Saved {take.audio_path}")

@@ -11,15 +11,16 @@ from typing import Self
 import numpy as np
 import platformdirs
 
-from chordwire.beat.position import BeatPosition
+from chordwire.disk import written_whole
 from chordwire.errors import ChordwireError
-from chordwire.events import Event
-from chordwire.files.atomic import written_whole
 from chordwire.files.midi_writer import Tempo
 from chordwire.kernel import Floats
-from chordwire.live.scribe import Scribe
 from chordwire.live.take_file import TakeFile
-from chordwire.settings import Meter, Settings
+from chordwire.live.writer import Writer
+from chordwire.music.meter import Meter
+from chordwire.music.position import BeatPosition
+from chordwire.output.events import Event
+from chordwire.settings import Settings
 
 # With a slow disk on top, this keeps the loss under 5 s.
 SAVE_EVERY_S = 2.0
@@ -39,7 +40,7 @@ def takes_folder() -> Path:
 
 
 class Take:
-    """The worker thread hands over events and sound; a scribe writes them.
+    """The worker thread hands over events and sound; a writer writes them.
 
     A disk that fails does not stop the music: `fault` says so, and each save tries again.
     """
@@ -52,7 +53,7 @@ class Take:
         self._downbeats: list[Tempo] = []
         self._place_in_bar = math.inf
         self._saved_s = self._now_s = 0.0
-        self._scribe = Scribe(patience_s=_LAST_SAVE_WAIT_S)
+        self._writer = Writer(patience_s=_LAST_SAVE_WAIT_S)
         self._closing = contextlib.ExitStack()
         self._wav: wave.Wave_write | None = None
         self.fault = ""
@@ -85,9 +86,9 @@ class Take:
     def _save(self) -> None:
         events, downbeats, blocks, now_s = self._events, self._downbeats, self._blocks, self._now_s
         self._events, self._downbeats, self._blocks, self._saved_s = [], [], [], now_s
-        self._scribe.ask(lambda: self._write_midi(events, downbeats, now_s))
+        self._writer.ask(lambda: self._write_midi(events, downbeats, now_s))
         if blocks and not self.audio_fault:
-            self._scribe.ask(lambda: self._write_audio(blocks))
+            self._writer.ask(lambda: self._write_audio(blocks))
 
     def _write_midi(self, events: list[Event], downbeats: list[Tempo], now_s: float) -> None:
         self._file.add(events)
@@ -118,13 +119,13 @@ class Take:
             self.audio_fault = f"The recording has stopped: {error.strerror}."
 
     def __enter__(self) -> Self:
-        self._scribe.__enter__()
+        self._writer.__enter__()
         self._save()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._save()
-        self._scribe.__exit__()
+        self._writer.__exit__()
         with contextlib.suppress(OSError):
             self._closing.close()
             if not self._now_s:  # The audio never started.

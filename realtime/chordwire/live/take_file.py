@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from chordwire.events import Event
 from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
 from chordwire.output.channels import Channels
+from chordwire.output.events import Event
 from chordwire.output.settle import FINAL_AFTER_S, Settler
 from chordwire.settings import Settings
 

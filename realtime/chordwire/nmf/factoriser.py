@@ -9,7 +9,8 @@ for audio signal modelling", 2008).
 import numpy as np
 
 from chordwire.kernel import Floats, Ints, kernel
-from chordwire.spectrum.axis import BIN_COUNT, LOWEST_PITCH, PITCH_COUNT
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
+from chordwire.spectrum.axis import BIN_COUNT
 
 # Only the newest frame is read, so the work goes into updates rather than into a longer window.
 _WINDOW_FRAMES = 2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chordwire.kernel import Floats, kernel
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ
 
 # Against the recent peak: sound that is fully there, and sound that is gone.
 _PRESENT_SHARE = np.float32(0.5)

@@ -12,9 +12,10 @@ import numpy as np
 
 from chordwire.evidence.network import AGE, DETUNE, LEVEL, LEVEL_UNIT_DB, NEVER, ONSET, SOUNDING
 from chordwire.kernel import Doubles, Flags, Floats, kernel
+from chordwire.music.pitch import PITCH_COUNT
+from chordwire.music.rates import HOP_S
+from chordwire.notes.instrument import InstrumentSettings
 from chordwire.notes.prior import PitchPrior
-from chordwire.presets.instrument import InstrumentSettings
-from chordwire.spectrum.axis import HOP_S, PITCH_COUNT
 
 # From the least to the most sensitive, the odds that a start needs change by e to this power.
 _SENSITIVITY_LOG_ODDS = 4.0

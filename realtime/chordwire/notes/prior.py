@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chordwire.kernel import Flags, Floats, Ints, kernel
+from chordwire.music.pitch import PITCH_COUNT
+from chordwire.notes.pitch_model import BIGRAM, LEAST_PROBABILITY, PitchModel, load_pitch_model
 from chordwire.notes.submodels import (
     AFTER_SILENCE,
     BIGRAM_CELLS,
@@ -21,8 +23,6 @@ from chordwire.notes.submodels import (
     Duration,
     Scan,
 )
-from chordwire.presets.pitch_model import BIGRAM, LEAST_PROBABILITY, PitchModel, load_pitch_model
-from chordwire.spectrum.axis import PITCH_COUNT
 
 # Evidence this far against a pitch is final, which saves a logarithm for most pitches.
 SILENT_LOG_RATIO = -8.0

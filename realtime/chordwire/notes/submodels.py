@@ -14,7 +14,7 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Ints
-from chordwire.spectrum.axis import LOWEST_PITCH, PITCH_COUNT
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
 
 # Two octaves is past any voice's leap. One more stands for a frame before that was silent.
 FARTHEST_SEMITONES = 24

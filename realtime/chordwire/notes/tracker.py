@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 
 import mido
 
-from chordwire.events import BEND_RANGE_SEMITONES, Event
 from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import DETUNE, LEVEL, LEVEL_UNIT_DB
 from chordwire.kernel import Floats
+from chordwire.music.pitch import LOWEST_PITCH, hz_to_pitch, pitch_to_hz
+from chordwire.music.rates import HOP_S
+from chordwire.notes.instrument import InstrumentSettings
 from chordwire.notes.tuner import Tuner
 from chordwire.notes.velocity import db_to_velocity, treble_lift_db
-from chordwire.presets.instrument import InstrumentSettings
-from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, hz_to_pitch, pitch_to_hz
+from chordwire.output.events import BEND_RANGE_SEMITONES, Event
 
 _FULL_BEND_STEPS = 8192
 # A bend stays at rest within these distances of the note. The first estimate is the roughest.

@@ -3,11 +3,7 @@
 import math
 
 from chordwire.errors import ChordwireError
-from chordwire.spectrum.axis import CONCERT_A_HZ
-
-# From a tone below concert pitch (French baroque) to a tone above (Venetian organs).
-LOWEST_TUNING_HZ = 390.0
-HIGHEST_TUNING_HZ = 494.0
+from chordwire.music.pitch import CONCERT_A_HZ, HIGHEST_TUNING_HZ, LOWEST_TUNING_HZ
 
 # In seconds of playing: quick at first, then slow enough to ignore a bend or one sour note.
 _FIRST_TIME_CONSTANT_S = 1.0

@@ -1,6 +1,6 @@
 """Between a note's RMS level, against full scale, and its MIDI velocity."""
 
-from chordwire.output.names import MIDDLE_C
+from chordwire.music.names import MIDDLE_C
 
 # A note at this level is as loud as a microphone can take without clipping.
 _LOUDEST_NOTE_DB = -8.0

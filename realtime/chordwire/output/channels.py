@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import mido
 
-from chordwire.events import BEND_RANGE_SEMITONES
+from chordwire.output.events import BEND_RANGE_SEMITONES
 from chordwire.settings import Settings
 
 DATA_ENTRY = 6

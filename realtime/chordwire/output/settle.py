@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import mido
 
-from chordwire.events import BEND_RANGE_SEMITONES, Event
+from chordwire.music.names import HIGHEST_NOTE
 from chordwire.output.channels import DATA_ENTRY, PARAMETER_LOW, PITCH_BEND_RANGE, bend_message
-from chordwire.output.names import HIGHEST_NOTE
+from chordwire.output.events import BEND_RANGE_SEMITONES, Event
 
 # Far beyond the engine's latency, so that no event still to come is dated this far back.
 FINAL_AFTER_S = 1.0

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import mido
 
-from chordwire.events import BEND_RANGE_SEMITONES, CHORD_CHANNEL, NOTE_CHANNEL, Event
+from chordwire.music.names import HIGHEST_NOTE
+from chordwire.music.scale import CHROMATIC, parse_scale
 from chordwire.output.channels import ALL_NOTES_OFF, WHEEL_STEPS, Channels, bend_message
-from chordwire.output.names import HIGHEST_NOTE
-from chordwire.output.scale import CHROMATIC, parse_scale
+from chordwire.output.events import BEND_RANGE_SEMITONES, CHORD_CHANNEL, NOTE_CHANNEL, Event
 from chordwire.settings import Settings
 
 OUTPUT_SETTINGS = ("scale", "transpose", "mute", "mpe", "bend_range", "channels")

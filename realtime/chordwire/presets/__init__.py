@@ -1,1 +1,1 @@
-"""Preset files: finding, reading, checking and writing them."""
+"""Finding, reading and writing presets. Each stage checks its own kind."""

@@ -13,8 +13,8 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from chordwire.disk import KILOBYTE, MEGABYTE, read_bytes
 from chordwire.errors import ChordwireError
-from chordwire.files.reading import KILOBYTE, MEGABYTE, read_bytes
 
 # Each is at least ten times what a factory preset needs.
 LARGEST_YAML_BYTES = 100 * KILOBYTE

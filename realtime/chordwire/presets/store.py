@@ -16,8 +16,8 @@ import yaml
 from numpy.typing import NDArray
 
 import chordwire_presets
+from chordwire.disk import written_whole
 from chordwire.errors import ChordwireError
-from chordwire.files.atomic import written_whole
 from chordwire.presets.faults import describe_faults
 from chordwire.presets.parsing import read_fields, read_tables
 

@@ -15,8 +15,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from chordwire.live.link import Command, Frame
 from chordwire.screen import panels
-from chordwire.screen.link import Command, Frame
 from chordwire.screen.palette import BACKGROUND, PLAIN, Row
 from chordwire.screen.roll import Roll
 from chordwire.screen.view import View

@@ -7,7 +7,7 @@ from itertools import groupby
 from rich.segment import Segment
 from rich.style import Style
 
-from chordwire.output.names import MIDDLE_C
+from chordwire.music.names import MIDDLE_C
 from chordwire.screen.palette import BACKGROUND, BLUE, CYAN, PLAIN, WHITE, Row
 from chordwire.screen.view import View
 

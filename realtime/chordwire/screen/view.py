@@ -6,9 +6,10 @@ Its clock is the engine's, so the same frames always give the same picture.
 import math
 from collections import deque
 
-from chordwire.chords.vocabulary import Key, note_with_octave, parse_harte, parse_key
-from chordwire.screen.link import Frame, Snapshot, Stroke
-from chordwire.spectrum.axis import CONCERT_A_HZ
+from chordwire.live.link import Frame, Snapshot, Stroke
+from chordwire.music.chords import parse_harte
+from chordwire.music.keys import Key, note_with_octave, parse_key
+from chordwire.music.pitch import CONCERT_A_HZ
 
 FLOOR_DB = -60.0
 

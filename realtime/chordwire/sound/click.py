@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from chordwire.beat.position import BeatPosition
 from chordwire.kernel import Floats
+from chordwire.music.position import BeatPosition
 
 # A woodblock: above a singer's range, and too short to be taken for a note.
 DOWNBEAT_HZ = 2100.0

@@ -9,8 +9,8 @@ import rocket_fft
 import scipy.linalg
 
 from chordwire.kernel import Floats, Ints, kernel
+from chordwire.music.rates import HOP_SAMPLES
 from chordwire.sound.echo_path import PARTITIONS, TINY, Complexes, EchoPath, late_window
-from chordwire.spectrum.axis import HOP_SAMPLES
 
 # 32 ms, and the bins below 4 kHz.
 WINDOW_SAMPLES = 512

@@ -10,7 +10,7 @@ import rocket_fft
 from numpy.typing import NDArray
 
 from chordwire.kernel import Floats, Ints, kernel
-from chordwire.spectrum.axis import HOP_SAMPLES
+from chordwire.music.rates import HOP_SAMPLES
 
 Complexes = NDArray[np.complex64]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.events import Event
 from chordwire.kernel import Floats, kernel
-from chordwire.spectrum.axis import CONCERT_A_HZ, CONCERT_A_PITCH
+from chordwire.music.pitch import CONCERT_A_HZ, CONCERT_A_PITCH
+from chordwire.output.events import Event
 
 # Five notes sounding, five dying away, and room for a melody and a fast pattern.
 MOST_NOTES = 24

@@ -10,7 +10,8 @@ import rocket_fft
 from numpy.typing import NDArray
 
 from chordwire.kernel import Floats, kernel
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, BIN_COUNT, BIN_HZ, BINS_PER_SEMITONE
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.spectrum.axis import BIN_COUNT, BIN_HZ, BINS_PER_SEMITONE
 
 # Rows of `Analyser.power`. NOVEL is the part of the middle window that steady partials do not
 # predict (Bello et al., "On the use of phase and energy for musical onset detection", 2004).

@@ -11,7 +11,7 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats, kernel
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, HIGHEST_RATE_HZ, HOP_SAMPLES, LOWEST_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HIGHEST_RATE_HZ, HOP_SAMPLES, LOWEST_RATE_HZ
 
 # Eight zero crossings a side delay the sound by half a millisecond. With this window, what folds
 # back below 6 kHz is about 70 dB down.

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 
 import mido
 
-from chordwire.beat.position import BeatPosition
-from chordwire.chords.vocabulary import Chord
 from chordwire.errors import ChordwireError
-from chordwire.events import BASS_CHANNEL, CHORD_CHANNEL, Event
+from chordwire.music.chords import Chord
+from chordwire.music.position import BeatPosition
+from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, Event
 from chordwire.voicing.leading import Voicing, voice
 from chordwire.voicing.patterns import (
     BASS_PARTS,

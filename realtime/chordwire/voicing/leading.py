@@ -4,7 +4,7 @@ import functools
 import itertools
 from typing import NamedTuple
 
-from chordwire.chords.vocabulary import Chord
+from chordwire.music.chords import Chord
 
 # The upper voices stay between C3, below which chords turn to mud, and C5.
 LOWEST_VOICE = 48

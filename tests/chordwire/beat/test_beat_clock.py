@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chordwire.beat.clock import BeatClock
-from chordwire.beat.grid import BeatGrid, steady_grid
+from chordwire.music.grid import BeatGrid, steady_grid
 
 
 def test_a_given_tempo_starts_on_a_downbeat_whatever_is_sung():

@@ -4,7 +4,7 @@ import pytest
 
 from chordwire.bridge.install import plugin_folder
 from chordwire.cli.main import main
-from chordwire.config import config_path
+from chordwire.devices.config import config_path
 
 
 @pytest.fixture

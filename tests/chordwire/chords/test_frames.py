@@ -2,11 +2,11 @@ import math
 
 import pytest
 
-from chordwire.chords.frames import Metre, Note, Place, cut_frame, cut_take
+from chordwire.chords.frames import BarPlace, Note, Place, cut_frame, cut_take
 from chordwire.chords.submodels import SUBMODELS, Heard
 from support.rhythms import GRACE, LANG_SYNE
 
-DOWNBEAT = Metre(((Place.DOWNBEAT, 1.0),), 4, 0.0)
+DOWNBEAT = BarPlace(((Place.DOWNBEAT, 1.0),), 4, 0.0)
 
 
 def frames_of(melody, beats_per_bar):

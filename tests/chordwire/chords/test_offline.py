@@ -3,12 +3,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from chordwire.beat.grid import steady_grid
 from chordwire.chords.frames import Place
 from chordwire.chords.offline import harmonize_take
 from chordwire.chords.states import SHAPE
-from chordwire.chords.vocabulary import Key
-from chordwire.presets.style import load_style
+from chordwire.chords.style import load_style
+from chordwire.music.grid import steady_grid
+from chordwire.music.keys import Key
 from support.rhythms import GRACE, events_of, tune
 from support.singers import ARPEGGIOS, BEAT_S, BPM, TWINKLE, in_time
 

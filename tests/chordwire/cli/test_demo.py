@@ -5,9 +5,9 @@ import mido
 import numpy as np
 import soundfile
 
-from chordwire import demo
 from chordwire.devices import audio
 from chordwire.files.midi import read_midi
+from chordwire.offline import demo
 
 
 def test_the_demo_accompanies_its_singer_with_no_sound_system(command, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import soundfile
 from chordwire import Event
 from chordwire.files.midi import read_midi, write_midi
 from chordwire.files.midi_writer import Tempo
-from chordwire.settings import Meter
+from chordwire.music.meter import Meter
 from support.rhythms import GRACE, LANG_SYNE, WEASEL, events_of, perform
 from support.sounds import mix, sing
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from chordwire import Transcriber
-from chordwire.presets.instrument import load_instrument
-from chordwire_training import listen
+from chordwire.cli import listen
+from chordwire.notes.instrument import load_instrument
 from chordwire_training.evidence import adapt
 from chordwire_training.instrument import training
 from support.performances import RATE, TUNE, duet, melody, play, save, save_note

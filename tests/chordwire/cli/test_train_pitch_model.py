@@ -1,7 +1,7 @@
 import pytest
 
 from chordwire.cli.main import main
-from chordwire.presets.pitch_model import load_pitch_model
+from chordwire.notes.pitch_model import load_pitch_model
 from support.scores import midi, study
 
 

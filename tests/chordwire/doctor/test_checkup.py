@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from chordwire import config
 from chordwire.cli.main import main
-from chordwire.doctor import checkup, microphone
+from chordwire.devices import config, microphone
+from chordwire.doctor import checkup
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.sounds import line, mix, pink_noise, sing
 from support.standins import Machine

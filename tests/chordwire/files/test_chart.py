@@ -1,7 +1,8 @@
-from chordwire.beat.grid import steady_grid
-from chordwire.chords.vocabulary import ChordSpan, parse_harte, parse_key
 from chordwire.files.chart import chart, heading
-from chordwire.settings import Meter
+from chordwire.music.chords import ChordSpan, parse_harte
+from chordwire.music.grid import steady_grid
+from chordwire.music.keys import parse_key
+from chordwire.music.meter import Meter
 
 GRID = steady_grid(60, 3, 90)
 

@@ -10,7 +10,7 @@ from chordwire import ChordwireError, Event
 from chordwire.files import midi_parser
 from chordwire.files.midi import read_midi, write_midi
 from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
-from chordwire.settings import Meter
+from chordwire.music.meter import Meter
 from support.recordings import mutants
 from support.synth import off, on
 

@@ -2,8 +2,8 @@ import mido
 import numpy as np
 import pytest
 
-from chordwire.beat.position import BeatPosition
 from chordwire.live.clock import ClockFollower, ClockSender
+from chordwire.music.position import BeatPosition
 from support.host_clock import HostSong
 
 TICK = mido.Message("clock")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from chordwire import Event, Session
-from chordwire.events import BASS_CHANNEL
 from chordwire.live.host import Host
+from chordwire.output.events import BASS_CHANNEL
 from support.host_clock import HostSong
 
 RATE = 8000

@@ -9,7 +9,7 @@ import pytest
 
 from chordwire import Transcriber
 from chordwire.files.midi import read_midi
-from chordwire.spectrum.axis import HOP_S
+from chordwire.music.rates import HOP_S
 from support.host_clock import HostSong
 from support.jack_command import START_S, Stage, live_command
 from support.jack_server import RATE, JackServer, MidiSender, left_hanging, note_ons, wait_until

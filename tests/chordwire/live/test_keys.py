@@ -3,7 +3,7 @@
 import mido
 import pytest
 
-from chordwire.screen.link import Command
+from chordwire.live.link import Command
 from support.jack_server import left_hanging, note_ons
 from support.standins import Machine, plucked
 

@@ -9,14 +9,15 @@ from hypothesis import settings as limits
 from hypothesis import strategies as st
 
 from chordwire import ChordwireError, Event
-from chordwire.beat.position import BeatPosition
 from chordwire.files.midi import read_midi, write_midi
 from chordwire.files.midi_writer import Tempo
 from chordwire.live.take import Take
 from chordwire.live.take_file import TakeFile
+from chordwire.music.meter import Meter
+from chordwire.music.position import BeatPosition
 from chordwire.output.settle import Settler, settle
 from chordwire.output.stage import OutputStage
-from chordwire.settings import Meter, Settings
+from chordwire.settings import Settings
 from support.host_clock import HostSong
 from support.jack_server import wait_until
 

@@ -1,7 +1,8 @@
 import numpy as np
 
+from chordwire.music.pitch import LOWEST_PITCH
+from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.nmf import factoriser
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, LOWEST_PITCH
 from chordwire_training.features import saliences
 from chordwire_training.synthesis.dictionaries import generic
 from support.sounds import mix, pink_noise, pluck

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from chordwire.music.rates import ANALYSIS_RATE_HZ as RATE
+from chordwire.music.rates import HOP_SAMPLES
 from chordwire.notes.dropouts import Dropouts
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ as RATE
-from chordwire.spectrum.axis import HOP_SAMPLES
 from support.sounds import sing
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
+from chordwire.notes.pitch_model import BIGRAM, PitchModel
 from chordwire.notes.prior import PitchPrior
 from chordwire.notes.submodels import TABLE_ROWS
-from chordwire.presets.pitch_model import BIGRAM, PitchModel
-from chordwire.spectrum.axis import LOWEST_PITCH, PITCH_COUNT
 
 
 def certain(*pitches):

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from chordwire.live.link import Frame, Snapshot, Stroke
 from chordwire.screen import app
 from chordwire.screen.lettering import large
-from chordwire.screen.link import Frame, Snapshot, Stroke
 
 SINGING = Snapshot(
     time_s=10.0,

@@ -1,10 +1,11 @@
 import pytest
 from rich.cells import cell_len
 
-from chordwire.chords.vocabulary import KEYS, LABELS
+from chordwire.live.link import Frame, Snapshot, Stroke
+from chordwire.music.chords import LABELS
+from chordwire.music.keys import KEYS
 from chordwire.screen import panels
 from chordwire.screen.lettering import large
-from chordwire.screen.link import Frame, Snapshot, Stroke
 from chordwire.screen.palette import WHITE
 from chordwire.screen.roll import COLUMN_S, Roll
 from chordwire.screen.view import View

@@ -4,7 +4,7 @@ import pytest
 import scipy.signal
 
 from chordwire import Event, Session
-from chordwire.beat.position import BeatPosition
+from chordwire.music.position import BeatPosition
 from chordwire.sound.click import Click
 from chordwire.sound.keyboard import Keyboard
 from support.sounds import line, sing

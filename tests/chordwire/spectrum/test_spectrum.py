@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from chordwire import ChordwireError
+from chordwire.music.pitch import hz_to_pitch
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire.spectrum.analyser import LONG, MIDDLE, NOVEL, Analyser
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, BIN_PITCHES, HOP_SAMPLES, hz_to_pitch
+from chordwire.spectrum.axis import BIN_PITCHES
 from chordwire.spectrum.resampler import Resampler
 from support.sounds import hertz, pluck
 

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire import ChordwireError, Harmonizer
-from chordwire.beat.position import BeatPosition
-from chordwire.chords.vocabulary import NO_CHORD, parse_harte
-from chordwire.events import BASS_CHANNEL, CHORD_CHANNEL
+from chordwire.music.chords import NO_CHORD, parse_harte
+from chordwire.music.position import BeatPosition
+from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL
 from chordwire.voicing.accompanist import Accompanist
 from chordwire.voicing.patterns import DEFAULT_PATTERNS
 from support.rhythms import as_it_unfolds

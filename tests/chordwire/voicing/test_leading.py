@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import pytest
 
-from chordwire.chords.vocabulary import LABELS, NO_CHORD, parse_harte
+from chordwire.music.chords import LABELS, NO_CHORD, parse_harte
 from chordwire.voicing.leading import voice
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from chordwire.chords.vocabulary import KINDS, Chord, plain_kind
+from chordwire.music.chords import KINDS, Chord, plain_kind
 from chordwire_training.corpora.symbols import name_played_chord, parse_symbol
 
 SPELLINGS = {

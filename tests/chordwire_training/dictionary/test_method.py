@@ -10,9 +10,9 @@ from chordwire_training.dictionary import learning
 from chordwire_training.dictionary.coding import code_molecules
 from chordwire_training.dictionary.factorising import explained_share, factorise
 from chordwire_training.dictionary.harmonics import comb, dominant_pitches
-from chordwire_training.dictionary.reading import read_notes
 from chordwire_training.evaluation.notes import frame_match, note_match
 from chordwire_training.features import spectrogram
+from chordwire_training.papers.coefficients import read_notes
 from chordwire_training.synthesis.dictionaries import generic, harmonic_atom
 from support.performances import BASS, RATE, TUNE, duet, melody, play
 from support.sounds import pink_noise
@@ -121,9 +121,9 @@ def test_the_right_timbre_explains_more_than_another_and_that_more_than_wrong_pi
 
 @pytest.mark.skipif(not (FONT.is_file() and shutil.which("fluidsynth")), reason="no sound font")
 def test_ode_to_joy_on_a_sound_font_is_read_better_than_by_free_nmf():
-    from chordwire_training.dictionary.experiment import score_clip
-    from chordwire_training.dictionary.pieces import written
-    from chordwire_training.dictionary.sound_font import play_piano
+    from chordwire_training.papers.dictionary_tables import score_clip
+    from chordwire_training.papers.pieces import written
+    from chordwire_training.papers.sound_font import play_piano
 
     notes = written("Ode to Joy, 3 voices", np.random.default_rng(0))
     harmonic, free = score_clip(spectrogram(play_piano(FONT, notes), 22_050), notes).values()

@@ -4,13 +4,14 @@ import pytest
 
 from chordwire.evidence.network import AGE, ONSET, SOUNDING, Network
 from chordwire.evidence.taps import TAPS
-from chordwire.presets.instrument import load_instrument
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ, LOWEST_PITCH
+from chordwire.music.pitch import LOWEST_PITCH
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.notes.instrument import load_instrument
 from chordwire_training import features
 from chordwire_training.evidence import adapt, examples, fit, model
 from chordwire_training.evidence.examples import label
 from chordwire_training.evidence.mistakes import find_mistakes
-from chordwire_training.instrument.take import Take
+from chordwire_training.instrument.clip import Clip
 from chordwire_training.synthesis.sampler import Played
 from support.sounds import line, pluck
 
@@ -78,7 +79,7 @@ def test_adapting_learns_what_the_labels_say(monkeypatch):
     base, pitches = load_instrument("bass"), np.array([45, 50, 47, 52, 48, 55])
     audio, onsets_s = line(pluck, pitches, 0.4, RATE), 0.2 + 0.4 * np.arange(6)
     notes = np.column_stack([onsets_s, onsets_s + 0.34, pitches - 12, 0 * pitches])
-    takes, rng = [Take("line", audio, notes)], np.random.default_rng(1)
+    takes, rng = [Clip("line", audio, notes)], np.random.default_rng(1)
     adapted = adapt.adapt_evidence(base, takes, rng=rng)
     for weights, expected in ((base.weights, pitches), (adapted, pitches - 12)):
         evidence = evidence_of(weights, scenes_of(base, audio), base.settings.keys)

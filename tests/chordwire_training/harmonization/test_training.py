@@ -6,15 +6,16 @@ from chordwire.chords.filter import ChordFilter
 from chordwire.chords.model import ChordModel
 from chordwire.chords.offline import reviewed
 from chordwire.chords.states import named_from_c
-from chordwire.presets.style import load_style
+from chordwire.chords.style import load_style
 from chordwire_training.corpora.sheets import read_lead_sheets
-from chordwire_training.harmonization import labelled, references, training
+from chordwire_training.harmonization import training
 from chordwire_training.harmonization.counting import count
 from chordwire_training.harmonization.exponents import Likelihood, fit_exponents
 from chordwire_training.harmonization.fitting import fit_memory
 from chordwire_training.harmonization.scoring import accuracy, score_style, submodel_pictures
 from chordwire_training.harmonization.songs import songs_of
-from chordwire_training.recipes.chord_tables import markdown
+from chordwire_training.papers import labelled, references
+from chordwire_training.papers.chord_tables import markdown
 from support.scores import abc
 from support.singers import ARPEGGIOS, BPM, Accompaniment, in_time
 

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from chordwire.presets.instrument import load_instrument
+from chordwire.notes.instrument import load_instrument
 from chordwire_training.instrument import training
 from chordwire_training.instrument.atoms import learn_dictionary
-from chordwire_training.instrument.take import NO_NOTES, Take
+from chordwire_training.instrument.clip import NO_NOTES, Clip
 from chordwire_training.synthesis.dictionaries import generic, harmonic_atom
 from support.performances import BASS, TUNE, duet, melody, play
 
@@ -23,12 +23,12 @@ def bright_base():
 
 def single(pitch):
     notes = np.array([[0.1, 0.7, pitch, 0]])
-    return Take(str(pitch), play(notes), notes, single=True)
+    return Clip(str(pitch), play(notes), notes, single=True)
 
 
 @pytest.mark.parametrize("labels", [duet(), NO_NOTES], ids=["labelled", "plain"])
 def test_played_pitches_and_their_neighbours_take_the_players_timbre(bright_base, labels):
-    takes = [Take("duet", play(duet(), slope=DULL), labels)] * 3
+    takes = [Clip("duet", play(duet(), slope=DULL), labels)] * 3
     (atoms, pitches), played = learn_dictionary(takes, bright_base, lambda done, total: None)
     assert played == sorted({*TUNE, *BASS})
     assert pitches.tolist() == list(range(45, 97))
@@ -43,7 +43,7 @@ def test_played_pitches_and_their_neighbours_take_the_players_timbre(bright_base
 
 
 def test_what_is_held_back_is_not_trained_on():
-    recording = Take("tune", play(melody()), melody())
+    recording = Clip("tune", play(melody()), melody())
     takes = [recording, *(single(pitch) for pitch in [*range(60, 70), 60, 65])]
     kept, (tail, phrase) = training.hold_back(np.random.default_rng(0), takes, one_note=False)
     tested = tail.take.notes[tail.take.notes[:, 0] >= tail.start_s]
@@ -66,7 +66,7 @@ def test_the_seed_picks_the_single_notes_to_hold_back():
 
 
 def test_of_many_recordings_whole_ones_are_held_back():
-    takes = [Take(str(seed), play(melody(seed=seed)), melody(seed=seed)) for seed in range(5)]
+    takes = [Clip(str(seed), play(melody(seed=seed)), melody(seed=seed)) for seed in range(5)]
     kept, [(tested, start_s)] = training.hold_back(np.random.default_rng(0), takes, one_note=False)
     assert sorted(take.name for take in [*kept, tested]) == list("01234")
     assert (start_s, {len(take.notes) for take in [*kept, tested]}) == (0, {len(TUNE)})

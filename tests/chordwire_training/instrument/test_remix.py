@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from chordwire.presets.instrument import load_instrument
+from chordwire.notes.instrument import load_instrument
 from chordwire_training.instrument import remix
-from chordwire_training.instrument.take import Take
+from chordwire_training.instrument.clip import Clip
 from support.performances import RATE, TUNE, melody, play
 
 PIANO = load_instrument("piano")
@@ -19,7 +19,7 @@ def level_db(take, note):
 @pytest.mark.parametrize("one_note", [True, False])
 def test_remixed_labels_keep_their_pitch_time_and_level(one_note):
     notes = melody(TUNE * 3)
-    takes = [Take("", play(notes), notes * [1, 1, 1, 0])]
+    takes = [Clip("", play(notes), notes * [1, 1, 1, 0])]
     usual_db = np.median([level_db(takes[0], note) for note in notes])
     rng, errors_db, pitches, overlaps = np.random.default_rng(0), [], set(), 0
     for _ in range(20):
@@ -39,8 +39,8 @@ def test_remixed_labels_keep_their_pitch_time_and_level(one_note):
 def test_a_short_take_and_a_long_silence_can_be_remixed():
     notes = np.array([[0.05, 0.2, 60, -20]])
     takes = [
-        Take("", play(notes)[:4000], notes),
-        Take("", np.pad(play(notes), (0, 20 * RATE)), notes),
+        Clip("", play(notes)[:4000], notes),
+        Clip("", np.pad(play(notes), (0, 20 * RATE)), notes),
     ]
     rng = np.random.default_rng(0)
     for chosen in [takes[:1], takes] * 10:
@@ -49,10 +49,10 @@ def test_a_short_take_and_a_long_silence_can_be_remixed():
 
 def test_velocities_set_the_levels_apart_and_the_sound_sets_their_middle():
     notes = melody()
-    alike = remix.with_levels(Take("", play(notes), notes), PIANO).notes[:, 3]
+    alike = remix.with_levels(Clip("", play(notes), notes), PIANO).notes[:, 3]
     notes[::2, 3] += 20
     loud, soft = (
-        remix.with_levels(Take("", play(notes, level=level), notes), PIANO).notes[:, 3]
+        remix.with_levels(Clip("", play(notes, level=level), notes), PIANO).notes[:, 3]
         for level in (0.25, 0.025)
     )
     as_sent = loud + PIANO.settings.treble_velocity_db * (notes[:, 2] - 60) / 12

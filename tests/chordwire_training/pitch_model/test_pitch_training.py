@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from chordwire import ChordwireError
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
+from chordwire.music.rates import HOP_S
+from chordwire.notes.pitch_model import BIGRAM, PitchModel, load_pitch_model
 from chordwire.notes.prior import PitchPrior
 from chordwire.notes.submodels import SUBMODELS, Submodel
-from chordwire.presets.pitch_model import BIGRAM, PitchModel, load_pitch_model
-from chordwire.spectrum.axis import HOP_S, LOWEST_PITCH, PITCH_COUNT
+from chordwire_training.papers.thresholding import accuracies, clip_of, decode
 from chordwire_training.pitch_model import tables
 from chordwire_training.pitch_model.frames import frames_of
 from chordwire_training.pitch_model.scoring import (
@@ -16,7 +18,6 @@ from chordwire_training.pitch_model.scoring import (
     submodel_pictures,
 )
 from chordwire_training.pitch_model.training import USUAL_SUBMODELS, train_pitch_model
-from chordwire_training.pitch_model.transcribing import accuracies, clip_of, decode
 from chordwire_training.pitch_model.weights import fit_weights
 from support.scores import blocks, score_of, study
 

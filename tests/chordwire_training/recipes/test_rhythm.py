@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from chordwire.beat.rhythm import GAP_CLASSES, load_rhythm
 from chordwire.presets import store
-from chordwire.presets.rhythm import GAP_CLASSES, load_rhythm
 from chordwire_training.recipes.rhythm import count_rhythm
 from support.rhythms import GRACE
 

@@ -3,8 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from chordwire.presets.instrument import load_instrument
-from chordwire.spectrum.axis import ANALYSIS_RATE_HZ
+from chordwire.music.rates import ANALYSIS_RATE_HZ
+from chordwire.notes.instrument import load_instrument
 from chordwire_training.evaluation.notes import note_match
 from chordwire_training.recipes.instrument_stock import RECIPES
 from chordwire_training.synthesis.takes import Stock, checking_sound, make_take

@@ -1,0 +1,156 @@
+"""Saved device and port choices: `name = value` lines in the user's config folder.
+
+The file is not YAML because real device names, such as `USB Audio: - (hw:1,0)` and `UMC404 #2`,
+would need quoting there, and the second would be cut short without a word.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+import pydantic
+
+from chordwire.disk import written_whole
+from chordwire.errors import ChordwireError
+
+FORMAT_VERSION = 1
+BACKENDS = ("portaudio", "jack")
+
+# A full file is about 300 bytes; this leaves room for any comments.
+_MAX_BYTES = 65_536
+_HEADER = "# Chordwire's saved devices and ports. Options on the command line come first."
+_ENTRY = re.compile(r"([\w\s-]+)[=:](.*)")
+# Needing a space on both sides keeps the "#2" of a device's name.
+_COMMENT = re.compile(r"(?<!\S)#(?!\S)")
+_QUOTES = "\"'\u201c\u201d\u2018\u2019"
+_QUOTED = re.compile(f"[{_QUOTES}](.*?)[{_QUOTES}]\\s*(#.*)?")
+
+
+class Config(pydantic.BaseModel):
+    """Choices named as the options of `chordwire live`. None stands for no choice."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True)
+
+    backend: str | None = None
+    input: str | None = None
+    channel: pydantic.PositiveInt | None = None  # Counted from 1, as on the interface's panel.
+    output: str | None = None
+    midi_out: str | None = None
+    midi_in: str | None = None
+    clock: str | None = None
+
+    @property
+    def uses_jack(self) -> bool:
+        """Whether the native JACK client is chosen. Raises if the backend is unknown."""
+        backend = (self.backend or BACKENDS[0]).lower()
+        if backend not in BACKENDS:
+            raise ChordwireError(
+                f"no backend is called {backend!r}: choose {' or '.join(BACKENDS)}"
+            )
+        return backend == "jack"
+
+    def over(self, saved: Self) -> Self:
+        """Return these choices, with `saved` filling the gaps."""
+        if self.backend is not None and self.uses_jack != saved.uses_jack:
+            return self  # Each backend has names of its own.
+        if self.input not in (None, saved.input):
+            saved = saved.model_copy(update={"channel": None})  # It was another device's.
+        return saved.model_copy(update=self.model_dump(exclude_none=True))
+
+
+def config_path() -> Path:
+    """Return where the choices are saved."""
+    return platformdirs.user_config_path("chordwire", appauthor=False) / "devices.conf"
+
+
+def load_config(path: Path | None = None) -> Config:
+    """Return the saved choices; none if there is no file."""
+    path = path or config_path()
+    entries = list(_entries(path, _read_lines(path)))
+    # A newer file's unknown names are not the user's mistake, so its version is checked first.
+    for number, name, value in entries:
+        if name == "format" and value != str(FORMAT_VERSION):
+            raise ChordwireError(
+                f"{path}, line {number}: this release reads format {FORMAT_VERSION}, "
+                f"not {value!r}; update Chordwire or delete the file"
+            )
+    choices: dict[str, str] = {}
+    for number, name, value in entries:
+        if name == "format" or not value:
+            continue
+        where = f"{path}, line {number}"
+        if name not in Config.model_fields:
+            known = ", ".join(map(_spelled, Config.model_fields))
+            raise ChordwireError(f"{where}: {_spelled(name)!r} is none of {known}")
+        if choices.setdefault(name, value) != value:
+            raise ChordwireError(f"{where}: {_spelled(name)} is set twice; delete one of the lines")
+        try:
+            _ = Config.model_validate({name: value}).uses_jack
+        except ChordwireError as error:
+            raise ChordwireError(f"{where}: {error}") from None
+        except pydantic.ValidationError as error:
+            cause = error.errors()[0]["msg"].lower()
+            raise ChordwireError(f"{where}: {_spelled(name)} is {value!r}: {cause}") from None
+    return Config.model_validate(choices)
+
+
+def save_config(config: Config, path: Path | None = None) -> Path:
+    """Replace the saved choices, keep the user's lines of comment, and return the path."""
+    path = path or config_path()
+    comments = [line for line in _read_lines(path) if _is_comment(line) and line != _HEADER]
+    choices = config.model_dump(exclude_none=True)
+    lines = [_HEADER, *comments, f"format = {FORMAT_VERSION}"]
+    lines += [f"{_spelled(name)} = {_quoted(str(value))}" for name, value in choices.items()]
+    with written_whole(path, overwrite=True) as temporary:
+        temporary.write_text("\n".join(lines) + "\n", "utf-8")
+    return path
+
+
+def _read_lines(path: Path) -> list[str]:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise ChordwireError(f"{path} is larger than {_MAX_BYTES // 1024} KB; delete it")
+        return [line.strip() for line in path.read_text("utf-8-sig").split("\n")]
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise ChordwireError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ChordwireError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def _entries(path: Path, lines: list[str]) -> Iterator[tuple[int, str, str]]:
+    """Yield each setting's line number, field name and value."""
+    for number, line in enumerate(lines, 1):
+        if not line or _is_comment(line):
+            continue
+        entry = _ENTRY.fullmatch(line)
+        if not entry:
+            raise ChordwireError(f"{path}, line {number}: write 'name = value', not {line[:40]!r}")
+        name = "_".join(re.findall(r"[^\s-]+", entry[1].lower()))
+        yield number, name, _unquoted(entry[2].strip())
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith(("#", ";"))
+
+
+def _unquoted(text: str) -> str:
+    if text.startswith('"'):
+        with suppress(ValueError):
+            return str(json.loads(text))
+    quoted = _QUOTED.fullmatch(text)
+    return quoted[1] if quoted else _COMMENT.split(text)[0].strip()
+
+
+def _quoted(text: str) -> str:
+    plain = text.isprintable() and _unquoted(text.strip()) == text
+    return text if plain else json.dumps(text)
+
+
+def _spelled(field: str) -> str:
+    return field.replace("_", "-")

@@ -1,0 +1,1 @@
+"""Jobs on a whole file: transcribing it, harmonizing it and mixing the result."""

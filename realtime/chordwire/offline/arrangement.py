@@ -1,0 +1,147 @@
+"""A whole melody with its chords, bass and bars, ready to be written."""
+
+import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import mido
+import numpy as np
+
+from chordwire.chords.offline import harmonize_take
+from chordwire.chords.style import Style
+from chordwire.disk import written_whole
+from chordwire.files import chart
+from chordwire.files.midi import MIDI_SUFFIXES, write_midi
+from chordwire.music.chords import ChordSpan
+from chordwire.music.grid import BeatGrid
+from chordwire.offline import mixdown
+from chordwire.offline.timeline import Timeline
+from chordwire.offline.tune import Tune
+from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, NOTE_CHANNEL, Event
+from chordwire.output.settle import Grid, PlayedNote, settle
+from chordwire.settings import Settings
+from chordwire.voicing.accompanist import Accompanist
+
+TRACKS = {NOTE_CHANNEL: "Melody", CHORD_CHANNEL: "Chords", BASS_CHANNEL: "Bass"}
+# Patterns are played on this grid, which holds thirty-second notes and triplets.
+STEPS_PER_BEAT = 24
+# Keeps a stroke on its own step, whatever the rounding.
+_JUST_AFTER_BEATS = 1e-6
+# In a mix made from MIDI, the melody has to stand out from chords in the same sound.
+_MELODY_VELOCITY = 104
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """`melody` and `band` are events in order of time, at A = 440 Hz."""
+
+    title: str
+    tune: Tune
+    timeline: Timeline
+    spans: list[ChordSpan]
+    melody: list[Event]
+    band: list[Event]
+
+    @property
+    def chart(self) -> str:
+        """The title, the key, metre and tempo, and the chords bar by bar."""
+        grid, meter = self.timeline[:2]
+        heading = chart.heading(self.spans, grid, meter)
+        return f"{self.title}\n{heading}\n\n{chart.chart(self.spans, grid)}\n"
+
+    def write(self, path: Path, *, overwrite: bool) -> None:
+        """Write MIDI, a WAV mix or the chart, by the name's extension."""
+        if path.suffix.lower() in MIDI_SUFFIXES:
+            write_midi(
+                path,
+                self.melody + self.band,
+                tempos=self.timeline.tempos,
+                tracks=TRACKS,
+                markers=[(span.start_s, span.chord.symbol_in(span.key)) for span in self.spans],
+                overwrite=overwrite,
+            )
+        elif path.suffix.lower() == ".wav":
+            self._write_mix(path, overwrite)
+        else:
+            with written_whole(path, overwrite=overwrite) as temporary:
+                temporary.write_text(self.chart, "utf-8")
+
+    def _write_mix(self, path: Path, overwrite: bool) -> None:
+        if recording := self.tune.recording:
+            onsets_s = (note.onset_s for note in self.tune.notes)
+            tunings = list(zip(onsets_s, self.tune.drift_semitones, strict=True))
+            blocks, rate = mixdown.mixed(recording, self.band, tunings), recording.sample_rate
+        else:
+            lead = _events([replace(n, velocity=_MELODY_VELOCITY) for n in self.tune.notes])
+            blocks, rate = mixdown.synthesised(lead + self.band), mixdown.SYNTH_RATE_HZ
+        mixdown.write_wav(path, blocks, rate, overwrite=overwrite)
+
+
+def arrange(
+    title: str,
+    tune: Tune,
+    timeline: Timeline,
+    style: Style,
+    settings: Settings,
+    note_value: str | None = None,
+) -> Arrangement:
+    """Harmonize `tune`. With a `note_value` such as "1/8", its notes move to that grid first."""
+    grid = timeline.grid
+    if note_value:
+        step_beats = settings.changed({"bpm": 60, "meter": timeline.meter}).grid_s(note_value)
+        tune = replace(tune, notes=[_quantized(note, grid, step_beats) for note in tune.notes])
+    melody = _events(tune.notes)
+    spans = harmonize_take(
+        melody,
+        style,
+        grid=grid,
+        key=settings.key,
+        richness=settings.richness,
+        brightness=settings.brightness,
+        change_rate=settings.change_rate,
+    )
+    patterns = style.settings.all_patterns
+    accompanist = Accompanist(patterns, settings.pattern or style.settings.pattern)
+    band = _play(accompanist, spans, grid, tune.notes)
+    return Arrangement(title, tune, timeline, spans, melody, band)
+
+
+def _quantized(note: PlayedNote, grid: BeatGrid, step_beats: float) -> PlayedNote:
+    onset, offset, start = grid.beats_at([note.onset_s, note.offset_s, 0]).tolist()
+    downbeat = grid.downbeats[max(grid.downbeats.searchsorted(onset, "right") - 1, 0)]
+    in_beats = replace(note, onset_s=onset - start, offset_s=offset - start)
+    Grid(step_beats, downbeat - start).quantize(in_beats)
+    onset_s, offset_s = grid.seconds_at([in_beats.onset_s + start, in_beats.offset_s + start])
+    return replace(note, onset_s=float(onset_s), offset_s=float(offset_s))
+
+
+def _events(notes: Sequence[PlayedNote]) -> list[Event]:
+    events = []
+    for note in notes:
+        on = mido.Message("note_on", note=note.note, velocity=note.velocity)
+        off = mido.Message("note_off", note=note.note)
+        events += [Event(note.onset_s, on, note.pitch), Event(note.offset_s, off, note.pitch)]
+    return settle(events)
+
+
+def _play(
+    accompanist: Accompanist,
+    spans: Sequence[ChordSpan],
+    grid: BeatGrid,
+    notes: Sequence[PlayedNote],
+) -> list[Event]:
+    """Play each chord in the accompanist's pattern, under the lowest melody note over it."""
+    onsets_s = [note.onset_s for note in notes]
+    events = []
+    for span in spans:
+        first = max(bisect.bisect_right(onsets_s, span.start_s) - 1, 0)
+        over = notes[first : max(bisect.bisect_left(onsets_s, span.end_s), first + 1)]
+        start, end = np.rint(grid.beats_at([span.start_s, span.end_s]) * STEPS_PER_BEAT)
+        beats = np.arange(start, end) / STEPS_PER_BEAT + _JUST_AFTER_BEATS
+        events += accompanist.advance(span.start_s, grid.position(span.start_s), wait=True)
+        events += accompanist.play(span.chord, span.start_s, min(note.pitch for note in over))
+        for time_s in grid.seconds_at(beats).tolist():
+            events += accompanist.advance(time_s, grid.position(time_s))
+        events += accompanist.flush(span.end_s)
+    return events

@@ -1,0 +1,158 @@
+"""The melody to be harmonized, from a recording or from one track of a MIDI file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from chordwire.chords.frames import Note
+from chordwire.chords.melody import TOGETHER_S
+from chordwire.chords.tuning import retuned
+from chordwire.errors import ChordwireError
+from chordwire.files.audio import Recording
+from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
+from chordwire.files.midi_keys import MidiNote
+from chordwire.output.events import NOTE_CHANNEL
+from chordwire.output.settle import PlayedNote, Settler
+from chordwire.settings import Settings
+from chordwire.transcriber import Transcriber
+
+# A long concert. Decoding keeps a few kilobytes for each beat.
+LONGEST_TUNE_S = 3 * 3600
+MOST_NOTES = 50_000
+
+# "Notes" is the melody's track in our own files.
+MELODY_NAMES = re.compile(r"melod|vocal|voice|\bvox|\blead\b|sing|tune|sopran|^notes$", re.I)
+# A line with fewer strikes than this share of the busiest part's is a fill, not the tune.
+FILL_SHARE = 0.2
+# With more notes a strike than this, a part plays chords.
+_CHORDAL_NOTES = 1.5
+
+
+@dataclass(frozen=True)
+class Tune:
+    """A melody in order of onset. Its pitches are in the singer's tuning, so they round rightly."""
+
+    notes: list[PlayedNote]
+    drift_semitones: list[float]  # how far above `pitch` each note was sung
+    recording: Recording | None = None
+    score: MidiScore | None = None
+    track: str | None = None  # which one was taken, where there was a choice
+
+
+def read_tune(
+    path: Path, settings: Settings, track: str | None, progress: Callable[[float], None]
+) -> Tune:
+    """Read MIDI or transcribe audio. `track` is a name, or a number among tracks with notes."""
+    if path.suffix.lower() in MIDI_SUFFIXES:
+        return _from_midi(path, track)
+    if track is not None:
+        raise ChordwireError(f"{path}: --track chooses among the tracks of a MIDI file")
+    return _from_recording(Recording(path), settings, progress)
+
+
+def _from_recording(
+    recording: Recording, settings: Settings, progress: Callable[[float], None]
+) -> Tune:
+    transcriber = Transcriber(
+        settings.preset,
+        recording.sample_rate,
+        settings.tuning,
+        sensitivity=settings.sensitivity,
+        pitch_range=settings.pitch_range,
+        bend=False,
+    )
+    settler, heard_s = Settler(), 0.0
+    for block in recording.blocks(levelled=True):
+        heard_s += len(block) / recording.sample_rate
+        _check_size(recording.path, max(heard_s, recording.duration_s or 0), 0)
+        settler.add(transcriber.process(block))
+        progress(heard_s / max(heard_s, recording.duration_s or np.inf))
+    settler.add(transcriber.flush())
+    notes = settler.take()[1]
+    if not notes:
+        raise ChordwireError(
+            f"{recording.path}: no melody was heard: try another --preset or more --sensitivity"
+        )
+    _check_size(recording.path, heard_s, len(notes))
+    in_tune = retuned([Note(note.onset_s, note.offset_s, note.pitch) for note in notes])
+    drift = []
+    for note, (_, _, pitch) in zip(notes, in_tune, strict=True):
+        drift.append(note.pitch - pitch)
+        note.pitch, note.note = float(pitch), round(pitch)
+    return Tune(notes, drift, recording=recording)
+
+
+def _from_midi(path: Path, track: str | None) -> Tune:
+    # The pedal would smear each note of the line over the next few.
+    score = read_midi(path, pedal=False)
+    by_source = defaultdict(list)
+    for note in score.notes:
+        by_source[note.track, note.channel].append(note)
+    parts = _without_spread_channels(by_source)
+    if not parts:
+        raise ChordwireError(f"{path}: it holds no pitched notes")
+    names = [score.track_names[part[0].track].strip() for part in parts]
+    index = _likeliest(parts, names) if track is None else _chosen(path, track, names)
+    notes = [
+        PlayedNote(note.onset_s, note.offset_s, note.pitch, note.velocity, NOTE_CHANNEL, note.pitch)
+        for note in parts[index]
+    ]
+    _check_size(path, max(note.offset_s for note in notes), len(notes))
+    taken = _listed(names)[index] if len(parts) > 1 else None
+    return Tune(notes, [0.0] * len(notes), score=score, track=taken)
+
+
+def _without_spread_channels(
+    by_source: dict[tuple[int, int], list[MidiNote]],
+) -> list[list[MidiNote]]:
+    """Return a part for each channel of each track, but one for a line that MPE spread out."""
+    by_track = defaultdict(list)
+    for (track, _), notes in sorted(by_source.items()):
+        by_track[track].append(notes)
+    parts = []
+    for channels in by_track.values():
+        whole = sorted((note for notes in channels for note in notes), key=lambda n: n.onset_s)
+        played_s = sum(note.offset_s - note.onset_s for note in whole)
+        is_one_line = played_s <= 1.05 * (whole[-1].offset_s - whole[0].onset_s)
+        parts += [whole] if is_one_line else channels
+    return parts
+
+
+def _likeliest(parts: list[list[MidiNote]], names: list[str]) -> int:
+    """The part named as the melody, or else the highest single line of any length."""
+    strikes = [1 + int((np.diff([n.onset_s for n in part]) > TOGETHER_S).sum()) for part in parts]
+    busiest = max(strikes)
+
+    def tunefulness(index: int) -> tuple[bool, bool, bool, float]:
+        return (
+            bool(MELODY_NAMES.search(names[index])),
+            strikes[index] >= FILL_SHARE * busiest,
+            len(parts[index]) < _CHORDAL_NOTES * strikes[index],
+            float(np.mean([note.pitch for note in parts[index]])),
+        )
+
+    return max(range(len(parts)), key=tunefulness)
+
+
+def _chosen(path: Path, track: str, names: list[str]) -> int:
+    for choices in (names, map(str, range(1, len(names) + 1))):
+        for index, choice in enumerate(choices):
+            if choice.casefold() == track.strip().casefold():
+                return index
+    raise ChordwireError(f"{path}: it has no track {track!r}, only {', '.join(_listed(names))}")
+
+
+def _listed(names: list[str]) -> list[str]:
+    return [f"{number} ({name})" if name else str(number) for number, name in enumerate(names, 1)]
+
+
+def _check_size(path: Path, length_s: float, notes: int) -> None:
+    if length_s > LONGEST_TUNE_S or notes > MOST_NOTES:
+        raise ChordwireError(
+            f"{path}: it is over the limit of {LONGEST_TUNE_S // 3600} hours and "
+            f"{MOST_NOTES:,} notes: split it into songs"
+        )

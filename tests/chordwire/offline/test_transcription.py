@@ -1,0 +1,115 @@
+import struct
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from chordwire.files.midi import read_midi
+from chordwire.offline import transcription
+from chordwire.offline.transcription import transcribe_recording
+from chordwire.settings import Settings
+from support.long_takes import onset_errors_s, write_plucks
+from support.recordings import write_audio
+from support.sounds import line, pluck, sing
+from support.synth import bend, off, on
+
+GUITAR = Settings(preset="guitar")
+RIFF = [52, 57, 64]
+
+
+def assert_is_the_riff(path):
+    notes = transcribe_recording(path, GUITAR).notes
+    assert notes[:, 2].tolist() == RIFF
+    assert notes[:, 0] == pytest.approx([0.2, 0.6, 1.0], abs=0.025)
+    return notes
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype", "rate"),
+    [
+        ("TAKE.WAV", "PCM_U8", 8_000),
+        ("prise à l'été.wav", "PCM_32", 192_000),
+        ("a.aiff", "PCM_24", 96_000),
+        ("a.flac", "PCM_16", 22_050),
+        ("a.ogg", None, 32_000),
+        ("a.mp3", None, 44_100),
+        ("New Recording 7.m4a", None, 48_000),
+    ],
+)
+def test_every_format_gives_the_same_notes(tmp_path, name, subtype, rate):
+    assert_is_the_riff(write_audio(tmp_path / name, line(pluck, RIFF, rate=rate), rate, subtype))
+
+
+@pytest.mark.parametrize("gains", [(0, 1), (1, -1), (0, 0, 0, 0, 1, 0, 0, 0)])
+def test_any_wiring_gives_the_same_notes(tmp_path, gains):
+    sound = np.outer(line(pluck, RIFF, rate=16_000), gains)
+    assert_is_the_riff(write_audio(tmp_path / "a.wav", sound, 16_000))
+
+
+@pytest.mark.parametrize(
+    ("peak", "damage"), [(32_767, 0), (30, 0), (3e-4, 0), (0.5, 5000), (0.5, np.nan)]
+)
+def test_a_float_file_at_any_level_gives_the_same_notes_and_can_be_heard(tmp_path, peak, damage):
+    sound = line(pluck, RIFF, rate=16_000)
+    sound *= peak / np.abs(sound).max()
+    sound[100] = damage
+    notes = assert_is_the_riff(write_audio(tmp_path / "a.wav", sound, 16_000, "FLOAT"))
+    assert 30 < notes[:, 3].min() <= notes[:, 3].max() < 127
+
+
+def test_faint_hiss_and_hum_are_not_turned_up_into_notes(tmp_path):
+    hum = sum(np.sin(2 * np.pi * 50 * k * np.arange(80_000) / 16_000) / k for k in (1, 2, 3, 5))
+    sound = 3e-4 * (hum + np.random.default_rng(0).normal(0, 0.3, len(hum)))
+    assert not len(
+        transcribe_recording(write_audio(tmp_path / "a.wav", sound, 16_000), GUITAR).notes
+    )
+
+
+def test_a_quantized_singer_never_has_two_notes_at_once(tmp_path):
+    path = write_audio(tmp_path / "a.wav", line(sing, [57, 60, 64, 67], 0.3, 16_000), 16_000)
+    onsets_s = transcribe_recording(path, Settings(), step_s=1.0).notes[:, 0]
+    assert onsets_s.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("rate", [22_050, 44_100, 48_000, 96_000])
+def test_the_last_note_is_as_well_placed_as_the_first(tmp_path, rate):
+    """A hop that is half a sample out shows within these seconds. The soak plays ten minutes."""
+    result = transcribe_recording(write_plucks(tmp_path / "a.wav", 15, rate), GUITAR)
+    (tmp_path / "a.mid").write_bytes(result.midi)
+    errors_s = onset_errors_s(read_midi(tmp_path / "a.mid").notes)
+    assert len(errors_s) == 15
+    assert np.abs(errors_s).max() < 0.025
+    assert errors_s[-1] == pytest.approx(errors_s[2], abs=0.003)
+
+
+class Metronome:
+    """Stands in for the engine, whose own memory the soak measures: a bent note a block."""
+
+    one_note = True
+
+    def __init__(self, sample_rate, **_):
+        self.time, self._rate = 0.0, sample_rate
+
+    def process(self, block):
+        start, self.time = self.time, self.time + len(block) / self._rate
+        return [on(start, 60, 60), bend(start + 0.01, 60, 0.3), off(start + 0.02, 60, 60)]
+
+    def flush(self):
+        return []
+
+
+def test_two_hours_take_the_memory_of_one_minute(tmp_path, monkeypatch):
+    monkeypatch.setattr(transcription, "Session", Metronome)
+    peaks = []
+    for seconds in (60, 7200):
+        path = write_audio(tmp_path / "a.wav", np.zeros(0), 8000)
+        with path.open("r+b") as file:
+            file.seek(40)
+            file.write(struct.pack("<I", 16_000 * seconds))
+            file.truncate(44 + 16_000 * seconds)
+        tracemalloc.start()
+        result = transcribe_recording(path, GUITAR)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert result.notes[-1, 0] == pytest.approx(seconds, abs=5)
+    assert peaks[1] < peaks[0] + 500_000
