@@ -13,16 +13,21 @@ KILOBYTE = 1000
 MEGABYTE = 1000 * KILOBYTE
 
 
-def read_bytes(path: Path, *, limit: int) -> bytes:
-    """Return a file's bytes, or raise if it is missing, empty or longer than `limit`."""
+def read_opening(path: Path, count: int) -> bytes:
+    """Return a file's first bytes, or raise if it is missing or empty."""
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            content = file.read(count)
     except OSError as error:
         raise ChordwireError(f"{path}: {error.strerror}") from None
     if not content:
         raise ChordwireError(f"{path}: the file is empty")
-    if len(content) > limit:
+    return content
+
+
+def read_bytes(path: Path, *, limit: int) -> bytes:
+    """Return a file's bytes, or raise if it is missing, empty or longer than `limit`."""
+    if len(content := read_opening(path, limit + 1)) > limit:
         raise ChordwireError(f"{path}: the file is over the limit of {limit / MEGABYTE:g} MB")
     return content
 

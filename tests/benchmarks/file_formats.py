@@ -19,7 +19,7 @@ from scipy.io import wavfile
 
 from chordwire import ChordwireError
 from chordwire.files.audio import Recording, find_recordings
-from chordwire.files.decoders import open_decoder
+from chordwire.files.decoders import Decoder
 from chordwire.files.midi import read_midi
 
 C_MAJOR = [60, 62, 64, 65, 67, 69, 71, 72]
@@ -50,6 +50,8 @@ def check_flac(path, samples):
 
 def check_wav(path, samples):
     _, wanted = wavfile.read(path)
+    if "24bit-4byte" in path.name:
+        wanted = wanted << 8  # padded at the top, as hound's own tests state
     if wanted.dtype.kind != "f":
         scale = 2.0 ** (8 * wanted.itemsize - 1)
         wanted = wanted / scale - (wanted.dtype.kind == "u")
@@ -59,7 +61,7 @@ def check_wav(path, samples):
 def check_audio(path):
     list(Recording(path).blocks())
     check = {".flac": check_flac, ".wav": check_wav}.get(path.suffix, check_aiff)
-    check(path, np.concatenate(list(open_decoder(path).frames())))
+    check(path, np.concatenate(list(Decoder(path).frames())))
 
 
 def check_midi(path):

@@ -4,9 +4,9 @@ The file is not YAML because real device names, such as `USB Audio: - (hw:1,0)` 
 would need quoting there, and the second would be cut short without a word.
 """
 
+import configparser
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -23,7 +23,6 @@ BACKENDS = ("portaudio", "jack")
 # A full file is about 300 bytes; this leaves room for any comments.
 _MAX_BYTES = 65_536
 _HEADER = "# Chordwire's saved devices and ports. Options on the command line come first."
-_ENTRY = re.compile(r"([\w\s-]+)[=:](.*)")
 # Needing a space on both sides keeps the "#2" of a device's name.
 _COMMENT = re.compile(r"(?<!\S)#(?!\S)")
 _QUOTES = "\"'\u201c\u201d\u2018\u2019"
@@ -70,19 +69,18 @@ def config_path() -> Path:
 def load_config(path: Path | None = None) -> Config:
     """Return the saved choices; none if there is no file."""
     path = path or config_path()
-    entries = list(_entries(path, _read_lines(path)))
+    entries = _entries(path)
     # A newer file's unknown names are not the user's mistake, so its version is checked first.
-    for number, name, value in entries:
+    for where, name, value in entries:
         if name == "format" and value != str(FORMAT_VERSION):
             raise ChordwireError(
-                f"{path}, line {number}: this release reads format {FORMAT_VERSION}, "
-                f"not {value!r}; update Chordwire or delete the file"
+                f"{where}: this release reads format {FORMAT_VERSION}, not {value!r}; "
+                "update Chordwire or delete the file"
             )
     choices: dict[str, str] = {}
-    for number, name, value in entries:
+    for where, name, value in entries:
         if name == "format" or not value:
             continue
-        where = f"{path}, line {number}"
         if name not in Config.model_fields:
             known = ", ".join(map(_spelled, Config.model_fields))
             raise ChordwireError(f"{where}: {_spelled(name)!r} is none of {known}")
@@ -101,7 +99,7 @@ def load_config(path: Path | None = None) -> Config:
 def save_config(config: Config, path: Path | None = None) -> Path:
     """Replace the saved choices, keep the user's lines of comment, and return the path."""
     path = path or config_path()
-    comments = [line for line in _read_lines(path) if _is_comment(line) and line != _HEADER]
+    comments = [line for line in _read_lines(path) if line[:1] in ("#", ";") and line != _HEADER]
     choices = config.model_dump(exclude_none=True)
     lines = [_HEADER, *comments, f"format = {FORMAT_VERSION}"]
     lines += [f"{_spelled(name)} = {_quoted(str(value))}" for name, value in choices.items()]
@@ -123,20 +121,20 @@ def _read_lines(path: Path) -> list[str]:
         raise ChordwireError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
-def _entries(path: Path, lines: list[str]) -> Iterator[tuple[int, str, str]]:
-    """Yield each setting's line number, field name and value."""
-    for number, line in enumerate(lines, 1):
-        if not line or _is_comment(line):
-            continue
-        entry = _ENTRY.fullmatch(line)
-        if not entry:
-            raise ChordwireError(f"{path}, line {number}: write 'name = value', not {line[:40]!r}")
-        name = "_".join(re.findall(r"[^\s-]+", entry[1].lower()))
-        yield number, name, _unquoted(entry[2].strip())
-
-
-def _is_comment(line: str) -> bool:
-    return line.startswith(("#", ";"))
+def _entries(path: Path) -> list[tuple[str, str, str]]:
+    """Return each setting's place, field name and value."""
+    # With a section for each line, a mistake can be reported with its line's number.
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string("".join(f"[{n}]\n{x}\n" for n, x in enumerate(_read_lines(path), 1)))
+    except configparser.ParsingError as error:
+        number = error.errors[0][0] // 2
+        raise ChordwireError(f"{path}, line {number}: write 'name = value'") from None
+    return [
+        (f"{path}, line {number}", "_".join(name.replace("-", " ").split()), _unquoted(text))
+        for number, section in parser.items()
+        for name, text in section.items()
+    ]
 
 
 def _unquoted(text: str) -> str:

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from chordwire.disk import read_opening
 from chordwire.errors import ChordwireError
-from chordwire.files.decoders import CutOffError, open_decoder
+from chordwire.files.decoders import CutOffError, Decoder
 from chordwire.music.rates import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 _SUFFIXES = (
@@ -41,7 +42,12 @@ class Recording:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._decoder = open_decoder(path)
+        if os.path.isdir(path):
+            raise ChordwireError(f"{path}: this folder holds no recordings")
+        if os.access(path, os.F_OK) and not os.path.isfile(path):
+            raise ChordwireError(f"{path}: this is a pipe or a device: save the sound as a file")
+        read_opening(path, 1)
+        self._decoder = Decoder(path)
         self.sample_rate = self._decoder.sample_rate
         self.duration_s = self._decoder.duration_s  # as the header states it, if it does
         if not LOWEST_RATE_HZ <= self.sample_rate <= HIGHEST_RATE_HZ:
@@ -67,7 +73,7 @@ class Recording:
             heard = True
             yield _finite(frames).dot(weights)
         if not heard:
-            raise ChordwireError(f"{self.path}: the file holds no sound")
+            raise ChordwireError(f"{self.path}: the file holds no sound that can be read")
 
     def _survey(self) -> tuple[NDArray[np.float32], float]:
         """Return the mix and the gain. This reads it all: a channel may be silent for an hour."""

@@ -8,8 +8,8 @@ import mido
 
 from chordwire.disk import MEGABYTE, read_bytes, written_whole
 from chordwire.errors import ChordwireError
-from chordwire.files import midi_parser
 from chordwire.files.midi_keys import Keys, MidiNote, Moment
+from chordwire.files.midi_parser import parse_midi
 from chordwire.files.midi_writer import DEFAULT_BPM, MidiWriter, Tempo, steady_tempo
 from chordwire.music.meter import Meter
 from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, Event
@@ -20,8 +20,6 @@ MIDI_SUFFIXES = frozenset((".mid", ".midi", ".kar", ".smf"))
 LARGEST_FILE_BYTES = 4 * MEGABYTE
 LONGEST_FILE_S = 12 * 3600
 
-_FIFTHS = ("Cb", "Gb", "Db", "Ab", "Eb", "Bb", "F", "C", "G", "D", "A", "E", "B", "F#", "C#")
-_KEY_NAMES = (_FIFTHS, tuple(f"{tonic}m" for tonic in (*_FIFTHS[3:], "G#", "D#", "A#")))
 _BAND_TRACKS = {CHORD_CHANNEL: "Chords", BASS_CHANNEL: "Bass"}
 
 
@@ -62,43 +60,34 @@ class MidiScore:
 def read_midi(path: Path, *, pedal: bool = True) -> MidiScore:
     """Read the notes as they sound, without drums. `pedal=False` ignores the sustain pedal."""
     try:
-        division, track_count, messages = midi_parser.parse_midi(
-            read_bytes(path, limit=LARGEST_FILE_BYTES)
-        )
+        division, track_count, messages = parse_midi(read_bytes(path, limit=LARGEST_FILE_BYTES))
     except ValueError as error:
         raise ChordwireError(f"{path}: {error}") from None
     score = MidiScore(track_names=[""] * track_count)
     keyboard = Keys(pedal=pedal)
     now = change = Moment(0.0, 0.0)
     change_tick, quarter_s = 0, 60 / DEFAULT_BPM
-    for message in messages:
+    for tick, track, message in messages:
         ticks_per_quarter = division if division > 0 else _ticks_per_s(division) * quarter_s
-        quarters = (message.tick - change_tick) / ticks_per_quarter
+        quarters = (tick - change_tick) / ticks_per_quarter
         now = Moment(change.time_s + quarters * quarter_s, change.quarters + quarters)
-        if message.status != midi_parser.META:
-            keyboard.play(message, now)
-        elif message.data[0] != midi_parser.TEMPO:
-            _note_down(score, message, now.quarters)
-        elif tempo_us := int.from_bytes(message.data[1:4]):
-            change, change_tick, quarter_s = now, message.tick, tempo_us / 1e6
+        if not message.is_meta:
+            keyboard.play(message, track, now)
+        elif message.type == "set_tempo" and message.tempo:
+            change, change_tick, quarter_s = now, tick, message.tempo / 1e6
             score.tempos.append((now.quarters, 60 / quarter_s))
+        elif message.type == "time_signature" and message.numerator and message.denominator <= 64:
+            score.meters.append((now.quarters, Meter(message.numerator, message.denominator)))
+        elif message.type == "key_signature":
+            score.keys.append((now.quarters, message.key))
+        elif message.type == "track_name" and not score.track_names[track]:
+            score.track_names[track] = message.name.encode("latin1").decode(errors="replace")
     score.notes = keyboard.finish(now)
     if any(note.offset_s > LONGEST_FILE_S for note in score.notes):
         raise ChordwireError(
             f"{path}: it plays for over the limit of {LONGEST_FILE_S // 3600} hours"
         )
     return score
-
-
-def _note_down(score: MidiScore, meta: midi_parser.Message, quarters: float) -> None:
-    """Keep a track's name, a metre or a key. One that makes no sense is skipped, as players do."""
-    match tuple(meta.data[:3]):
-        case (midi_parser.TRACK_NAME, *_) if not score.track_names[meta.track]:
-            score.track_names[meta.track] = meta.data[1:].decode(errors="replace")
-        case (midi_parser.TIME_SIGNATURE, beats, power) if beats and power <= 6:
-            score.meters.append((quarters, Meter(beats, 2**power)))
-        case (midi_parser.KEY_SIGNATURE, sharps, 0 | 1 as minor) if (sharps + 7) % 256 <= 14:
-            score.keys.append((quarters, _KEY_NAMES[minor][(sharps + 7) % 256]))
 
 
 def _ticks_per_s(division: int) -> float:

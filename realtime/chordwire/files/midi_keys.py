@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from chordwire.files.midi_parser import CONTROL_CHANGE, NOTE_ON, SYSEX, Message
+import mido
+
 from chordwire.music.names import HIGHEST_NOTE
 from chordwire.output import channels
 
@@ -53,20 +54,20 @@ class Keys:
         self._channels = [_Channel(drums=index == channels.DRUM_CHANNEL) for index in range(16)]
         self._semitones = 0
 
-    def play(self, message: Message, now: Moment) -> None:
-        """Take any message but a meta message."""
-        if message.status >= SYSEX:
+    def play(self, message: mido.Message, track: int, now: Moment) -> None:
+        """Take a note's start or end, a control change or a sysex."""
+        if message.type == "sysex":
             self._sysex(message.data)
             return
-        kind, channel = message.status & 0xF0, self._channels[message.status & 0xF]
-        number, value = message.data
-        key = (message.track, number)
-        if kind == CONTROL_CHANGE:
-            self._control(channel, number, value)
-        elif kind == NOTE_ON and value:
-            self._strike(channel, message, now)
+        channel = self._channels[message.channel]
+        if message.type == "control_change":
+            self._control(channel, message.control, message.value)
+        elif message.type == "note_on" and message.velocity:
+            self._strike(channel, message, track, now)
         # Some programs write a repeated note's start just before the last one's end.
-        elif channel.restruck.pop(key, None) != now and key in channel.down:
+        elif (
+            channel.restruck.pop(key := (track, message.note), None) != now and key in channel.down
+        ):
             channel.sustained[key] = channel.down.pop(key)
         if not channel.pedal_down:
             _end(channel.sustained, now)
@@ -78,18 +79,17 @@ class Keys:
             _end(channel.sustained, now)
         return [note for note in self._notes if note.offset_s > note.onset_s]
 
-    def _strike(self, channel: _Channel, message: Message, now: Moment) -> None:
-        number, velocity = message.data
-        key = (message.track, number)
+    def _strike(self, channel: _Channel, message: mido.Message, track: int, now: Moment) -> None:
+        key = (track, message.note)
         if key in channel.down:
             channel.restruck[key] = now
         if before := channel.down.pop(key, None) or channel.sustained.pop(key, None):
             before.offset_s, before.offset_quarters = now
-        pitch = number + channel.semitones + self._semitones
+        pitch = message.note + channel.semitones + self._semitones
         if not channel.drums and 0 <= pitch <= HIGHEST_NOTE:
-            (time_s, quarters), place = now, (message.status & 0xF, message.track)
+            (time_s, quarters), place = now, (message.channel, track)
             channel.down[key] = MidiNote(
-                time_s, time_s, pitch, velocity, *place, quarters, quarters
+                time_s, time_s, pitch, message.velocity, *place, quarters, quarters
             )
             self._notes.append(channel.down[key])
 
@@ -111,12 +111,12 @@ class Keys:
             channel.sustained.update(channel.down)
             channel.down.clear()
 
-    def _sysex(self, data: bytes) -> None:
-        match tuple(data[:12]):
-            case (0x7F, _, 0x04, 0x04, _, semitones, 0xF7):  # master coarse tuning
+    def _sysex(self, data: tuple[int, ...]) -> None:
+        match data:
+            case (0x7F, _, 0x04, 0x04, _, semitones):  # master coarse tuning
                 self._semitones = semitones - _IN_TUNE
             # Roland GS's "use for rhythm part", in which part 0 is channel 10.
-            case (0x41, _, 0x42, 0x12, 0x40, block, 0x15, drum_map, _, 0xF7) if block >> 4 == 1:
+            case (0x41, _, 0x42, 0x12, 0x40, block, 0x15, drum_map, _) if block >> 4 == 1:
                 part, tenth = block & 0xF, channels.DRUM_CHANNEL
                 self._channels[part - (part <= tenth) if part else tenth].drums = bool(drum_map)
 

@@ -1,121 +1,68 @@
-"""The messages in a standard MIDI file, after the Standard MIDI Files 1.0 specification.
+"""The messages of a standard MIDI file, in the order in which they play.
 
-mido refuses a whole file for one odd key signature or an unknown chunk, which players skip, and
-takes many seconds over a long take. This keeps only the messages that decide which notes sound.
+mido decodes each message. Its own walk over a file refuses unknown chunks and odd key signatures,
+which players skip, and loses time or notes after an unknown meta message or a sysex.
 """
 
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from io import BytesIO
 
-NOTE_OFF = 0x80
-NOTE_ON = 0x90
-CONTROL_CHANGE = 0xB0
-SYSEX = 0xF0
-META = 0xFF
-
-TRACK_NAME = 0x03
-END_OF_TRACK = 0x2F
-TEMPO = 0x51
-TIME_SIGNATURE = 0x58
-KEY_SIGNATURE = 0x59
+import mido
+from mido.midifiles import midifiles
 
 # Five hours of busy piano, with its pedalling.
 MOST_MESSAGES = 400_000
 
-_SYSEX_ESCAPE = 0xF7
-_ONE_DATA_BYTE = (0xC0, 0xD0)
-_LONGEST_NUMBER_BYTES = 4
-_CUT_OFF = "the MIDI file is cut off"
+_NOTES_AND_CONTROLS = (0x8, 0x9, 0xB)
+_ONE_DATA_BYTE = (0xC, 0xD)
 
 
-class Message(NamedTuple):
-    """`data` is what follows the status byte, less any length. A meta message's type leads it."""
+def parse_midi(content: bytes) -> tuple[int, int, list[tuple[int, int, mido.Message]]]:
+    """Return the division, the number of tracks, and (tick, track, message); or raise ValueError.
 
-    tick: int
-    track: int
-    status: int
-    data: bytes
-
-
-class Parsed(NamedTuple):
-    """Messages in the order in which they play. A negative `division` counts in timecode."""
-
-    division: int
-    track_count: int
-    messages: list[Message]
-
-
-def parse_midi(content: bytes) -> Parsed:
-    """Return a file's messages, or raise ValueError with the cause."""
-    if not content.startswith(b"MThd"):
+    A negative division counts in timecode. Bends, pressure and programs are left out.
+    """
+    if not content.startswith(b"MThd") or len(content) < 14:
         raise ValueError("this is not a standard MIDI file")
-    if len(content) < 14:
-        raise ValueError(_CUT_OFF)
+    file = BytesIO(content)
     file_type, track_count, division = struct.unpack_from(">HHh", content, 8)
     if division <= 0 and division & 0xFF == 0:
         raise ValueError("the MIDI file is damaged: its ticks have no length")
-    messages: list[Message] = []
-    chunks = _track_chunks(content)
+    timed: list[tuple[int, int, mido.Message]] = []
     for track in range(track_count):
         # Tracks play together, but in type 2 one after another.
-        start = messages[-1].tick if messages and file_type == 2 else 0
+        start = timed[-1][0] if timed and file_type == 2 else 0
         try:
-            _read_track(next(chunks), track, start, messages)
-        except (StopIteration, IndexError):
-            raise ValueError(f"{_CUT_OFF} or damaged in track {track + 1}") from None
-    messages.sort(key=lambda message: message.tick)
-    return Parsed(division, track_count, messages)
+            for tick, message in _next_track(file):
+                timed.append((start + tick, track, message))
+                if len(timed) > MOST_MESSAGES:
+                    raise OverflowError
+        except (EOFError, OSError, ValueError):
+            raise ValueError(f"the MIDI file is cut off or damaged in track {track + 1}") from None
+        except OverflowError:
+            raise ValueError(f"it holds over the limit of {MOST_MESSAGES} messages") from None
+    return division, track_count, sorted(timed, key=lambda entry: entry[0])
 
 
-def _track_chunks(content: bytes) -> Iterator[bytes]:
-    start = 0
-    while start + 8 <= len(content):
-        name, length = struct.unpack_from(">4sI", content, start)
-        start += 8 + length
-        if name == b"MTrk" and start <= len(content):
-            yield content[start - length : start]
-
-
-def _read_track(chunk: bytes, track: int, tick: int, messages: list[Message]) -> None:
-    """Raises IndexError where the bytes are not messages."""
-    at = running = 0
-    while at < len(chunk):
-        ticks, at = _number(chunk, at)
-        tick += ticks
-        status = running
-        if chunk[at] & 0x80:
-            status, at = chunk[at], at + 1
-        if NOTE_OFF <= status < SYSEX:
-            # The specification ends running status at a meta message or sysex; some files do not.
-            running, kind = status, status & 0xF0
-            start, at = at, at + (1 if kind in _ONE_DATA_BYTE else 2)
-            if kind not in (NOTE_OFF, NOTE_ON, CONTROL_CHANGE):
-                continue
-            data = bytes((min(chunk[start], 127), min(chunk[start + 1], 127)))
-        elif status in (META, SYSEX, _SYSEX_ESCAPE):
-            meta_type = chunk[at : at + (status == META)]
-            length, start = _number(chunk, at + len(meta_type))
-            at = start + length
-            data = meta_type + chunk[start:at]
+def _next_track(file: BytesIO) -> Iterator[tuple[int, mido.Message]]:
+    while (header := midifiles.read_chunk_header(file))[0] != b"MTrk":
+        file.read(header[1])
+    chunk, tick, running = BytesIO(file.read(header[1])), 0, 0
+    while chunk.tell() < header[1]:
+        tick += midifiles.read_variable_int(chunk)
+        status = midifiles.read_byte(chunk)
+        if status == 0xFF:
+            with suppress(IndexError, KeyError, ValueError, mido.KeySignatureError):
+                yield tick, (meta := midifiles.read_meta_message(chunk, 0))
+                if meta.type == "end_of_track":
+                    return
+        elif status >= 0xF0:
+            yield tick, midifiles.read_sysex(chunk, 0, clip=True)
         else:
-            raise IndexError
-        messages.append(Message(tick, track, status, data))
-        if len(messages) > MOST_MESSAGES:
-            raise ValueError(f"it holds over the limit of {MOST_MESSAGES} notes' starts and ends")
-        if status == META and data[0] == END_OF_TRACK:
-            break
-    if at > len(chunk):
-        raise IndexError
-
-
-def _number(chunk: bytes, at: int) -> tuple[int, int]:
-    """Read a variable-length quantity, and return it with the place after it."""
-    if chunk[at] < 0x80:
-        return chunk[at], at + 1
-    value = 0
-    for end in range(at, at + _LONGEST_NUMBER_BYTES):
-        value = value << 7 | chunk[end] & 0x7F
-        if chunk[end] < 0x80:
-            return value, end + 1
-    raise IndexError
+            running, data = (status, []) if status & 0x80 else (running, [status])
+            if running >> 4 in _NOTES_AND_CONTROLS or not running:
+                yield tick, midifiles.read_message(chunk, running, data, 0, clip=True)
+            else:
+                chunk.read((1 if running >> 4 in _ONE_DATA_BYTE else 2) - len(data))
