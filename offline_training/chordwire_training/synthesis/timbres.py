@@ -1,7 +1,5 @@
 """Recorded timbres: folders of single notes, and programs of General MIDI sound fonts."""
 
-import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +15,7 @@ from chordwire.music.pitch import pitch_to_hz
 from chordwire.output.channels import ALL_SOUND_OFF
 from chordwire.spectrum.analyser import Analyser
 from chordwire_training.features import hops
+from chordwire_training.fluidsynth import render
 
 SAMPLE_RATE_HZ = 22_050
 # Below the analysis rate's 8 kHz, with room to transpose up a tone before anything folds back.
@@ -87,8 +86,6 @@ def folder_timbre(folder: Path) -> Timbre:
 
 def font_timbres(font: Path, programs: dict[int, tuple[int, int]]) -> list[Timbre]:
     """Render each program (counted from 0) over its range of pitches, with FluidSynth."""
-    if not font.is_file():
-        raise ChordwireError(f"the sound font {font} is missing: see docs/accuracy.md")
     slots = [
         (program, pitch, velocity)
         for program, (low, high) in programs.items()
@@ -106,12 +103,7 @@ def font_timbres(font: Path, programs: dict[int, tuple[int, int]]) -> list[Timbr
         track.append(mido.Message("note_on", note=pitch, velocity=velocity))
         track.append(mido.Message("control_change", control=ALL_SOUND_OFF, time=hold))
         track.append(mido.Message("note_off", note=pitch, time=rest))
-    with tempfile.TemporaryDirectory() as work:
-        notes, sound = Path(work, "notes.mid"), Path(work, "notes.wav")
-        mido.MidiFile(tracks=[track]).save(notes)
-        options = ["-niq", "-R0", "-C0", "-Ofloat", f"-r{SAMPLE_RATE_HZ}", f"-F{sound}"]
-        subprocess.run(["fluidsynth", *options, font, notes], check=True, capture_output=True)
-        audio = soundfile.read(sound, dtype="float32")[0][:, 0]
+    audio = render(font, mido.MidiFile(tracks=[track]).save, SAMPLE_RATE_HZ)[:, 0]
     found: dict[int, list[Sample]] = {program: [] for program in programs}
     for slot, (program, pitch, _) in enumerate(slots):
         start = round(slot * _FONT_SLOT_S * SAMPLE_RATE_HZ)

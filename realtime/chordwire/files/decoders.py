@@ -117,7 +117,7 @@ def _padded_samples(content: bytes, channels: int) -> NDArray[np.float32]:
     """WAV pads a sample at the bottom, and arecord's S24_LE at the top."""
     samples = np.frombuffer(content, "<i4", len(content) // (4 * channels) * channels)
     samples = samples << 8 if (samples & 0xFF).any() else samples
-    return (samples / 2**31).astype(np.float32).reshape(-1, channels)
+    return np.asarray(samples / 2**31, np.float32).reshape(-1, channels)
 
 
 def _ogg_is_unfinished(path: Path) -> bool:
