@@ -1,0 +1,3 @@
+base: my-piano.yaml
+pitch_model: my-pitch.yaml
+prior_weight: 1
