@@ -1,4 +1,4 @@
-// The memory that the plugin shares with its engine. docs/plugin.md describes its use, and
+// The memory that the plugin shares with its engine. docs/methods/plugin.md describes its use, and
 // realtime/chordwire/bridge/protocol.py mirrors it. Any change needs a new protocolVersion.
 #pragma once
 

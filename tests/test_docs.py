@@ -7,7 +7,8 @@ from chordwire.settings import Settings
 from support.recordings import write_audio
 from support.sounds import line, sing
 
-DOCS = Path(__file__).parents[1] / "docs"
+README = Path(__file__).resolve().parents[1] / "README.md"
+DOCS = README.with_name("docs")
 LIBRARY = (DOCS / "library.md").read_text("utf-8")
 
 
@@ -28,8 +29,35 @@ def test_every_setting_is_documented():
 
 
 def test_the_example_preset_loads(command, tmp_path):
-    [example] = re.findall(r"```yaml\n(.*?)```", (DOCS / "presets.md").read_text("utf-8"), re.S)
+    [example] = re.findall(
+        r"```yaml\n(.*?)```", (DOCS / "reference/presets.md").read_text("utf-8"), re.S
+    )
     (tmp_path / "mine.yaml").write_text(example)
     status, out, _ = command("presets", tmp_path / "mine.yaml")
     assert status == 0
     assert "high_pitch: 76" in out
+
+
+def links_of(page):
+    """Yield the file and the anchor of each link within the repository."""
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        yield (page.parent / target).resolve() if target else page, anchor
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in [README, *DOCS.rglob("*.md")]
+        for target, anchor in links_of(page)
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(DOCS.rglob("*.md")) - {target for target, _ in links_of(README)} == set()

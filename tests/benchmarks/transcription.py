@@ -2,8 +2,8 @@
 
     python tests/benchmarks/transcription.py FOLDER:PRESET... [--basic-pitch PYTHON] [--plot FILE]
 
-A folder holds FLAC clips, each beside its .notes.csv. docs/accuracy.md says how to get the peers.
-Run it on a quiet machine.
+A folder holds FLAC clips, each beside its .notes.csv. docs/methods/accuracy.md says how to get the
+peers. Run it on a quiet machine.
 """
 
 import argparse

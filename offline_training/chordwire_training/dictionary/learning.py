@@ -1,7 +1,7 @@
 """Harmonic NN-K-SVD: detect pitches, learn an atom for each, refine, and repeat on what is left.
 
-The non-negative K-SVD is that of Aharon, Elad and Bruckstein (2005). docs/dictionaries.md lists
-where this departs from the poster that made it harmonic, and why.
+The non-negative K-SVD is that of Aharon, Elad and Bruckstein (2005). docs/methods/dictionaries.md
+lists where this departs from the poster that made it harmonic, and why.
 """
 
 from collections.abc import Callable

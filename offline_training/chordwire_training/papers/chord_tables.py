@@ -1,4 +1,4 @@
-"""The tables of docs/chord-model.md: `python -m chordwire_training.papers.chord_tables DIR`.
+"""Tables for docs/methods/chord-model.md: `python -m chordwire_training.papers.chord_tables DIR`.
 
 DIR holds lead sheets. They are split into songs to count, to fit weights on and to score.
 """

@@ -86,7 +86,7 @@ def _print_row(cells: Sequence[str]) -> None:
 
 
 def main() -> None:
-    """Print the table of docs/dictionaries.md."""
+    """Print the table of docs/methods/dictionaries.md."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="recordings beside their labels")
     parser.add_argument("--fonts", type=Path, default=DEBIAN_FONTS)

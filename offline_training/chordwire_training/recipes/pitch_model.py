@@ -1,7 +1,7 @@
 """Rebuilds the factory pitch model: `python -m chordwire_training.recipes.pitch_model DATA`.
 
-DATA holds `scores/pop` and `scores/lieder`; docs/pitch-model.md names their sources. Only aggregate
-counts of them are kept.
+DATA holds `scores/pop` and `scores/lieder`; docs/methods/pitch-model.md names their sources. Only
+aggregate counts of them are kept.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Rebuilds the factory styles: `python -m chordwire_training.recipes.styles DATA`.
 
-DATA holds `songs/pop`, `songs/standards` and `songs/traditional`; docs/styles.md names their
-sources. Only aggregate counts of them are kept.
+DATA holds `songs/pop`, `songs/standards` and `songs/traditional`; docs/methods/chord-model.md names
+their sources. Only aggregate counts of them are kept.
 """
 
 import argparse

@@ -15,7 +15,7 @@ from chordwire.music.chords import KINDS
 BACKOFF_BEATS = 8.0
 # Songs repeat themselves, so even a short row of counts needs a song's worth of doubt.
 TIED_BACKOFF_BEATS = 100.0
-# The axes are explained in docs/styles.md.
+# The axes are explained in docs/reference/styles.md.
 SHAPES = {
     "tonality": (2, CHORDS),
     "bigram": (len(Place), 2, CHORDS, CHORDS),

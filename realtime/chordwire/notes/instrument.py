@@ -33,7 +33,7 @@ _Probability = Annotated[float, Field(ge=0.01, le=0.99)]
 
 
 class InstrumentSettings(store.Document):
-    """The YAML side of the preset. docs/accuracy.md explains each setting."""
+    """The YAML side of the preset. docs/reference/presets.md explains each setting."""
 
     # What `train instrument` plays for practice while it adapts the evidence.
     family: Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"] = "piano"
