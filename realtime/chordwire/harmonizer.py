@@ -6,12 +6,15 @@ from typing import Any
 from chordwire.beat.clock import BeatClock
 from chordwire.chords.choice import Taste
 from chordwire.chords.follower import Follower
-from chordwire.chords.options import Options
 from chordwire.chords.style import load_style
 from chordwire.music.chords import NO_CHORD, Chord
 from chordwire.music.keys import Key, parse_key
+from chordwire.music.note import NoteEvent
 from chordwire.music.position import BeatPosition
+from chordwire.output.decoder import MidiDecoder
+from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
+from chordwire.settings import CHORD_SETTINGS, DEFAULT_STYLE, Settings
 from chordwire.voicing.accompanist import Accompanist
 
 
@@ -38,14 +41,15 @@ class Harmonizer:
         change_rate: float = 0.5,
         hold: bool = False,
     ) -> None:
-        self._options = Options().changed({"style": style})
-        self._style = load_style(style)
+        self._options = Settings().changed({"style": style})
+        self._style = load_style(self._options.style or DEFAULT_STYLE)
+        self._decoder, self._encoder = MidiDecoder(), MidiEncoder()
         self._clock = BeatClock()
         self._follower = Follower(self._style, self._clock)
         self._accompanist = Accompanist(self._style.settings.all_patterns)
         self._sounding = NO_CHORD
         self._name = "N"
-        self._ended: list[Event] = []
+        self._ended: list[NoteEvent] = []
         self._now_s = 0.0
         self.update(
             bpm=bpm,
@@ -98,6 +102,14 @@ class Harmonizer:
 
     def process(self, events: list[Event], now: float) -> list[Event]:
         """Take the melody's events up to `now`, in seconds, and return the accompaniment's."""
+        return self._encoder.encode(self.step(self._decoder.decode(list(events)), now))
+
+    def flush(self) -> list[Event]:
+        """End every note. Chords start again with the next melody note."""
+        return self._encoder.encode(self.release())
+
+    def step(self, events: list[NoteEvent], now: float) -> list[NoteEvent]:
+        """`process`, in the engine's own records."""
         self._now_s = now
         for event in events:
             self._follower.hear(event, now)
@@ -109,8 +121,8 @@ class Harmonizer:
             played += self._play(chord)
         return played + self._accompanist.advance(now, position, self._follower.waiting)
 
-    def flush(self) -> list[Event]:
-        """End every note. Chords start again with the next melody note."""
+    def release(self) -> list[NoteEvent]:
+        """`flush`, in the engine's own records."""
         self._follower.let_go()
         played, self._ended = self._ended, []
         return played + self._play(NO_CHORD)
@@ -135,9 +147,11 @@ class Harmonizer:
 
         Giving `bpm`, even as None, takes the beat back from a host or from taps.
         """
-        old, new = self._options, self._options.changed(settings)
+        if "beats_per_bar" in settings:
+            settings["meter"] = settings.pop("beats_per_bar")
+        old, new = self._options, self._options.changed(settings, _spelled, CHORD_SETTINGS)
         key = parse_key(new.key) if new.key is not None else None
-        style = self._style if new.style == old.style else load_style(new.style)
+        style = self._style if new.style == old.style else load_style(new.style or DEFAULT_STYLE)
         pattern = new.pattern or style.settings.pattern
         if style is self._style:
             self._accompanist.pattern = pattern
@@ -154,6 +168,10 @@ class Harmonizer:
             bpm = self.beat.bpm if keeps_tempo else new.bpm
             self._clock.update(self._now_s, bpm=bpm, beats_per_bar=new.beats_per_bar)
 
-    def _play(self, chord: Chord) -> list[Event]:
+    def _play(self, chord: Chord) -> list[NoteEvent]:
         self._sounding, self._name = chord, chord.harte_in(self._key)
         return self._accompanist.play(chord, self._now_s, self._follower.decision.melody_pitch)
+
+
+def _spelled(setting: str) -> str:
+    return "beats_per_bar" if setting == "meter" else setting

@@ -1,6 +1,7 @@
 """The whole engine behind one object: what the commands and the plugin drive."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import mido
@@ -11,11 +12,14 @@ from chordwire.harmonizer import Harmonizer
 from chordwire.kernel import Floats
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, parse_key
+from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.parts import MELODY
 from chordwire.music.pitch import CONCERT_A_HZ
 from chordwire.music.position import BeatPosition
 from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire.output import channels
-from chordwire.output.events import NOTE_CHANNEL, Event
+from chordwire.output.encoder import MidiEncoder
+from chordwire.output.events import Event
 from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
 from chordwire.settings import DEFAULT_STYLE, Settings
 from chordwire.sound.click import Click, counting_in
@@ -39,6 +43,7 @@ class Session:
     """Turns sound into notes and chords. The keywords are the fields of `Settings`.
 
     The events do not depend on how the sound is cut into blocks. Call everything from one thread.
+    `on_notes` is handed the records of whatever is sent.
     """
 
     def __init__(self, sample_rate: float = 48_000, **settings: Any) -> None:
@@ -46,10 +51,13 @@ class Session:
         if not math.isfinite(sample_rate):
             raise ChordwireError(f"{sample_rate} is not a sample rate")
         self.sample_rate = round(sample_rate)
-        self._transcriber = Transcriber(sample_rate=self.sample_rate, **_for_notes(self.settings))
+        self._transcriber = Transcriber(sample_rate=self.sample_rate, **self.settings.for_notes)
         # Every stage is built now, used or not, so that switching one on compiles nothing.
-        self._harmonizer = Harmonizer(**_for_chords(self.settings))
+        self._harmonizer = Harmonizer(self.settings.style or DEFAULT_STYLE)
+        self._harmonizer.update(**self.settings.for_chords)
         self._output = OutputStage(self.settings)
+        self._encoder = MidiEncoder(channels.Channels.of(self.settings), live=True)
+        self.on_notes: Callable[[list[NoteEvent]], object] | None = None
         self._keyboard = Keyboard(self.sample_rate)
         self._click = Click(self.sample_rate)
         self._heard_frames = 0
@@ -59,8 +67,8 @@ class Session:
         self._beat_given = self.settings.bpm is not None
         self._beat_s: float | None = None  # when the harmonizer last ran, if it is running
         self._pedal_down = False
-        self._keys_down: set[int] = set()
-        self._melody: list[Event] = []  # waiting for the harmonizer
+        self._keys_down: dict[int, Note] = {}
+        self._melody: list[NoteEvent] = []  # waiting for the harmonizer
         self._out: list[Event] = []
 
     @property
@@ -94,7 +102,7 @@ class Session:
         while start < len(block):
             end = min(len(block), start + self.frames_to_hop)
             own = None if playback is None else playback[start:end]
-            notes = self._transcriber.process(block[start:end], own)
+            notes = self._transcriber.step(block[start:end], own)
             self._heard_frames += end - start
             start = end
             if notes:
@@ -123,8 +131,8 @@ class Session:
             if message.note in self._keys_down:
                 self._lift_key(message.note)
             if message.type == "note_on" and message.velocity:
-                self._keys_down.add(message.note)
-                self._take_key(message.copy(channel=NOTE_CHANNEL, time=0))
+                note = self._keys_down[message.note] = Note(MELODY, message.note, message.velocity)
+                self._take_key(note.on(self.time))
 
     def render(self, frames: int) -> Floats:
         """Return the next `frames` of the built-in sound and the click, on the input's clock."""
@@ -156,8 +164,8 @@ class Session:
     def update(self, **settings: Any) -> None:
         """Change settings from the next hop on. If one is refused, none changes."""
         old, new = self.settings, self.settings.changed(settings)
-        notes = _changes(_for_notes(old), _for_notes(new))
-        chords = _changes(_for_chords(old), _for_chords(new))
+        notes = _changes(old.for_notes, new.for_notes)
+        chords = _changes(old.for_chords, new.for_chords)
         if "bpm" in settings:
             chords["bpm"] = new.bpm
         if "hold" in chords:
@@ -168,27 +176,27 @@ class Session:
             if chords:
                 self._harmonizer.update(**chords)
         except ChordwireError:
-            self._transcriber.update(**{name: _for_notes(old)[name] for name in notes})
+            self._transcriber.update(**{name: old.for_notes[name] for name in notes})
             raise
         self.settings = new
         if "bpm" in settings:
             self._beat_given = new.bpm is not None
         if any(getattr(old, name) != getattr(new, name) for name in (*OUTPUT_SETTINGS, "sound")):
-            self._send_and_play(self._output.configure(new, self.time))
+            self._send(self._output.release(self.time))
+            self._out += self._encoder.centre(self.time, channels.Channels.of(new))
+            self._send(self._output.configure(new, self.time))
 
     def panic(self) -> list[Event]:
         """Return messages that silence the synth. Playing carries on with the next note."""
         self._lift_keys()
-        self._send_and_play(self._output.silence(self.time, panic=True))
-        return self._drain()
+        return self._silence() + self._encoder.panic(self.time)
 
     def flush(self) -> list[Event]:
         """Return the ends of whatever sounds, with the bends centred."""
-        self._take_melody(self._transcriber.flush())
+        self._take_melody(self._transcriber.release())
         self._lift_keys()
         self._stop_accompanying()
-        self._send_and_play(self._output.silence(self.time))
-        return self._drain()
+        return self._silence()
 
     def status(self) -> Status:
         """Return the read-outs as they stand."""
@@ -216,28 +224,26 @@ class Session:
         position = self._harmonizer.beat
         return position.after(time - self._beat_s) if position.playing else position
 
-    def _take_melody(self, notes: list[Event]) -> None:
-        sharp = 12 * math.log2(self._transcriber.tuning / CONCERT_A_HZ)
-        self._output.tuning_semitones = sharp
+    def _silence(self) -> list[Event]:
+        self._send(self._output.release(self.time, for_good=True))
+        return self._drain() + self._encoder.centre(self.time)
+
+    def _take_melody(self, notes: list[NoteEvent]) -> None:
         # Chords and keys are named in a given tuning, as notes are: a C at A = 415 Hz is no B.
-        given = sharp if self.settings.tuning else 0.0
         self._melody += (
-            note if note.pitch is None else note._replace(pitch=note.pitch - given)
+            note._replace(pitch=note.pitch - note.tuning_semitones)
+            if self.settings.tuning and note.pitch is not None
+            else note
             for note in notes
         )
-        sent = self._output.process(notes)
-        self._out += sent
-        if self.settings.shares_a_channel:  # the melody may be the last to let go of the band's key
-            self._release_keyboard(sent)
+        self._send(self._output.process(notes), audible=False)
 
-    def _take_key(self, message: mido.Message) -> None:
-        played = [Event(self.time, message)]
-        self._melody += played
-        self._send_and_play(self._output.process(played))
+    def _take_key(self, event: NoteEvent) -> None:
+        self._melody.append(event)
+        self._send(self._output.process([event]))
 
-    def _lift_key(self, note: int) -> None:
-        self._keys_down.remove(note)
-        self._take_key(mido.Message("note_off", note=note))
+    def _lift_key(self, number: int) -> None:
+        self._take_key(self._keys_down.pop(number).off(self.time))
 
     def _lift_keys(self) -> None:
         for note in sorted(self._keys_down):
@@ -251,53 +257,34 @@ class Session:
             self._stop_accompanying()
             return
         melody, self._melody = self._melody, []
-        band = self._harmonizer.process(melody, now)
+        band = self._harmonizer.step(melody, now)
         self._beat_s = now
         waiting = self._beat_given and settings.count_in > 0
         if not chords_on or (waiting and counting_in(self._harmonizer.beat, settings.count_in)):
-            self._send_and_play(self._output.rest_band(True, now) + self._output.process(band))
+            self._send(self._output.rest_band(True, now) + self._output.process(band))
         else:
-            self._send_and_play(self._output.process(band) + self._output.rest_band(False, now))
+            self._send(self._output.process(band) + self._output.rest_band(False, now))
 
     def _stop_accompanying(self) -> None:
         self._melody.clear()
         if self._beat_s is not None:
             self._beat_s = None
-            self._send_and_play(self._output.process(self._harmonizer.flush()))
+            self._send(self._output.process(self._harmonizer.release()))
 
-    def _send_and_play(self, events: list[Event]) -> None:
+    def _send(self, events: list[NoteEvent], *, audible: bool = True) -> None:
         if not events:
             return
-        self._out += events
-        if self.settings.sound:
+        self._out += self._encoder.encode(events)
+        if self.on_notes:
+            self.on_notes(events)
+        if audible:
             self._tune_keyboard()
-            self._keyboard.play(events)
-        else:
-            self._release_keyboard(events)
+            self._keyboard.play(e for e in events if self.settings.sound or e.kind is Kind.OFF)
 
     def _tune_keyboard(self) -> None:
         # A singer who names the key takes their pitch from us.
         drift = 1 if self.settings.key else 2 ** (self._harmonizer.tuning_semitones / 12)
         self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
-
-    def _release_keyboard(self, events: list[Event]) -> None:
-        self._keyboard.play(event for event in events if event.message.type == "note_off")
-
-
-def _for_notes(settings: Settings) -> dict[str, Any]:
-    names = ("preset", "tuning", "sensitivity", "response", "pitch_range")
-    bend = settings.bend
-    # MPE is for bends, and a channel's one wheel would take the band out of tune.
-    if bend is None and (settings.mpe or settings.shares_a_channel):
-        bend = settings.mpe
-    return {name: getattr(settings, name) for name in names} | {"bend": bend}
-
-
-def _for_chords(settings: Settings) -> dict[str, Any]:
-    names = ("key", "bpm", "beats_per_bar", "timing", "pattern", "hold")
-    dials = ("richness", "brightness", "change_rate")
-    style = settings.style or DEFAULT_STYLE
-    return {name: getattr(settings, name) for name in names + dials} | {"style": style}
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

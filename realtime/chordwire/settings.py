@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Collection, Mapping
+from typing import Annotated, Any, Literal, get_args
 
 import pydantic
 from pydantic import BeforeValidator, Field
@@ -21,8 +21,16 @@ Timing = Literal["follow", "ahead"]
 DEFAULT_STYLE = "general"
 DEFAULT_CHANNELS = (1, 2, 3)
 
-# What a program change picks, counting from the first program.
-PROGRAM_PRESETS = ("voice", "solo", "bass", "guitar", "piano", "ensemble")
+# Program changes and saved plugin states count places in this list: only ever append.
+PresetName = Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"]
+PRESET_NAMES: tuple[str, ...] = get_args(PresetName)
+
+# The settings that a `Transcriber` and a `Harmonizer` take.
+NOTE_SETTINGS = ("preset", "tuning", "sensitivity", "response", "pitch_range", "bend")
+CHORD_SETTINGS = (
+    *("style", "bpm", "meter", "key", "timing", "pattern"),
+    *("richness", "brightness", "change_rate", "hold"),
+)
 
 
 def _path_as_text(name: object) -> object:
@@ -116,16 +124,36 @@ class Settings(pydantic.BaseModel):
         return self.preset.lower() == "voice" or self.style is not None
 
     @property
-    def shares_a_channel(self) -> bool:
-        """Whether the notes go out on the channel of the chords or of the bass."""
-        return self.channels[0] in self.channels[1:]
+    def for_notes(self) -> dict[str, Any]:
+        """The transcriber's keywords."""
+        bend = self.bend
+        # MPE is for bends, and a shared channel's one wheel would take the band out of tune.
+        if bend is None and (self.mpe or self.channels[0] in self.channels[1:]):
+            bend = self.mpe
+        return {name: getattr(self, name) for name in NOTE_SETTINGS} | {"bend": bend}
+
+    @property
+    def for_chords(self) -> dict[str, Any]:
+        """What `Harmonizer.update` takes."""
+        return {name: getattr(self, name) for name in CHORD_SETTINGS}
 
     @property
     def beats_per_bar(self) -> int | None:
         return self.meter.beats_per_bar if self.meter else None
 
-    def changed(self, values: Mapping[str, Any], spell: Callable[[str], str] = str) -> "Settings":
-        """Return these settings with `values` in place, or raise. `spell` names a refused one."""
+    def changed(
+        self,
+        values: Mapping[str, Any],
+        spell: Callable[[str], str] = str,
+        among: Collection[str] | None = None,
+    ) -> "Settings":
+        """Return these settings with `values` in place, or raise.
+
+        `spell` names a refused setting, and `among` lists those that may change.
+        """
+        if among and (unknown := values.keys() - among):
+            known = ", ".join(map(spell, among))
+            raise ChordwireError(f"no setting named {min(unknown)!r}: choose from {known}")
         try:
             return Settings.model_validate({**dict(self), **values})
         except pydantic.ValidationError as error:

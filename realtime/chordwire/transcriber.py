@@ -1,6 +1,5 @@
 """Sound in, notes out: the spectrum, NMF, evidence and note filter, stepped hop by hop."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from chordwire.evidence.attention import Attention
 from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import Network
 from chordwire.kernel import Floats
+from chordwire.music.note import NoteEvent
 from chordwire.music.pitch import CONCERT_A_HZ, LOWEST_PITCH
 from chordwire.music.rates import HOP_S, HOP_SAMPLES
 from chordwire.notes.dropouts import Dropouts
@@ -18,9 +18,11 @@ from chordwire.notes.filter import NoteFilter
 from chordwire.notes.instrument import Instrument, load_instrument
 from chordwire.notes.prior import PitchPrior
 from chordwire.notes.tracker import NoteTracker
-from chordwire.notes.tuner import Tuner, check_tuning
+from chordwire.notes.tuner import Tuner
+from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
 from chordwire.presets import store
+from chordwire.settings import NOTE_SETTINGS, Settings
 from chordwire.sound.echo import EchoCanceller
 from chordwire.spectrum.resampler import Resampler
 
@@ -29,24 +31,6 @@ _EXTRA_PATIENCE_S = {"fast": -0.02, "balanced": 0.0, "careful": 0.025}
 _SLACK_S = 0.002
 # The evidence model was trained on takes that begin with this much silence.
 _SILENT_HOPS = 20
-
-
-@dataclass(frozen=True)
-class _Options:
-    preset: str | Path
-    tuning: float | None
-    sensitivity: float
-    response: str
-    pitch_range: tuple[int, int] | None
-    bend: bool | None
-
-    def __post_init__(self) -> None:
-        check_tuning(self.tuning)
-        if not 0 <= self.sensitivity <= 1:
-            raise ChordwireError(f"a sensitivity of {self.sensitivity} is not from 0 to 1")
-        if self.response not in _EXTRA_PATIENCE_S:
-            choices = ", ".join(_EXTRA_PATIENCE_S)
-            raise ChordwireError(f"no response named {self.response!r}: choose from {choices}")
 
 
 def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None) -> range:
@@ -75,7 +59,7 @@ def _mono(block: Floats) -> Floats:
 class _Stages:
     """All that depends on the preset, compiled and at rest."""
 
-    def __init__(self, options: _Options, tuner: Tuner, now_s: float) -> None:
+    def __init__(self, options: Settings, tuner: Tuner, now_s: float) -> None:
         instrument = load_instrument(options.preset)
         settings = self.settings = instrument.settings
         self.listener = Listener(instrument.atoms, instrument.atom_pitches)
@@ -123,7 +107,9 @@ class Transcriber:
         pitch_range: tuple[int, int] | None = None,
         bend: bool | None = None,
     ) -> None:
-        self._options = _Options(preset, tuning, sensitivity, response, pitch_range, bend)
+        given = (preset, tuning, sensitivity, response, pitch_range, bend)
+        self._options = Settings().changed(dict(zip(NOTE_SETTINGS, given, strict=True)))
+        self._encoder = MidiEncoder()
         self._sample_rate = sample_rate
         self._microphone = Resampler(sample_rate)
         self._microphone.silent_twin().process(np.zeros(round(sample_rate * 2 * HOP_S), np.float32))
@@ -161,6 +147,15 @@ class Transcriber:
 
         `playback` is what our own speaker played during `block`; its echo is not transcribed.
         """
+        notes = self.step(block, playback)
+        return self._encoder.encode(notes) if notes else []
+
+    def flush(self) -> list[Event]:
+        """Return the ends of whatever sounds, with the bend centred. The stream may go on."""
+        return self._encoder.encode(self.release())
+
+    def step(self, block: Floats, playback: Floats | None = None) -> list[NoteEvent]:
+        """`process`, in the engine's own records."""
         block = _mono(block)
         if playback is not None and len(playback := _mono(playback)) != len(block):
             raise ChordwireError(f"playback has {len(playback)} samples, the block {len(block)}")
@@ -177,8 +172,8 @@ class Transcriber:
             self._step(hop)
         return self._drain() if self._stages.tracker.events else []
 
-    def flush(self) -> list[Event]:
-        """Return the ends of whatever sounds, with the bend centred. The stream may go on."""
+    def release(self) -> list[NoteEvent]:
+        """`flush`, in the engine's own records."""
         now_s = self._frames / self._sample_rate
         self._stages.tracker.silence(now_s)
         self._stages.filter.silence(now_s)
@@ -189,9 +184,7 @@ class Transcriber:
 
         A new preset, range or bend ends the notes that sound. If one is refused, none changes.
         """
-        if unknown := settings.keys() - vars(self._options).keys():
-            raise ChordwireError(f"the transcriber has no setting named {min(unknown)!r}")
-        options = replace(self._options, **settings)
+        options = self._options.changed(settings, among=NOTE_SETTINGS)
         if settings.keys() & {"preset", "pitch_range", "bend"}:
             stages = _Stages(options, self._tuner, self._frames / self._sample_rate)
             stages.tracker.take_over(self._stages.tracker, self._frames / self._sample_rate)
@@ -238,7 +231,7 @@ class Transcriber:
                 change(int(key), max(time_s, earliest_s))
         stages.tracker.follow(now_s)
 
-    def _drain(self) -> list[Event]:
+    def _drain(self) -> list[NoteEvent]:
         tracker = self._stages.tracker
         events, tracker.events = tracker.events, []
         return events

@@ -24,6 +24,7 @@ import numpy as np
 from chordwire import Harmonizer
 from chordwire.chords.offline import harmonize_take
 from chordwire.music.grid import steady_grid
+from support.synth import records
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support.rhythms import STEP_S, events_of, perform
@@ -58,7 +59,7 @@ def score_song(song, seed, style, mode):
     times_s = np.interp(beats, np.arange(len(beats_s)), beats_s)
     events, started_s = events_of(notes), time.process_time()
     if mode == "take":
-        spans = harmonize_take(events, style, grid=steady_grid(bpm, metre, beats_s[-1]))
+        spans = harmonize_take(records(events), style, grid=steady_grid(bpm, metre, beats_s[-1]))
         rows = [(span.start_s, span.end_s - span.start_s, span.chord.harte) for span in spans]
         cpu_s = time.process_time() - started_s
         played = [read(found_at(rows, time_s) or "N") for time_s in times_s]
@@ -93,7 +94,9 @@ def score_jump(song, seed, style):
         Harmonizer(style, bpm, metre), notes, until_s=(jump + 3 * metre) * 60 / bpm
     )
     unmoved = events_of([(b, b + n, p + up) for b, n, p in song["melody"] if b < jump + 3 * metre])
-    key = harmonize_take(unmoved, style, grid=steady_grid(60, metre, jump + 3 * metre))[-1].key
+    key = harmonize_take(records(unmoved), style, grid=steady_grid(60, metre, jump + 3 * metre))[
+        -1
+    ].key
     old, new = ({(tone + by) % 12 for tone in key.scale} for by in (0, 6))
     beats = jump + 2 * metre + np.arange(metre) + 0.5
     chords = [set(band.at(beat * 60 / bpm).pitch_classes) for beat in beats]

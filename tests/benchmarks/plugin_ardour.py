@@ -26,7 +26,7 @@ from chordwire.cli.main import app
 from chordwire.files.audio import read_audio
 from chordwire.files.labels import read_labels
 from chordwire.files.midi import read_midi
-from chordwire.output.events import CHORD_CHANNEL, NOTE_CHANNEL
+from chordwire.music import parts
 from chordwire_training.evaluation.notes import match_notes, note_match
 from support.plugin import installed_in
 
@@ -125,7 +125,7 @@ def place_clip(session, audio):
     tree.write(session / "take.ardour")
 
 
-def notes_in(path, channel=NOTE_CHANNEL):
+def notes_in(path, channel=parts.MELODY.channel):
     notes = [note for note in read_midi(path).notes if note.channel == channel]
     return np.array([(note.onset_s, note.offset_s, note.pitch) for note in notes])
 
@@ -159,7 +159,7 @@ def main():
         run_lua(RECORD, home, folder=str(session), frames=len(audio), **choices)
         takes = session.glob("interchange/*/midifiles/*.mid")
         take = max(takes, key=lambda path: path.stat().st_size)
-        recorded, chords_s = notes_in(take), notes_in(take, CHORD_CHANNEL)[:, 0]
+        recorded, chords_s = notes_in(take), notes_in(take, parts.CHORDS.channel)[:, 0]
         bounces = [bounce(session, home / f"bounce-{number}.wav") for number in (1, 2)]
 
         clip, written = session / "interchange/take/audiofiles/clip.wav", home / "file.mid"
@@ -174,7 +174,9 @@ def main():
             f"median onset error {1000 * np.median(errors_s):+.1f} ms"
         )
     band = Session(RATE, preset=options.preset, chords=True, bpm=ARDOUR_BPM).process(audio)
-    wanted_s = [time for time, m, _ in band if m.type == "note_on" and m.channel == CHORD_CHANNEL]
+    wanted_s = [
+        time for time, m, _ in band if m.type == "note_on" and m.channel == parts.CHORDS.channel
+    ]
     for name, times_s in (("plugin", chords_s), ("session", wanted_s)):
         lag_s = np.median(np.unique(times_s) % (60 / ARDOUR_BPM))
         print(f"{name:10} chords come a median of {1000 * lag_s:.0f} ms after the beat")

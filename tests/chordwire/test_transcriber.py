@@ -182,8 +182,8 @@ def test_the_stream_goes_on_after_a_flush():
     ("options", "cause"),
     [
         ({"preset": "banjo"}, "choose from"),
-        ({"tuning": 44}, "A4 from"),
-        ({"tuning": float("nan")}, "A4 from"),
+        ({"tuning": 44}, "from 390 to 494"),
+        ({"tuning": float("nan")}, "from 390 to 494"),
         ({"sensitivity": 2}, "0 to 1"),
         ({"response": "slow"}, "careful"),
         ({"pitch_range": (0, 10)}, "holds no note"),

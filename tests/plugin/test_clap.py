@@ -12,7 +12,7 @@ import pytest
 from chordwire import Session, Transcriber
 from chordwire.bridge.controls import PRESETS, RESPONSES
 from chordwire.cli.main import main
-from chordwire.output.events import CHORD_CHANNEL, NOTE_CHANNEL
+from chordwire.music.parts import CHORDS, MELODY
 from support import sounds
 from support.clap_host import ClapInstance, rolling
 from support.jack_server import left_hanging, note_ons, wait_until
@@ -91,8 +91,8 @@ def notes_only(events):
 
 def test_the_defaults_give_the_notes_and_chords_of_a_plain_session(track):
     bounced = track.bounce(SUNG)
-    assert [m.note for m in note_ons(bounced, NOTE_CHANNEL)] == list(TUNE)
-    assert note_ons(bounced, CHORD_CHANNEL)
+    assert [m.note for m in note_ons(bounced, MELODY.channel)] == list(TUNE)
+    assert note_ons(bounced, CHORDS.channel)
     assert notes_only(received(bounced)) == notes_only(heard_by_a_session(SUNG, track.latency))
 
 
@@ -146,7 +146,7 @@ def test_parameters_reach_the_session(track):
     track.set("Key", "Eb major")
     track.set("Transpose", "-5")
     bounced = track.bounce(SUNG)
-    assert [m.note for m in note_ons(bounced, NOTE_CHANNEL)] == [note - 5 for note in TUNE]
+    assert [m.note for m in note_ons(bounced, MELODY.channel)] == [note - 5 for note in TUNE]
     expected = heard_by_a_session(SUNG, track.latency, key="Eb major", transpose=-5)
     assert notes_only(received(bounced)) == notes_only(expected)
 
@@ -166,7 +166,7 @@ def test_chords_follow_the_hosts_beat_through_a_loop(
 
     passes = [sounds.line(sounds.sing, tune, beat_s, start_s=0) for tune in LOOP_TUNES]
     audio = sounds.mix(list(zip((0, loop_s), passes, strict=True)), seconds=2 * loop_s)
-    chords = note_ons(track.bounce(audio, transport), CHORD_CHANNEL)
+    chords = note_ons(track.bounce(audio, transport), CHORDS.channel)
     changes_s = np.unique([(m.time - track.latency) / RATE for m in chords])
     assert changes_s.min() < loop_s < changes_s.max()
     # A chord answers the note on the beat, so it comes once that note has been heard.
@@ -184,7 +184,7 @@ def test_chords_follow_the_hosts_beat_through_a_loop(
 def test_stopping_the_transport_ends_the_chord(track):
     audio = np.r_[HELD, np.zeros(RATE // 2)]
     bounced = track.bounce(audio, lambda s: rolling(2 * s, 120) if s < 1.5 else None)
-    assert note_ons(bounced, CHORD_CHANNEL)
+    assert note_ons(bounced, CHORDS.channel)
     assert not hanging_notes(bounced)
 
 
@@ -212,7 +212,7 @@ def test_an_engine_that_stalls_holds_up_neither_the_host_nor_the_notes(track):
     track.perform(np.zeros(RATE))
     track.messages.clear()
     track.perform(SUNG)
-    assert [m.note for m in note_ons(track.messages, NOTE_CHANNEL)] == list(TUNE)
+    assert [m.note for m in note_ons(track.messages, MELODY.channel)] == list(TUNE)
     assert track.label("Status") == "Listening"
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from chordwire import Transcriber
 from chordwire.bridge.controls import CHORDS, PRESETS
-from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, NOTE_CHANNEL
+from chordwire.music import parts
 from support import sounds
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.jalv import Jalv
@@ -76,7 +76,7 @@ def test_killing_the_engine_in_mid_chord_ends_the_notes_and_brings_a_new_engine(
 
     def whole_band_sounds():
         channels = {channel for channel, _ in hanging_notes(recorder.messages)}
-        return channels == {NOTE_CHANNEL, CHORD_CHANNEL, BASS_CHANNEL}
+        return channels == {parts.MELODY.channel, parts.CHORDS.channel, parts.BASS.channel}
 
     wait_until(whole_band_sounds, "a chord")
     killed = host.engine

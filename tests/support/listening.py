@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from chordwire import Transcriber
+from chordwire.output.decoder import MidiDecoder
 from chordwire.output.settle import Settler
 
 
@@ -50,7 +51,7 @@ def notes_of(events):
 def played_notes(events):
     """Return whole notes as a file would hold them, in order of onset."""
     settler = Settler()
-    settler.add(events)
+    settler.add(MidiDecoder().decode(list(events)))
     return settler.take()[1]
 
 

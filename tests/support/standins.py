@@ -177,7 +177,7 @@ class Machine:
         monkeypatch.setitem(sys.modules, "rtmixer", None)
         del sys.modules["rtmixer"]
         system = SimpleNamespace(platform=platform)
-        for name in ("devices.names", "devices.audio", "live.meters"):
+        for name in ("devices.names", "devices.audio", "live.levels"):
             monkeypatch.setattr(import_module(f"chordwire.{name}"), "sys", system)
         clock = SimpleNamespace(perf_counter=lambda: self.now_s, sleep=self.sleep)
         for name in ("stream", "portaudio_stream", "midi_system"):

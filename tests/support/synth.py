@@ -1,8 +1,13 @@
 """A synth that only keeps track, and short ways to write events."""
 
+from dataclasses import replace
+
 import mido
 
 from chordwire import Event
+from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.parts import MELODY, PARTS
+from chordwire.output.decoder import MidiDecoder
 
 
 def on(time, note, pitch=None, *, channel=0, velocity=80):
@@ -19,6 +24,33 @@ def bend(time, note, semitones):
     """Return a bend of `note` as the transcriber sends it."""
     wheel = min(round(semitones * 4096), 8191)
     return Event(time, mido.Message("pitchwheel", pitch=wheel), note + semitones)
+
+
+def records(events):
+    """Return MIDI events on the default channels as the engine's records."""
+    decoded = MidiDecoder().decode(list(events))
+    notes = {e.note: replace(e.note, part=PARTS[e.note.part.channel]) for e in decoded}
+    return [event._replace(note=notes[event.note]) for event in decoded]
+
+
+class Player:
+    """Writes records by key number, so that a test need not keep each note."""
+
+    def __init__(self):
+        self._notes = {}
+
+    def on(self, time_s, number, pitch=None, *, part=MELODY, **more):
+        self._notes[part, number] = Note(part, number, 80)
+        return NoteEvent(time_s, Kind.ON, self._notes[part, number], pitch, **more)
+
+    def off(self, time_s, number, pitch=None, *, part=MELODY, **more):
+        return NoteEvent(time_s, Kind.OFF, self._notes.pop((part, number)), pitch, **more)
+
+    def bend(self, time_s, number, semitones):
+        return self._notes[MELODY, number].bend(time_s, number + semitones)
+
+    def holds(self, number, part=MELODY):
+        return (part, number) in self._notes
 
 
 def struck(events, channel=None):

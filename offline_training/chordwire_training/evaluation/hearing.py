@@ -10,8 +10,9 @@ import numpy as np
 from scipy.signal import resample_poly
 
 from chordwire.kernel import Floats
+from chordwire.music.pitch import BEND_RANGE_SEMITONES
 from chordwire.output.channels import WHEEL_STEPS
-from chordwire.output.events import BEND_RANGE_SEMITONES, Event
+from chordwire.output.events import Event
 
 # A common low-latency setting of an audio interface.
 CARD_RATE_HZ = 48_000

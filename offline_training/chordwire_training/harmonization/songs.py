@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.chords.frames import Frame, Note, cut_take
+from chordwire.chords.frames import Frame, MelodyNote, cut_take
 from chordwire.chords.states import degree_chord
 from chordwire.music.chords import NO_CHORD, Chord
 from chordwire.music.keys import Key
@@ -61,7 +61,9 @@ def beats_of(sheet: LeadSheet) -> list[tuple[float, int]]:
 
 def song_of(sheet: LeadSheet) -> Song:
     """Cut a sheet into beats."""
-    notes = [Note(start, start + length, pitch) for start, length, pitch in sheet.melody.tolist()]
+    notes = [
+        MelodyNote(start, start + length, pitch) for start, length, pitch in sheet.melody.tolist()
+    ]
     beats = beats_of(sheet)
     starts = [beat for beat, _ in beats]
     frames = cut_take(notes, [*starts, starts[-1] + 1], [n for _, n in beats], sheet.beats_per_bar)

@@ -5,11 +5,12 @@ from typing import Any
 from chordwire.bridge.own import OwnPresets
 from chordwire.bridge.protocol import Controls
 from chordwire.music.keys import KEYS
+from chordwire.settings import PRESET_NAMES
 
 OWN = "own"
 
 # In the order of the lists in plugin/parameters.hpp. Projects store places: only ever append.
-PRESETS = ("voice", "solo", "bass", "guitar", "piano", "ensemble", OWN)
+PRESETS = (*PRESET_NAMES, OWN)
 STYLES = ("general", "pop", "jazz", "folk", OWN)
 CHORDS = (None, False, True)
 RESPONSES = ("fast", "balanced", "careful")

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from chordwire.bridge.controls import settings_for
 from chordwire.bridge.own import OwnPresets
 from chordwire.bridge.protocol import CHANNELS, Block, Link, State
-from chordwire.bridge.transport import HostBeat, host_beat
+from chordwire.bridge.transport import follow
 from chordwire.errors import ChordwireError
 from chordwire.files.audio import mix_weights
+from chordwire.live.host import Host
 from chordwire.music.rates import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 from chordwire.output.events import Event
 from chordwire.session import Session
@@ -71,28 +72,15 @@ class _Player:
     def __init__(self, link: Link, session: Session) -> None:
         self.session = session
         self._link = link
-        self._beat: HostBeat | None = None
+        self._host = Host(session, restart_s=0.0)
         self._products = np.zeros((CHANNELS, CHANNELS))
 
     def play(self, block: Block) -> None:
-        self._follow_beat(host_beat(block.transport, self.session.time))
+        follow(self._host, block.transport, self.session.time)
         self._send(self.session.process(self._mono(block)), block, block.frame + block.frames)
 
     def stop(self, block: Block) -> None:
         self._send(self.session.flush(), block, block.frame)
-
-    def _follow_beat(self, beat: HostBeat | None) -> None:
-        known = self._beat
-        if beat and not (known and known.leads_to(beat)):
-            if beat.meter != self.session.settings.meter:
-                self.session.update(meter=beat.meter)
-            self.session.sync(beat.time_s, beat.beat, beat.bpm, True)
-            self._beat = beat
-        elif known and not beat:
-            # The chord ends with the transport, and the singer sets the beat again.
-            self.session.sync(self.session.time, known.beat, known.bpm, False)
-            self.session.update(bpm=None, meter=None)
-            self._beat = None
 
     def _mono(self, block: Block) -> NDArray[np.float32]:
         audio = self._link.audio(block)

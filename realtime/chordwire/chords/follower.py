@@ -16,13 +16,13 @@ from chordwire.chords.frames import (
     cut_frame,
     place_of,
 )
-from chordwire.chords.melody import Melody, is_onset
+from chordwire.chords.melody import Melody
 from chordwire.chords.memory import pitch_classes
 from chordwire.chords.style import Style
 from chordwire.music.chords import NO_CHORD, Chord
 from chordwire.music.keys import Key
+from chordwire.music.note import Kind, NoteEvent
 from chordwire.music.position import BeatPosition
-from chordwire.output.events import Event
 
 # How long after a beat its note is waited for, beyond the time that notes take to be reported.
 # A voice is looser than a keyboard, so it is given that time again.
@@ -99,12 +99,12 @@ class Follower:
         tuning = self.melody.tuning
         return tuning.semitones - (tuning.whole_semitones if self.filter.key else 0)
 
-    def hear(self, event: Event, now_s: float) -> None:
+    def hear(self, event: NoteEvent, now_s: float) -> None:
         """Take a melody event."""
-        if self.timing == "ahead" and is_onset(event) and math.isfinite(event.time):
+        if self.timing == "ahead" and event.kind is Kind.ON and math.isfinite(event.time_s):
             # A note that comes early must not have a say in the chord of its own beat.
-            self._commit(min(event.time, now_s), early=True)
-        ended_s = self.melody.notes[-1].offset if self.melody.notes else event.time
+            self._commit(min(event.time_s, now_s), early=True)
+        ended_s = self.melody.notes[-1].offset if self.melody.notes else event.time_s
         if self.melody.hear(event):
             onset_s, _, pitch = self.melody.notes[-1]
             self._notes_heard += 1
@@ -116,7 +116,7 @@ class Follower:
             rest_bars = (onset_s - ended_s) * position.bpm / 60 / position.beats_per_bar
             self._sections.hear(position.beat / position.beats_per_bar, rest_bars)
         elif ended_s == math.inf and not self.melody.sounding:
-            self.clock.release(event.time)
+            self.clock.release(event.time_s)
 
     def advance(self, now_s: float, position: BeatPosition) -> None:
         """Bring `decision` up to `now_s`, at which the clock is at `position`."""

@@ -18,7 +18,7 @@ CLOSING_BEATS = 1.9
 RECENT_NOTES = 16
 
 
-class Note(NamedTuple):
+class MelodyNote(NamedTuple):
     """A melody note. `pitch` is a fractional MIDI number in the singer's own tuning."""
 
     onset: float
@@ -91,7 +91,7 @@ class Frame(NamedTuple):
         return (self.before, *self.tones) if self.before and self.before.share else self.tones
 
 
-def cut_frame(notes: Sequence[Note], start: float, end: float, metre: BarPlace) -> Frame:
+def cut_frame(notes: Sequence[MelodyNote], start: float, end: float, metre: BarPlace) -> Frame:
     """Return the beat from `start` to `end`, given the latest notes in the same unit of time."""
     length, following = end - start, 1.0
     tones: list[Tone] = []
@@ -129,7 +129,7 @@ class Sections:
 
 
 def cut_take(
-    notes: Sequence[Note], beats: Sequence[float], numbers: Sequence[int], beats_per_bar: int
+    notes: Sequence[MelodyNote], beats: Sequence[float], numbers: Sequence[int], beats_per_bar: int
 ) -> list[Frame]:
     """Cut a whole melody at `beats`, whose last item ends the last frame.
 
@@ -159,7 +159,9 @@ def cut_take(
     return frames
 
 
-def _later_tone(notes: Sequence[Note], index: int, start: float, length: float) -> Tone | None:
+def _later_tone(
+    notes: Sequence[MelodyNote], index: int, start: float, length: float
+) -> Tone | None:
     if index >= len(notes):
         return None
     onset, offset, pitch = notes[index]

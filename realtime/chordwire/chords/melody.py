@@ -4,9 +4,9 @@ import math
 import statistics
 from collections import deque
 
-from chordwire.chords.frames import Note
+from chordwire.chords.frames import MelodyNote
 from chordwire.chords.tuning import Tuning
-from chordwire.output.events import Event
+from chordwire.music.note import Kind, Note, NoteEvent
 
 # Notes that start this close together are one chord, whose top note is the melody.
 TOGETHER_S = 0.04
@@ -18,18 +18,13 @@ SHORTEST_NOTE_S = 0.04
 WILDEST_PITCH = 256
 
 
-def is_onset(event: Event) -> bool:
-    """Whether `event` starts a note."""
-    return bool(event.message.type == "note_on" and event.message.velocity)
-
-
 class Melody:
     """The latest notes, in seconds and as sung. One that still sounds ends at infinity."""
 
     def __init__(self, most_notes: int | None) -> None:
-        self.notes: deque[Note] = deque(maxlen=most_notes)
+        self.notes: deque[MelodyNote] = deque(maxlen=most_notes)
         self.tuning = Tuning()
-        self._held: tuple[int, int] | None = None  # channel and number of the sounding note
+        self._held: Note | None = None
 
     @property
     def sounding(self) -> bool:
@@ -47,26 +42,20 @@ class Melody:
         self.notes.clear()
         self._held = None
 
-    def hear(self, event: Event) -> bool:
+    def hear(self, event: NoteEvent) -> bool:
         """Take any event, and return whether it adds a note to the melody."""
-        message, pitch = event.message, event.pitch
-        if not (math.isfinite(event.time) and abs(pitch or 0) < WILDEST_PITCH):
+        time_s, note, pitch = event.time_s, event.note, event.pitch
+        if not (math.isfinite(time_s) and abs(pitch or 0) < WILDEST_PITCH):
             return False
-        if is_onset(event):
-            pitch = message.note if pitch is None else pitch
-            return self._start(event.time, pitch, (message.channel, message.note))
-        if message.type == "pitchwheel":
-            # The next note's bend comes before its note-on, and another voice's is not ours.
-            if self._held and pitch is not None and abs(pitch - self.notes[-1].pitch) < 1:
-                self.notes[-1] = self.notes[-1]._replace(pitch=pitch)
-        elif (
-            message.type in ("note_on", "note_off")
-            and (message.channel, message.note) == self._held
-        ):
-            self.end(event.time, pitch)
+        if event.kind is Kind.ON:
+            return self._start(time_s, note.number if pitch is None else pitch, note)
+        if note is self._held and event.kind is Kind.OFF:
+            self.end(time_s, pitch)
+        elif note is self._held and pitch is not None:
+            self.notes[-1] = self.notes[-1]._replace(pitch=pitch)
         return False
 
-    def _start(self, onset_s: float, pitch: float, key: tuple[int, int]) -> bool:
+    def _start(self, onset_s: float, pitch: float, note: Note) -> bool:
         if self._held:
             last = self.notes[-1]
             together = onset_s - last.onset <= TOGETHER_S
@@ -75,8 +64,8 @@ class Melody:
             self.end(onset_s)
         if self.notes:
             onset_s = max(onset_s, self.notes[-1].onset)
-        self.notes.append(Note(onset_s, math.inf, pitch))
-        self._held = key
+        self.notes.append(MelodyNote(onset_s, math.inf, pitch))
+        self._held = note
         return True
 
     def end(self, offset_s: float, settled_pitch: float | None = None) -> None:
@@ -87,11 +76,12 @@ class Melody:
         onset_s, _, pitch = self.notes.pop()
         pitch = pitch if settled_pitch is None else settled_pitch
         if offset_s - onset_s > SHORTEST_NOTE_S:
-            self.notes.append(Note(onset_s, offset_s, pitch))
+            self.notes.append(MelodyNote(onset_s, offset_s, pitch))
             self.tuning.hear(pitch, offset_s - onset_s)
 
-    def in_tune(self, tuning_semitones: float) -> list[Note]:
+    def in_tune(self, tuning_semitones: float) -> list[MelodyNote]:
         """Return the notes with the singer's tuning taken out."""
         return [
-            Note(onset, offset, pitch - tuning_semitones) for onset, offset, pitch in self.notes
+            MelodyNote(onset, offset, pitch - tuning_semitones)
+            for onset, offset, pitch in self.notes
         ]

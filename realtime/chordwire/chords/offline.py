@@ -11,8 +11,8 @@ from chordwire.beat.offline import track_take
 from chordwire.chords.choice import PLAYABLE, Chooser, Taste
 from chordwire.chords.counts import normalised
 from chordwire.chords.filter import Forecast, allowed_keys
-from chordwire.chords.frames import ON_BEAT_BEATS, SECTION_REST_BARS, Frame, Note, cut_take
-from chordwire.chords.melody import Melody, is_onset
+from chordwire.chords.frames import ON_BEAT_BEATS, SECTION_REST_BARS, Frame, MelodyNote, cut_take
+from chordwire.chords.melody import Melody
 from chordwire.chords.memory import profile
 from chordwire.chords.model import ChordModel
 from chordwire.chords.states import SHAPE, from_c, likeliest_key
@@ -22,7 +22,7 @@ from chordwire.kernel import Floats
 from chordwire.music.chords import Chord, ChordSpan
 from chordwire.music.grid import BeatGrid
 from chordwire.music.keys import Key, parse_key
-from chordwire.output.events import Event
+from chordwire.music.note import Kind, NoteEvent
 
 
 def forward_backward(model: ChordModel, frames: Sequence[Frame], key: Key | None = None) -> Floats:
@@ -69,7 +69,7 @@ def decode(
 
 
 def harmonize_take(
-    events: Iterable[Event],
+    events: Iterable[NoteEvent],
     style: str | Path | Style = "general",
     *,
     grid: BeatGrid | None = None,
@@ -109,11 +109,11 @@ def harmonize_take(
     return spans
 
 
-def _sung_notes(events: Iterable[Event]) -> list[Note]:
+def _sung_notes(events: Iterable[NoteEvent]) -> list[MelodyNote]:
     """Return the melody, each note against the singer's tuning around it."""
     melody, last_s = Melody(None), 0.0
-    for event in sorted(events, key=lambda event: (event.time, is_onset(event))):
+    for event in sorted(events, key=lambda event: (event.time_s, event.kind is Kind.ON)):
         melody.hear(event)
-        last_s = event.time
+        last_s = event.time_s
     melody.end(last_s)
     return retuned(list(melody.notes))

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from chordwire.chords.frames import Note
+from chordwire.chords.frames import MelodyNote
 
 # Unaccompanied singers drift by tens of cents a minute, and their single notes scatter by more.
 MEMORY_S = 30.0
@@ -55,7 +55,7 @@ class Tuning:
         return self.semitones + math.remainder(cmath.phase(votes) / math.tau - self.semitones, 1)
 
 
-def retuned(notes: Sequence[Note]) -> list[Note]:
+def retuned(notes: Sequence[MelodyNote]) -> list[MelodyNote]:
     """Take the drift out of a whole take, by the tuning on both sides of each note."""
     if not notes:
         return []

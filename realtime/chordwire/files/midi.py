@@ -12,7 +12,8 @@ from chordwire.files.midi_keys import Keys, MidiNote, Moment
 from chordwire.files.midi_parser import parse_midi
 from chordwire.files.midi_writer import DEFAULT_BPM, MidiWriter, Tempo, steady_tempo
 from chordwire.music.meter import Meter
-from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, Event
+from chordwire.music.parts import BAND
+from chordwire.output.events import Event
 
 MIDI_SUFFIXES = frozenset((".mid", ".midi", ".kar", ".smf"))
 
@@ -20,7 +21,7 @@ MIDI_SUFFIXES = frozenset((".mid", ".midi", ".kar", ".smf"))
 LARGEST_FILE_BYTES = 4 * MEGABYTE
 LONGEST_FILE_S = 12 * 3600
 
-_BAND_TRACKS = {CHORD_CHANNEL: "Chords", BASS_CHANNEL: "Bass"}
+_BAND_TRACKS = {part.channel: part.name for part in BAND}
 
 
 def write_midi(

@@ -10,7 +10,8 @@ import mido
 from mido.midifiles.meta import encode_variable_int, meta_charset
 
 from chordwire.music.meter import Meter
-from chordwire.output.events import NOTE_CHANNEL, Event
+from chordwire.music.parts import MELODY
+from chordwire.output.events import Event
 
 DEFAULT_BPM = 120.0  # what a file without a tempo means
 # Half a millisecond at the default tempo, and the resolution of most DAWs.
@@ -19,7 +20,6 @@ _CLOCKS_PER_QUARTER = 24
 _SLOWEST_TEMPO_US = 0xFFFFFF
 _ON_THE_BAR_S = 0.005
 _CONDUCTOR = "Chordwire"
-_NOTES = "Notes"
 
 
 class Tempo(NamedTuple):
@@ -133,7 +133,7 @@ class MidiWriter:
             if message.is_meta:
                 conductor.timed.append((self._tick(time), message))
                 continue
-            name = self._names.get(getattr(message, "channel", 0), _NOTES)
+            name = self._names.get(getattr(message, "channel", 0), MELODY.name)
             if name not in tracks:
                 tracks[name] = _Track()
             tracks[name].append(self._tick(time), message)
@@ -145,8 +145,8 @@ class MidiWriter:
             conductor = self._conductor.copy()
             self._add(tail, tracks, conductor)
             chunks = [_chunk(_CONDUCTOR, conductor.track())]
-            tracks.setdefault(self._names.get(NOTE_CHANNEL, _NOTES), _Track())
-            names = dict.fromkeys([_NOTES, *self._names.values()])
+            tracks.setdefault(self._names.get(MELODY.channel, MELODY.name), _Track())
+            names = dict.fromkeys([MELODY.name, *self._names.values()])
             chunks += [_chunk(name, tracks[name]) for name in names if name in tracks]
         header = struct.pack(">4sIHHH", b"MThd", 6, 1, len(chunks), _TICKS_PER_QUARTER)
         return header + b"".join(chunks)

@@ -1,4 +1,4 @@
-"""Keeping a session on its host's beat, whether that comes by MIDI clock or JACK transport."""
+"""Keeping a session on its host's beat, whether that comes by MIDI clock, JACK or the plugin."""
 
 import contextlib
 from typing import TYPE_CHECKING
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 # Hosts jump to a loop's start by a stop and a restart, well inside this. After a longer stop the
 # beat is the player's again, so that a singer beside a stopped DAW still gets chords.
-_REALLY_STOPPED_S = 0.5
+_RESTART_S = 0.5
+# 2.5 ms at 120 BPM: below what a listener hears, and above the rounding of hosts' positions.
+_SLACK_BEATS = 0.005
 
 
 def ticks_per_beat(settings: Settings) -> int:
@@ -23,14 +25,13 @@ def ticks_per_beat(settings: Settings) -> int:
 
 
 class Host:
-    """Called by the worker thread."""
+    """Call it from the session's thread. A host that stops has `restart_s` to go on."""
 
-    def __init__(self, session: "Session") -> None:
-        self._session = session
+    def __init__(self, session: "Session", restart_s: float = _RESTART_S) -> None:
+        self._session, self._restart_s = session, restart_s
         self._given = session.settings
         self._clock = ClockFollower(ticks_per_beat(session.settings))
         self._last: HostBeat | None = None
-        self._signature: tuple[int, int] | None = None
         self.place_unknown = False
         """Ticks have come, but no Start or Continue to count them from."""
         self._ever_played = False
@@ -40,35 +41,47 @@ class Host:
         self._sync(self._clock.hear(event.time, event.message))
         self.place_unknown = event.message.type == "clock" and not self._ever_played
 
-    def follow(self, transport: "Transport") -> None:
+    def follow_jack(self, transport: "Transport") -> None:
         """Take JACK's transport. Without a timebase master it has no bars, and needs --bpm."""
         if not transport.rolling:
-            if self._last and self._last.playing:
-                self._sync(self._last._replace(time=transport.time_s, playing=False))
+            self.stop(transport.time_s)
         elif transport.counts is not None:
-            meter = self._meter((transport.counts_per_bar, transport.count_value))
-            counts_per_beat = meter.quarters_per_beat * transport.count_value / 4
-            beat, bpm = transport.counts, transport.counts_per_minute
-            self._sync(
-                HostBeat(transport.time_s, beat / counts_per_beat, bpm / counts_per_beat, True)
+            quarters = 4 / transport.count_value
+            place, tempo = transport.counts * quarters, transport.counts_per_minute * quarters
+            self.play(
+                transport.time_s, place, tempo, (transport.counts_per_bar, transport.count_value)
             )
         elif bpm := self._given.bpm or 0.0:
             self._sync(HostBeat(transport.time_s, transport.song_s * bpm / 60, bpm, True))
 
-    def _meter(self, signature: tuple[int, int]) -> Meter:
-        """Take on the host's metre, unless the player gave one or we cannot play in it."""
-        if self._given.meter is None and signature != self._signature:
-            self._signature = signature
+    def play(
+        self, time_s: float, quarters: float, quarters_per_minute: float, signature: tuple[int, int]
+    ) -> None:
+        """Take the host's place, and its metre unless the player gave one or we have none such."""
+        if self._given.meter is None and signature != self._session.settings.meter:
             with contextlib.suppress(ValueError):
                 self._session.update(meter=parse_meter(signature))
-        return self._session.settings.meter or Meter()
+                self._last = None
+        meter, last = self._session.settings.meter or Meter(), self._last
+        beat, bpm = (value / meter.quarters_per_beat for value in (quarters, quarters_per_minute))
+        if last and last.playing and last.bpm == bpm:
+            error = beat - last.beat - (time_s - last.time) * bpm / 60
+            # DPF's LV2 wrapper counts each new bar one block early.
+            if min(abs(error), abs(error - meter.beats_per_bar)) < _SLACK_BEATS:
+                return
+        self._sync(HostBeat(time_s, beat, bpm, True))
+
+    def stop(self, time_s: float) -> None:
+        """Take the news that the host stands still, which ends the chord."""
+        if self._last and self._last.playing:
+            self._sync(self._last._replace(time=time_s, playing=False))
 
     def wait(self, now_s: float) -> None:
         """Notice a host that has gone quiet or stays stopped."""
         self._sync(self._clock.wait(now_s))
-        if self._last and not self._last.playing and now_s - self._last.time > _REALLY_STOPPED_S:
+        if self._last and not self._last.playing and now_s - self._last.time >= self._restart_s:
             self._last = None
-            self._session.update(bpm=self._given.bpm)
+            self._session.update(bpm=self._given.bpm, meter=self._given.meter)
 
     def _sync(self, beat: HostBeat | None) -> None:
         if beat:

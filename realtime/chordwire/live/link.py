@@ -12,7 +12,8 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from chordwire.live.terminal import BorrowedTerminal
-from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, Event
+from chordwire.music.parts import BASS, CHORDS
+from chordwire.output.events import Event
 
 # How often the engine should call `show` and `commands`. A beat light looks late at a lower rate.
 FRAME_S = 0.05
@@ -45,7 +46,7 @@ class Snapshot(NamedTuple):
     input_name: str = ""
     output_name: str = ""
     notice: str = ""  # A fault that the player should see, for as long as it is set.
-    accompaniment_channels: tuple[int, ...] = (CHORD_CHANNEL, BASS_CHANNEL)
+    accompaniment_channels: tuple[int, ...] = (CHORDS.channel, BASS.channel)
     # The settings that keys change, named as in `Session.update`, and the choices for them.
     preset: str = "voice"
     style: str | None = None  # None while chords are off.

@@ -22,10 +22,11 @@ from chordwire.live.take import Take
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.meter import Meter
+from chordwire.music.parts import MELODY
 from chordwire.output.channels import DRUM_CHANNEL, Channels
 from chordwire.output.events import Event
 from chordwire.session import Session, Status
-from chordwire.settings import PROGRAM_PRESETS
+from chordwire.settings import PRESET_NAMES
 
 # A note that a stall has made this late would be a wrong note. The take still gets it.
 _TOO_LATE_S = 0.5
@@ -59,7 +60,8 @@ class LiveLoop:
         settings = session.settings
         self._panel, self._levels = panel, levels
         self._host = Host(session)
-        self._melody_channels = Channels.of(settings).notes
+        session.on_notes = take.add
+        self._melody_channels = Channels.of(settings).by_part[MELODY]
         self._sender: ClockSender | None = None
         if send_clock:
             lead_in = max(settings.count_in, 1) * (settings.beats_per_bar or 4)
@@ -132,7 +134,7 @@ class LiveLoop:
         if cause := self._levels.hear(block, stream):
             self._report_dropout(cause)
         if not self._backend.clock_in and (transport := self._backend.transport()):
-            self._host.follow(transport)
+            self._host.follow_jack(transport)
         rest = np.zeros_like(block) if self._melody_by_midi else block
         while len(rest):
             frames = session.frames_to_hop
@@ -157,7 +159,6 @@ class LiveLoop:
             for event in events:
                 if behind_s < _TOO_LATE_S or event.message.type != "note_on":
                     port.send(event.message, now_s)
-        self._take.add(events)
         starts = [event for event in events if event.message.type == "note_on"]
         melody = [event for event in starts if event.message.channel in self._melody_channels]
         leaving_s = now_s + max(behind_s, port.delay_s if port else 0.0)
@@ -222,8 +223,8 @@ class LiveLoop:
         """A pedal board works beside the microphone. A keyboard's first note takes its place."""
         message = event.message
         if message.type == "program_change":
-            if message.program < len(PROGRAM_PRESETS):
-                preset = PROGRAM_PRESETS[message.program]
+            if message.program < len(PRESET_NAMES):
+                preset = PRESET_NAMES[message.program]
                 self._obey(Command("preset", preset))
                 self._display.notify(self._session.time, f"Preset: {preset}.")
             return

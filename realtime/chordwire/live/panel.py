@@ -8,7 +8,7 @@ from chordwire.music.pitch import CONCERT_A_HZ
 from chordwire.output.channels import Channels
 from chordwire.presets.store import factory_names
 from chordwire.session import Session, Status
-from chordwire.settings import DEFAULT_STYLE, PROGRAM_PRESETS
+from chordwire.settings import DEFAULT_STYLE, PRESET_NAMES
 
 
 class Panel:
@@ -19,12 +19,11 @@ class Panel:
         settings = session.settings
         styles = tuple(dict.fromkeys([*factory_names("style"), settings.style or DEFAULT_STYLE]))
         self._styles = {name: load_style(name).settings for name in styles}
-        channels = Channels.of(settings)
         self._fixed = Snapshot(
             input_name=backend.input_name,
             output_name=backend.midi_out.name if backend.midi_out else "",
-            accompaniment_channels=tuple({channels.chords, channels.bass} - {*channels.notes}),
-            presets=tuple(dict.fromkeys([*PROGRAM_PRESETS, settings.preset])),
+            accompaniment_channels=tuple(Channels.of(settings).band_tracks),
+            presets=tuple(dict.fromkeys([*PRESET_NAMES, settings.preset])),
             styles=styles,
         )
 

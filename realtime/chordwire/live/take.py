@@ -5,6 +5,7 @@ import itertools
 import math
 import time
 import wave
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +19,7 @@ from chordwire.kernel import Floats
 from chordwire.live.take_file import TakeFile
 from chordwire.live.writer import Writer
 from chordwire.music.meter import Meter
+from chordwire.music.note import NoteEvent
 from chordwire.music.position import BeatPosition
 from chordwire.output.events import Event
 from chordwire.settings import Settings
@@ -48,7 +50,7 @@ class Take:
     def __init__(self, folder: Path, settings: Settings, sample_rate: int, *, record: bool) -> None:
         self._file = TakeFile(settings)
         self._sample_rate = sample_rate
-        self._events: list[Event] = []
+        self._events: list[NoteEvent | Event] = []
         self._blocks: list[Floats] = []
         self._downbeats: list[Tempo] = []
         self._place_in_bar = math.inf
@@ -61,8 +63,8 @@ class Take:
         self.path = _claim_name(folder)
         self.audio_path = self.path.with_suffix(".wav") if record else None
 
-    def add(self, events: list[Event]) -> None:
-        """Take the events that were sent, and markers."""
+    def add(self, events: Iterable[NoteEvent | Event]) -> None:
+        """Take the notes that were sent, and markers."""
         self._events += events
 
     def follow(self, now_s: float, position: BeatPosition | None, meter: Meter) -> None:
@@ -90,7 +92,9 @@ class Take:
         if blocks and not self.audio_fault:
             self._writer.ask(lambda: self._write_audio(blocks))
 
-    def _write_midi(self, events: list[Event], downbeats: list[Tempo], now_s: float) -> None:
+    def _write_midi(
+        self, events: list[NoteEvent | Event], downbeats: list[Tempo], now_s: float
+    ) -> None:
         self._file.add(events)
         for downbeat in downbeats:
             self._file.add_downbeat(downbeat)

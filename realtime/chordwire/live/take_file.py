@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
+from chordwire.music.note import NoteEvent
 from chordwire.output.channels import Channels
 from chordwire.output.events import Event
 from chordwire.output.settle import FINAL_AFTER_S, Settler
@@ -26,24 +27,22 @@ class TakeFile:
 
     def __init__(self, settings: Settings) -> None:
         channels = Channels.of(settings)
-        self._parts = {channels.chords: "Chords"} | {channels.bass: "Bass"}
-        self._parts.pop(channels.notes[0], None)
+        tracks = channels.band_tracks
         # Apart, so that a chord that is held for minutes does not keep the melody unsettled.
-        self._settlers = {
-            part: Settler(bend_range=channels.bend_range) for part in (None, *self._parts.values())
-        }
+        self._settlers = {track: Settler(channels) for track in (None, *tracks.values())}
+        self._by_part = {p: self._settlers[tracks.get(c[0])] for p, c in channels.by_part.items()}
         (self._tempo,) = steady_tempo(settings.bpm, settings.meter)
-        self._writer = MidiWriter([self._tempo], self._parts)
+        self._writer = MidiWriter([self._tempo], tracks)
         self._line_s = 0.0  # The tempo is final up to this bar line.
         self._unplaced: list[Event] = []
 
-    def add(self, events: Iterable[Event]) -> None:
-        """Take events in the order in which they were sent."""
+    def add(self, events: Iterable[NoteEvent | Event]) -> None:
+        """Take notes in the order in which they were sent, and markers."""
         for event in events:
-            if event.message.is_meta:
+            if isinstance(event, Event):
                 self._unplaced.append(event)
             else:
-                self._settlers[self._parts.get(event.message.channel)].add([event])
+                self._by_part[event.note.part].add([event])
 
     def add_downbeat(self, downbeat: Tempo) -> None:
         """Put a bar line at `downbeat.start_s`, by choosing the tempo since the last one."""

@@ -34,7 +34,7 @@ class Meter(NamedTuple):
 def parse_meter(text: object) -> Meter:
     """Read "3/4", "6/8", or a plain number of quarter-note beats, or raise ValueError."""
     written = "/".join(map(str, text)) if isinstance(text, tuple | list) else str(text)
-    found = re.fullmatch(r"(1[0-2]|[1-9])(?:/(2|4|8|16))?", written.replace(" ", ""))
+    found = re.fullmatch(r"(1[0-6]|[1-9])(?:/(2|4|8|16))?", written.replace(" ", ""))
     if not found:
-        raise ValueError(f"{written!r} is not a metre: write it as 4/4, 3/4 or 6/8")
+        raise ValueError(f"{written!r} is not a metre: write it as 4/4 or 6/8, with 1 to 16 beats")
     return Meter(int(found[1]), int(found[2] or 4))

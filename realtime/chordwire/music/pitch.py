@@ -9,6 +9,9 @@ PITCH_COUNT = HIGHEST_PITCH - LOWEST_PITCH + 1
 
 CONCERT_A_HZ = 440.0
 CONCERT_A_PITCH = 69
+# General MIDI's default range, so that a synth needs no set-up.
+BEND_RANGE_SEMITONES = 2
+
 # From a tone below concert pitch (French baroque) to a tone above (Venetian organs).
 LOWEST_TUNING_HZ = 390.0
 HIGHEST_TUNING_HZ = 494.0

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 import numpy as np
 import pydantic
@@ -16,6 +16,7 @@ from chordwire.kernel import Floats, Ints
 from chordwire.music.names import parse_note
 from chordwire.music.pitch import HIGHEST_PITCH, LOWEST_PITCH, PITCH_COUNT
 from chordwire.presets import store
+from chordwire.settings import PresetName
 from chordwire.spectrum.axis import BIN_COUNT
 
 # Several times what any recipe makes, and still quicker than real time.
@@ -36,7 +37,7 @@ class InstrumentSettings(store.Document):
     """The YAML side of the preset. docs/reference/presets.md explains each setting."""
 
     # What `train instrument` plays for practice while it adapts the evidence.
-    family: Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"] = "piano"
+    family: PresetName = "piano"
     low_pitch: _Pitch
     high_pitch: _Pitch
     one_note: bool = False

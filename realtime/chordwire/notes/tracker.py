@@ -1,22 +1,20 @@
-"""Turns the note filter's decisions into MIDI, with velocity, fine pitch and bend."""
+"""Turns the note filter's decisions into notes, with velocity, fine pitch and bend."""
 
 import statistics
 from collections import deque
 from dataclasses import dataclass, field
 
-import mido
-
 from chordwire.evidence.listener import Listener
 from chordwire.evidence.network import DETUNE, LEVEL, LEVEL_UNIT_DB
 from chordwire.kernel import Floats
-from chordwire.music.pitch import LOWEST_PITCH, hz_to_pitch, pitch_to_hz
+from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.parts import MELODY
+from chordwire.music.pitch import BEND_RANGE_SEMITONES, LOWEST_PITCH, hz_to_pitch, pitch_to_hz
 from chordwire.music.rates import HOP_S
 from chordwire.notes.instrument import InstrumentSettings
 from chordwire.notes.tuner import Tuner
 from chordwire.notes.velocity import db_to_velocity, treble_lift_db
-from chordwire.output.events import BEND_RANGE_SEMITONES, Event
 
-_FULL_BEND_STEPS = 8192
 # A bend stays at rest within these distances of the note. The first estimate is the roughest.
 _FIRST_REST_SEMITONES = 0.25
 _REST_SEMITONES = 0.08
@@ -35,8 +33,8 @@ _SHORTEST_NOTE_S = HOP_S / 2
 
 
 @dataclass
-class _Note:
-    number: int
+class _Sounding:
+    record: Note
     onset_s: float
     pitch: float
     bend: float = 0.0
@@ -44,7 +42,7 @@ class _Note:
 
 
 class NoteTracker:
-    """Holds the notes that sound, and appends their messages to `events`."""
+    """Holds the notes that sound, and appends their events to `events`."""
 
     def __init__(
         self,
@@ -55,15 +53,15 @@ class NoteTracker:
         *,
         bends: bool,
     ) -> None:
-        self.events: list[Event] = []
+        self.events: list[NoteEvent] = []
         self._listener, self._evidence, self._tuner = listener, evidence, tuner
         self._one_note, self._bends = settings.one_note, bends
         self._treble_db = settings.treble_velocity_db
-        self._notes: dict[int, _Note] = {}
+        self._notes: dict[int, _Sounding] = {}
         # By key, or with one voice all under None: nothing there may be dated earlier.
         self._ended_s: dict[int | None, float] = {}
         self._first_s = 0.0
-        self._wheel = 0.0  # one voice's bend, which outlasts its note
+        self._bent: Note | None = None  # one voice's bend outlasts its note
         self._hops = 0
 
     @property
@@ -72,28 +70,24 @@ class NoteTracker:
         return next(reversed(self._notes.values())).pitch if self._notes else None
 
     def start(self, key: int, time_s: float) -> None:
-        """Start a note, after its bend."""
+        """Start a note."""
         time_s = max(time_s, self._ended_s.get(None if self._one_note else key, self._first_s))
-        note = self._notes[key] = _Note(key + LOWEST_PITCH, time_s, self._estimate(key))
-        if self._bends and self._one_note:
-            off_key = note.pitch - note.number
-            note.bend = off_key if abs(off_key) > _FIRST_REST_SEMITONES else 0.0
-            if note.bend != self._wheel:
-                self._send_bend(time_s, note.bend, note.pitch)
+        number, pitch = key + LOWEST_PITCH, self._estimate(key)
         level_db = self._listener.scene.reference_db + LEVEL_UNIT_DB * self._evidence[key, LEVEL]
-        level_db += treble_lift_db(note.number, self._treble_db)
-        velocity = db_to_velocity(float(level_db))
-        message = mido.Message("note_on", skip_checks=True, note=note.number, velocity=velocity)
-        self.events.append(Event(time_s, message, note.pitch))
+        level_db += treble_lift_db(number, self._treble_db)
+        record = Note(MELODY, number, db_to_velocity(float(level_db)))
+        note = self._notes[key] = _Sounding(record, time_s, pitch)
+        if self._bends and self._one_note:
+            note.bend = pitch - number if abs(pitch - number) > _FIRST_REST_SEMITONES else 0.0
+            self._bent = record if note.bend else None
+        self._emit(time_s, Kind.ON, record, pitch, pitch if note.bend else None)
 
     def end(self, key: int, time_s: float) -> None:
         """End a note, with its settled pitch."""
         note = self._notes.pop(key)
         time_s = max(time_s, note.onset_s + _SHORTEST_NOTE_S)
         self._ended_s[None if self._one_note else key] = time_s
-        settled = statistics.median(note.estimates or [note.pitch])
-        message = mido.Message("note_off", skip_checks=True, note=note.number)
-        self.events.append(Event(time_s, message, settled))
+        self._emit(time_s, Kind.OFF, note.record, statistics.median(note.estimates or [note.pitch]))
 
     def follow(self, now_s: float) -> None:
         """Bend the notes that sound, and show them to the tuner. Call it once a hop."""
@@ -103,8 +97,8 @@ class NoteTracker:
             return
         if not self._notes:
             self._tuner.rest(hops * HOP_S)
-            if self._wheel and self._one_note and now_s > self._ended_s[None] + _RELEASE_S:
-                self._send_bend(now_s, 0.0, None)
+            if self._bent and self._one_note and now_s > self._ended_s[None] + _RELEASE_S:
+                self._rest(now_s)
         elif self._listener.scene.is_cut_off:
             return
         for key, note in self._notes.items():
@@ -119,8 +113,7 @@ class NoteTracker:
         """End every note, and centre the bend."""
         for key in list(self._notes):
             self.end(key, now_s)
-        if self._wheel:
-            self._send_bend(max(now_s, *self._ended_s.values()), 0.0, None)
+        self._rest(max([now_s, *self._ended_s.values()]))
 
     def take_over(self, other: "NoteTracker", now_s: float) -> None:
         """End the notes of another preset's tracker, and date none of our own before those ends."""
@@ -137,16 +130,24 @@ class NoteTracker:
             return guess
         return hz_to_pitch(self._listener.analyser.refine_hz(pitch_to_hz(guess)))
 
-    def _bend(self, note: _Note, now_s: float) -> None:
-        off_key = note.pitch - note.number
+    def _bend(self, note: _Sounding, now_s: float) -> None:
+        off_key = note.pitch - note.record.number
         off_key = min(max(off_key, -BEND_RANGE_SEMITONES), BEND_RANGE_SEMITONES)
         if abs(off_key - note.bend) > (_LEAST_BEND_SEMITONES if note.bend else _REST_SEMITONES):
-            note.bend = off_key
-            self._send_bend(now_s, off_key, note.number + off_key)
+            note.bend, self._bent = off_key, note.record
+            self._emit(now_s, Kind.BEND, note.record, note.record.number + off_key)
 
-    def _send_bend(self, time_s: float, semitones: float, pitch: float | None) -> None:
-        self._wheel = semitones
-        steps = round(semitones / BEND_RANGE_SEMITONES * _FULL_BEND_STEPS)
-        steps = min(max(steps, -_FULL_BEND_STEPS), _FULL_BEND_STEPS - 1)
-        message = mido.Message("pitchwheel", skip_checks=True, pitch=steps)
-        self.events.append(Event(time_s, message, pitch))
+    def _rest(self, time_s: float) -> None:
+        if self._bent:
+            self._emit(time_s, Kind.REST, self._bent, None)
+        self._bent = None
+
+    def _emit(
+        self,
+        time_s: float,
+        kind: Kind,
+        note: Note,
+        pitch: float | None,
+        bent_to: float | None = None,
+    ) -> None:
+        self.events.append(NoteEvent(time_s, kind, note, pitch, bent_to, self._tuner.semitones))

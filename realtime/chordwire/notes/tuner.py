@@ -2,8 +2,7 @@
 
 import math
 
-from chordwire.errors import ChordwireError
-from chordwire.music.pitch import CONCERT_A_HZ, HIGHEST_TUNING_HZ, LOWEST_TUNING_HZ
+from chordwire.music.pitch import CONCERT_A_HZ
 
 # In seconds of playing: quick at first, then slow enough to ignore a bend or one sour note.
 _FIRST_TIME_CONSTANT_S = 1.0
@@ -52,12 +51,3 @@ class Tuner:
         farthest = 1.0 if self._follows else math.inf
         self.semitones = min(max(semitones, -farthest), farthest)
         self.ratio = 2 ** (self.semitones / 12)
-
-
-def check_tuning(tuning_hz: float | None) -> None:
-    """Raise unless `tuning_hz` is None or a usable A4."""
-    if tuning_hz is not None and not LOWEST_TUNING_HZ <= tuning_hz <= HIGHEST_TUNING_HZ:
-        raise ChordwireError(
-            f"a tuning of {tuning_hz} Hz cannot be used: "
-            f"give A4 from {LOWEST_TUNING_HZ:g} to {HIGHEST_TUNING_HZ:g} Hz"
-        )

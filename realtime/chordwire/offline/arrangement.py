@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import mido
 import numpy as np
 
 from chordwire.chords.offline import harmonize_take
@@ -15,15 +14,17 @@ from chordwire.files import chart
 from chordwire.files.midi import MIDI_SUFFIXES, write_midi
 from chordwire.music.chords import ChordSpan
 from chordwire.music.grid import BeatGrid
+from chordwire.music.note import NoteEvent, in_order
+from chordwire.music.parts import MELODY, PARTS
 from chordwire.offline import mixdown
 from chordwire.offline.timeline import Timeline
 from chordwire.offline.tune import Tune
-from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, NOTE_CHANNEL, Event
-from chordwire.output.settle import Grid, PlayedNote, settle
+from chordwire.output.encoder import MidiEncoder
+from chordwire.output.settle import Grid, PlayedNote, Settler
 from chordwire.settings import Settings
 from chordwire.voicing.accompanist import Accompanist
 
-TRACKS = {NOTE_CHANNEL: "Melody", CHORD_CHANNEL: "Chords", BASS_CHANNEL: "Bass"}
+TRACKS = {part.channel: part.name for part in PARTS} | {MELODY.channel: "Melody"}
 # Patterns are played on this grid, which holds thirty-second notes and triplets.
 STEPS_PER_BEAT = 24
 # Keeps a stroke on its own step, whatever the rounding.
@@ -40,8 +41,8 @@ class Arrangement:
     tune: Tune
     timeline: Timeline
     spans: list[ChordSpan]
-    melody: list[Event]
-    band: list[Event]
+    melody: list[NoteEvent]
+    band: list[NoteEvent]
 
     @property
     def chart(self) -> str:
@@ -55,7 +56,7 @@ class Arrangement:
         if path.suffix.lower() in MIDI_SUFFIXES:
             write_midi(
                 path,
-                self.melody + self.band,
+                MidiEncoder().encode(self.melody + self.band),
                 tempos=self.timeline.tempos,
                 tracks=TRACKS,
                 markers=[(span.start_s, span.chord.symbol_in(span.key)) for span in self.spans],
@@ -116,13 +117,11 @@ def _quantized(note: PlayedNote, grid: BeatGrid, step_beats: float) -> PlayedNot
     return replace(note, onset_s=float(onset_s), offset_s=float(offset_s))
 
 
-def _events(notes: Sequence[PlayedNote]) -> list[Event]:
-    events = []
-    for note in notes:
-        on = mido.Message("note_on", note=note.note, velocity=note.velocity)
-        off = mido.Message("note_off", note=note.note)
-        events += [Event(note.onset_s, on, note.pitch), Event(note.offset_s, off, note.pitch)]
-    return settle(events)
+def _events(notes: Sequence[PlayedNote]) -> list[NoteEvent]:
+    """Return the notes without their bends, and with no two at once on one key."""
+    settler = Settler()
+    settler.add(event for note in notes for event in replace(note, bends=[]).events())
+    return in_order([event for note in settler.take()[1] for event in note.events()])
 
 
 def _play(
@@ -130,7 +129,7 @@ def _play(
     spans: Sequence[ChordSpan],
     grid: BeatGrid,
     notes: Sequence[PlayedNote],
-) -> list[Event]:
+) -> list[NoteEvent]:
     """Play each chord in the accompanist's pattern, under the lowest melody note over it."""
     onsets_s = [note.onset_s for note in notes]
     events = []

@@ -10,13 +10,14 @@ from chordwire.music.grid import steady_grid
 from chordwire.music.keys import parse_key
 from chordwire.music.meter import Meter
 from chordwire.music.names import parse_note
+from chordwire.music.note import in_order
+from chordwire.music.parts import MELODY
 from chordwire.music.pitch import CONCERT_A_HZ, CONCERT_A_PITCH
 from chordwire.music.rates import HOP_S
 from chordwire.offline.arrangement import Arrangement
 from chordwire.offline.timeline import Timeline
 from chordwire.offline.tune import Tune
-from chordwire.output.events import NOTE_CHANNEL, Event
-from chordwire.output.settle import settle
+from chordwire.output.settle import Settler
 from chordwire.session import Session
 
 TITLE = "Auld Lang Syne (traditional)"
@@ -25,7 +26,7 @@ BPM = 100.0
 METER = Meter(4, 4)
 PICKUP_BEAT = 3
 # Each note with its length in beats, which is 1 unless written.
-MELODY = """
+TUNE = """
 C4   F4:1.5 E4:.5 F4 A4   G4:1.5 F4:.5 G4 A4   F4:1.5 F4:.5 A4 C5   D5:3
 D5   C5:1.5 A4:.5 A4 F4   G4:1.5 F4:.5 G4 A4   F4:1.5 D4:.5 D4 C4   F4:4
 """
@@ -48,7 +49,7 @@ TAIL_S = 0.5
 def melody() -> list[tuple[float, float, int]]:
     """Return each note's start and end in seconds, and its pitch."""
     notes, start_s = [], PICKUP_BEAT * 60 / BPM
-    for name, _, beats in (word.partition(":") for word in MELODY.split()):
+    for name, _, beats in (word.partition(":") for word in TUNE.split()):
         end_s = start_s + float(beats or 1) * 60 / BPM
         notes.append((start_s, end_s, parse_note(name)))
         start_s = end_s
@@ -80,20 +81,22 @@ def perform() -> tuple[Arrangement, Floats]:
     """Sing to a live session, and return what it played and the sound of both together."""
     session = Session(RATE_HZ, preset="voice", bpm=BPM, meter=METER, sound=True, bend=False)
     voice, hop = sing(), round(HOP_S * RATE_HZ)
-    events: list[Event] = []
+    settler = Settler()
+    session.on_notes = settler.add
     spans: list[ChordSpan] = []
     sound = []
     for start in range(0, len(voice), hop):
         block = voice[start : start + hop]
         sound.append(block + session.render(len(block)))
-        events += session.process(block)
+        session.process(block)
         status = session.status()
         chord, key = parse_harte(status.chord), parse_key(status.key) if status.key else None
         start_s = spans.pop().start_s if spans and spans[-1].chord == chord else session.time
         if spans:
             spans[-1] = spans[-1]._replace(end_s=start_s)
         spans.append(ChordSpan(start_s, session.time, chord, key))
-    events = settle(events + session.flush())
+    session.flush()
+    events = in_order([event for note in settler.take()[1] for event in note.events()])
     sound.append(session.render(round(TAIL_S * RATE_HZ)))
     last_s = melody()[-1][1]
     spans = [s._replace(end_s=min(s.end_s, last_s)) for s in spans if s.start_s < last_s]
@@ -103,7 +106,7 @@ def perform() -> tuple[Arrangement, Floats]:
         Tune([], []),
         Timeline(grid, METER, steady_tempo(BPM, METER), "as given"),
         [span for span in spans if span.chord != NO_CHORD],
-        [event for event in events if event.message.channel == NOTE_CHANNEL],
-        [event for event in events if event.message.channel != NOTE_CHANNEL],
+        [event for event in events if event.note.part == MELODY],
+        [event for event in events if event.note.part != MELODY],
     )
     return arrangement, np.concatenate(sound)

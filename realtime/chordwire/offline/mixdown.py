@@ -11,8 +11,8 @@ import numpy as np
 from chordwire.disk import written_whole
 from chordwire.files.audio import Recording
 from chordwire.kernel import Floats
+from chordwire.music.note import NoteEvent
 from chordwire.music.pitch import CONCERT_A_PITCH, pitch_to_hz
-from chordwire.output.events import Event
 from chordwire.sound.keyboard import Keyboard
 
 SYNTH_RATE_HZ = 44_100
@@ -31,23 +31,23 @@ class _Player:
     """Renders events to the sample. `tunings` holds times, and semitones above A = 440 Hz."""
 
     def __init__(
-        self, events: Sequence[Event], tunings: Sequence[tuple[float, float]], sample_rate: int
+        self, events: Sequence[NoteEvent], tunings: Sequence[tuple[float, float]], sample_rate: int
     ) -> None:
         self._keyboard = Keyboard(sample_rate)
-        self._events = deque(sorted(events, key=lambda event: event.time))
+        self._events = deque(sorted(events, key=lambda event: event.time_s))
         self._tunings = deque(tunings)
         self._rate = sample_rate
         self._frame = 0
-        last_s = max((event.time for event in events), default=0.0)
+        last_s = max((event.time_s for event in events), default=0.0)
         self._end = round((last_s + RING_OUT_S) * sample_rate)
 
     def render(self, frames: int) -> Floats:
         parts, stop = [], self._frame + frames
-        while self._events and (due := round(self._events[0].time * self._rate)) < stop:
+        while self._events and (due := round(self._events[0].time_s * self._rate)) < stop:
             parts.append(self._keyboard.render(max(due - self._frame, 0)))
             self._frame = max(due, self._frame)
             event = self._events.popleft()
-            while len(self._tunings) > 1 and self._tunings[1][0] <= event.time:
+            while len(self._tunings) > 1 and self._tunings[1][0] <= event.time_s:
                 self._tunings.popleft()
             if self._tunings:
                 self._keyboard.tuning_hz = pitch_to_hz(CONCERT_A_PITCH + self._tunings[0][1])
@@ -61,13 +61,13 @@ class _Player:
             yield self.render(min(_BLOCK_FRAMES, self._end - self._frame))
 
 
-def synthesised(events: Sequence[Event]) -> Iterator[Floats]:
+def synthesised(events: Sequence[NoteEvent]) -> Iterator[Floats]:
     """Yield the events as the built-in keyboard plays them, at `SYNTH_RATE_HZ`."""
     return _Player(events, (), SYNTH_RATE_HZ).rest()
 
 
 def mixed(
-    recording: Recording, band: Sequence[Event], tunings: Sequence[tuple[float, float]]
+    recording: Recording, band: Sequence[NoteEvent], tunings: Sequence[tuple[float, float]]
 ) -> Iterator[Floats]:
     """Yield the recording with the keyboard under it, balanced and in the singer's tuning."""
     peak, weighted, total = 0.0, 0.0, 0.0

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from chordwire.chords.frames import Note
+from chordwire.chords.frames import MelodyNote
 from chordwire.chords.melody import TOGETHER_S
 from chordwire.chords.tuning import retuned
 from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording
 from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
 from chordwire.files.midi_keys import MidiNote
-from chordwire.output.events import NOTE_CHANNEL
-from chordwire.output.settle import PlayedNote, Settler
+from chordwire.music.parts import MELODY
+from chordwire.offline.transcription import settled_notes
+from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
-from chordwire.transcriber import Transcriber
 
 # A long concert. Decoding keeps a few kilobytes for each beat.
 LONGEST_TUNE_S = 3 * 3600
@@ -57,28 +57,19 @@ def read_tune(
 def _from_recording(
     recording: Recording, settings: Settings, progress: Callable[[float], None]
 ) -> Tune:
-    transcriber = Transcriber(
-        settings.preset,
-        recording.sample_rate,
-        settings.tuning,
-        sensitivity=settings.sensitivity,
-        pitch_range=settings.pitch_range,
-        bend=False,
-    )
-    settler, heard_s = Settler(), 0.0
-    for block in recording.blocks(levelled=True):
-        heard_s += len(block) / recording.sample_rate
-        _check_size(recording.path, max(heard_s, recording.duration_s or 0), 0)
-        settler.add(transcriber.process(block))
+    _check_size(recording.path, recording.duration_s or 0, 0)
+    notes: list[PlayedNote] = []
+    unbent = settings.changed({"bend": False})
+    for heard_s, _, final in settled_notes(recording, unbent, as_heard=True):
+        notes += final
+        _check_size(recording.path, heard_s, len(notes))
         progress(heard_s / max(heard_s, recording.duration_s or np.inf))
-    settler.add(transcriber.flush())
-    notes = settler.take()[1]
+    notes.sort(key=lambda note: (note.onset_s, note.note))
     if not notes:
         raise ChordwireError(
             f"{recording.path}: no melody was heard: try another --preset or more --sensitivity"
         )
-    _check_size(recording.path, heard_s, len(notes))
-    in_tune = retuned([Note(note.onset_s, note.offset_s, note.pitch) for note in notes])
+    in_tune = retuned([MelodyNote(note.onset_s, note.offset_s, note.pitch) for note in notes])
     drift = []
     for note, (_, _, pitch) in zip(notes, in_tune, strict=True):
         drift.append(note.pitch - pitch)
@@ -98,7 +89,7 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     names = [score.track_names[part[0].track].strip() for part in parts]
     index = _likeliest(parts, names) if track is None else _chosen(path, track, names)
     notes = [
-        PlayedNote(note.onset_s, note.offset_s, note.pitch, note.velocity, NOTE_CHANNEL, note.pitch)
+        PlayedNote(note.onset_s, note.offset_s, note.pitch, note.velocity, MELODY, note.pitch)
         for note in parts[index]
     ]
     _check_size(path, max(note.offset_s for note in notes), len(notes))

@@ -3,11 +3,12 @@
 Sources: the MIDI 1.0 specification (registered parameter 0) and MIDI Polyphonic Expression 1.0.
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 import mido
 
-from chordwire.output.events import BEND_RANGE_SEMITONES
+from chordwire.music.parts import MELODY, PARTS, Part
 from chordwire.settings import Settings
 
 DATA_ENTRY = 6
@@ -30,17 +31,13 @@ DRUM_CHANNEL = 9
 # The lower zone is run from channel 1. It stops at 14, which leaves 15 and 16 for the band.
 _MPE_MANAGER = 0
 _MPE_MEMBERS = tuple(range(1, 14))
-_MPE_CHORDS = 14
-_MPE_BASS = 15
 _MPE_BEND_RANGE_SEMITONES = 48
 
 
 class Channels(NamedTuple):
-    """Channels counted from 0. Under MPE each note takes one of `notes` for itself."""
+    """Each part's channels, counted from 0. Under MPE each note takes one for itself."""
 
-    notes: tuple[int, ...]
-    chords: int
-    bass: int
+    by_part: dict[Part, tuple[int, ...]]
     bend_range: int
     mpe: bool
 
@@ -48,23 +45,30 @@ class Channels(NamedTuple):
     def of(cls, settings: Settings) -> "Channels":
         if settings.mpe:
             # A General MIDI player would sound notes on channel 10 as drums.
-            members = tuple(channel for channel in _MPE_MEMBERS if channel != DRUM_CHANNEL)
-            bend_range = settings.bend_range or _MPE_BEND_RANGE_SEMITONES
-            return cls(members, _MPE_CHORDS, _MPE_BASS, bend_range, True)
-        notes, chords, bass = (channel - 1 for channel in settings.channels)
-        return cls((notes,), chords, bass, settings.bend_range or BEND_RANGE_SEMITONES, False)
+            zone = tuple(channel for channel in _MPE_MEMBERS if channel != DRUM_CHANNEL)
+            by_part = {p: zone if p.mpe_channel is None else (p.mpe_channel,) for p in PARTS}
+            return cls(by_part, settings.bend_range or _MPE_BEND_RANGE_SEMITONES, True)
+        chosen = dict(zip(PARTS, settings.channels, strict=False))
+        by_part = {part: (chosen.get(part, part.channel + 1) - 1,) for part in PARTS}
+        return cls(by_part, settings.bend_range or MELODY.bend_range, False)
 
     @property
     def in_use(self) -> list[int]:
         """An MPE synth takes messages for its whole zone on the manager's channel."""
-        return sorted({*self.notes, self.chords, self.bass, *[_MPE_MANAGER] * self.mpe})
+        return sorted({*chain(*self.by_part.values()), *[_MPE_MANAGER] * self.mpe})
+
+    @property
+    def band_tracks(self) -> dict[int, str]:
+        """The track name of each channel that the band does not share with the melody."""
+        named = {own[0]: part.name for part, own in self.by_part.items()}
+        return {channel: named[channel] for channel in named if channel not in self.by_part[MELODY]}
 
     def announcement(self, *, after_mpe: bool) -> list[mido.Message]:
         """Open or close the MPE zone, and then state the bend range, which a new zone resets."""
         messages = []
         if self.mpe or after_mpe:
             messages += _parameter(_MPE_MANAGER, _MPE_ZONE, len(_MPE_MEMBERS) if self.mpe else 0)
-        for channel in self.notes:
+        for channel in self.by_part[MELODY]:
             messages += _parameter(channel, PITCH_BEND_RANGE, self.bend_range)
         return messages
 
@@ -79,9 +83,3 @@ def _parameter(channel: int, number: int, value: int) -> list[mido.Message]:
         mido.Message("control_change", channel=channel, control=control, value=setting)
         for control, setting in controls
     ]
-
-
-def bend_message(channel: int, semitones: float, bend_range: int) -> mido.Message:
-    """Return the wheel position for a bend, held at the end of its travel if that is too far."""
-    steps = min(max(round(semitones / bend_range * WHEEL_STEPS), -WHEEL_STEPS), WHEEL_STEPS - 1)
-    return mido.Message("pitchwheel", skip_checks=True, channel=channel, pitch=steps)

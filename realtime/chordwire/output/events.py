@@ -1,16 +1,8 @@
-"""What every stage hands to the next: a MIDI message and when it happened."""
+"""The public form of what the engine plays: a MIDI message and when it happened."""
 
 from typing import NamedTuple
 
 import mido
-
-# mido counts channels from 0; musicians know these as 1, 2 and 3.
-NOTE_CHANNEL = 0
-CHORD_CHANNEL = 1
-BASS_CHANNEL = 2
-
-# General MIDI's default range, so that a synth needs no set-up.
-BEND_RANGE_SEMITONES = 2
 
 
 class Event(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chordwire.kernel import Floats, kernel
+from chordwire.music.note import Kind, NoteEvent
 from chordwire.music.pitch import CONCERT_A_HZ, CONCERT_A_PITCH
-from chordwire.output.events import Event
 
 # Five notes sounding, five dying away, and room for a melody and a fast pattern.
 MOST_NOTES = 24
@@ -51,7 +51,7 @@ _USED, _FRAME, _TUNING, _WANTED_TUNING, _GLIDE, _ATTACK = range(6)
 
 
 class Keyboard:
-    """Plays note events of any channel. Call it from one thread.
+    """Plays note events of any part. Call it from one thread.
 
     Set `tuning_hz` to the A4 wanted. A silent keyboard takes it at once; a sounding one glides.
     """
@@ -65,14 +65,14 @@ class Keyboard:
         self._state[_ATTACK] = 1 / (ATTACK_S * sample_rate)
         self.render(0)
 
-    def play(self, events: Iterable[Event]) -> None:
+    def play(self, events: Iterable[NoteEvent]) -> None:
         """Start and end notes, from the next frame that is rendered."""
-        for _, message, _ in events:
-            if message.type in ("note_on", "note_off"):
-                key = message.channel * 128 + message.note
+        for _, kind, note, *_ in events:
+            if kind in (Kind.ON, Kind.OFF):
+                key = note.part.channel * 128 + note.number
                 self._release(key)
-                if message.type == "note_on" and message.velocity:
-                    self._strike(key, message.note, message.velocity / 127)
+                if kind is Kind.ON:
+                    self._strike(key, note.number, note.velocity / 127)
 
     def render(self, frames: int) -> Floats:
         """Return the next `frames` of mono sound."""

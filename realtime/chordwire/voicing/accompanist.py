@@ -1,20 +1,19 @@
-"""Plays chords as MIDI notes: held, or in the rhythm of a pattern."""
+"""Plays chords as notes: held, or in the rhythm of a pattern."""
 
 import math
 from collections.abc import Iterator, Mapping
 
-import mido
-
 from chordwire.errors import ChordwireError
 from chordwire.music.chords import Chord
+from chordwire.music.note import Note, NoteEvent
+from chordwire.music.parts import BASS, CHORDS, Part
 from chordwire.music.position import BeatPosition
-from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL, Event
 from chordwire.voicing.leading import Voicing, voice
 from chordwire.voicing.patterns import (
     BASS_PARTS,
     DEFAULT_PATTERN,
     DEFAULT_PATTERNS,
-    Part,
+    Hand,
     Pattern,
     Stroke,
 )
@@ -30,7 +29,7 @@ LOST_CONFIDENCE = 0.2
 
 
 class Accompanist:
-    """Turns chords into notes on the chord and bass channels. Call it from one thread.
+    """Turns chords into notes of the chord and bass parts. Call it from one thread.
 
     Without a steady beat it holds each chord, whatever the pattern.
     """
@@ -41,9 +40,10 @@ class Accompanist:
         self._patterns = patterns
         self._voicing: Voicing | None = None
         self._resting = True
-        self._ends_s: dict[tuple[int, int], float] = {}  # of each sounding (channel, note)
-        self._struck_s: dict[tuple[int, int], float] = {}
-        self._parts: tuple[Part, ...] = ()  # those in rhythm just now; the others are held
+        self._ends_s: dict[tuple[Part, int], float] = {}  # of each sounding (part, number)
+        self._notes: dict[tuple[Part, int], Note] = {}
+        self._struck_s: dict[tuple[Part, int], float] = {}
+        self._parts: tuple[Hand, ...] = ()  # those in rhythm just now; the others are held
         self._beat: float | None = None  # strokes up to here are done
         self._time_s = 0.0
         self.pattern = pattern
@@ -60,9 +60,11 @@ class Accompanist:
             raise ChordwireError(f"no pattern named {name!r}: choose from {known}")
         self._name, self._pattern = name, self._patterns[name]
         hands = {"root" if s.play in BASS_PARTS else "chord" for s in self._pattern.strokes}
-        self._pattern_parts: tuple[Part, ...] = tuple(p for p in ("root", "chord") if p in hands)
+        self._pattern_parts: tuple[Hand, ...] = tuple(p for p in ("root", "chord") if p in hands)
 
-    def play(self, chord: Chord, time_s: float, melody_pitch: float | None = None) -> list[Event]:
+    def play(
+        self, chord: Chord, time_s: float, melody_pitch: float | None = None
+    ) -> list[NoteEvent]:
         """Change to `chord` at `time_s`, voiced under `melody_pitch`."""
         events = self.flush(time_s)
         if voicing := voice(chord, self._voicing, melody_pitch):
@@ -72,7 +74,7 @@ class Accompanist:
             events += self._hold()
         return events
 
-    def advance(self, now_s: float, position: BeatPosition, wait: bool = False) -> list[Event]:
+    def advance(self, now_s: float, position: BeatPosition, wait: bool = False) -> list[NoteEvent]:
         """Play what the pattern has due by `now_s`, at which the beat is at `position`.
 
         With `wait`, due strokes are kept back, so that they play a chord that is about to come.
@@ -92,13 +94,13 @@ class Accompanist:
         events += self._end([key for key, end_s in self._ends_s.items() if end_s <= now_s])
         return events
 
-    def flush(self, time_s: float) -> list[Event]:
+    def flush(self, time_s: float) -> list[NoteEvent]:
         """End every note, and rest until the next chord."""
         self._time_s = max(self._time_s, time_s)
         self._resting = True
         return self._end(list(self._ends_s))
 
-    def _hold(self) -> list[Event]:
+    def _hold(self) -> list[NoteEvent]:
         """Sound, until further notice, each hand that is not playing in rhythm."""
         events = []
         for part in ("root", "chord"):
@@ -109,7 +111,7 @@ class Accompanist:
                 self._ends_s.update(dict.fromkeys(keys, math.inf))
         return events
 
-    def _strokes(self, position: BeatPosition) -> list[Event]:
+    def _strokes(self, position: BeatPosition) -> list[NoteEvent]:
         beat_s = 60 / position.bpm
         is_new_chord, done = self._beat is None, self._beat
         since = position.beat - LATEST_STROKE_S / beat_s
@@ -143,35 +145,34 @@ class Accompanist:
                 if start >= span_start or span % cycle == 0:
                     yield start, stroke
 
-    def _keys(self, part: Part) -> list[tuple[int, int]]:
+    def _keys(self, part: Hand) -> list[tuple[Part, int]]:
         assert self._voicing
         voices, root, fifth = self._voicing
         if part in BASS_PARTS:
-            return [(BASS_CHANNEL, root if part == "root" else fifth)]
+            return [(BASS, root if part == "root" else fifth)]
         notes = {
             "chord": voices,
             "low": voices[:1],
             "middle": voices[1:-1] or voices[-1:],
             "high": voices[-1:],
         }
-        return [(CHORD_CHANNEL, note) for note in notes[part]]
+        return [(CHORDS, note) for note in notes[part]]
 
-    def _strike(self, keys: list[tuple[int, int]], velocity: int, length_s: float) -> list[Event]:
+    def _strike(
+        self, keys: list[tuple[Part, int]], velocity: int, length_s: float
+    ) -> list[NoteEvent]:
         events = []
         for key in keys:
             is_flam = self._time_s - self._struck_s.get(key, -math.inf) < SHORTEST_REPEAT_S
             if not (is_flam and key in self._ends_s):
                 events += self._end([key] if key in self._ends_s else [])
-                on = mido.Message("note_on", channel=key[0], note=key[1], velocity=velocity)
-                events.append(Event(self._time_s, on))
+                self._notes[key] = Note(*key, velocity)
+                events.append(self._notes[key].on(self._time_s))
                 self._struck_s[key] = self._time_s
             self._ends_s[key] = self._time_s + length_s
         return events
 
-    def _end(self, keys: list[tuple[int, int]]) -> list[Event]:
+    def _end(self, keys: list[tuple[Part, int]]) -> list[NoteEvent]:
         for key in keys:
             del self._ends_s[key]
-        return [
-            Event(self._time_s, mido.Message("note_off", channel=channel, note=note))
-            for channel, note in keys
-        ]
+        return [self._notes.pop(key).off(self._time_s) for key in keys]

@@ -8,7 +8,7 @@ import pydantic
 MOST_STROKES = 128
 LONGEST_CYCLE_BEATS = 32
 
-Part = Literal["chord", "low", "middle", "high", "root", "fifth"]
+Hand = Literal["chord", "low", "middle", "high", "root", "fifth"]
 BASS_PARTS = ("root", "fifth")
 
 _STRICT = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -25,7 +25,7 @@ class Stroke(pydantic.BaseModel):
 
     beat: float = pydantic.Field(ge=0, lt=LONGEST_CYCLE_BEATS)
     length: float = pydantic.Field(gt=0, le=LONGEST_CYCLE_BEATS)
-    play: Part = "chord"
+    play: Hand = "chord"
     velocity: int = pydantic.Field(default=64, ge=1, le=127)
 
 

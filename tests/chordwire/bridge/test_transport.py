@@ -3,12 +3,34 @@ import math
 import pytest
 
 from chordwire.bridge.protocol import Transport
-from chordwire.bridge.transport import host_beat
+from chordwire.bridge.transport import follow
+from chordwire.live.host import Host
+from chordwire.settings import Settings
+
+
+class Follower:
+    """Stands in for a session, and keeps what the host told it."""
+
+    def __init__(self):
+        self.settings, self.synced = Settings(), []
+
+    def update(self, **values):
+        self.settings = self.settings.changed(values)
+
+    def sync(self, *beat):
+        self.synced.append(beat)
+
+
+def followed(*transports):
+    session = Follower()
+    host = Host(session, restart_s=0)
+    for index, transport in enumerate(transports):
+        follow(host, transport, 2.0 * index)
+    return session
 
 
 def test_six_eight_is_counted_in_dotted_quarters():
-    place = host_beat(Transport(2, 1.5, 120, 6, 8, playing=1), 0.0)
-    assert (place.beat, place.bpm) == (5, 80)
+    assert followed(Transport(2, 1.5, 120, 6, 8, playing=1)).synced == [(0, 5, 80, True)]
 
 
 @pytest.mark.parametrize(
@@ -21,7 +43,9 @@ def test_six_eight_is_counted_in_dotted_quarters():
     ],
 )
 def test_a_host_that_keeps_no_usable_time_leaves_the_beat_to_the_singer(transport):
-    assert host_beat(transport, 0.0) is None
+    session = followed(Transport(0, 0, 120, 3, 4, playing=1), transport)
+    assert [playing for *_, playing in session.synced] == [True, False]
+    assert session.settings == Settings()
 
 
 @pytest.mark.parametrize(
@@ -35,5 +59,4 @@ def test_a_host_that_keeps_no_usable_time_leaves_the_beat_to_the_singer(transpor
     ],
 )
 def test_a_jump_or_a_change_of_tempo_or_metre_is_noticed(later, follows):
-    start = host_beat(Transport(0, 0, 120, 4, 4, playing=1), 0.0)
-    assert start.leads_to(host_beat(later, 2.0)) == follows
+    assert len(followed(Transport(0, 0, 120, 4, 4, playing=1), later).synced) == 2 - follows

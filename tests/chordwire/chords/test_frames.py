@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from chordwire.chords.frames import BarPlace, Note, Place, cut_frame, cut_take
+from chordwire.chords.frames import BarPlace, MelodyNote, Place, cut_frame, cut_take
 from chordwire.chords.submodels import SUBMODELS, Heard
 from support.rhythms import GRACE, LANG_SYNE
 
@@ -10,20 +10,20 @@ DOWNBEAT = BarPlace(((Place.DOWNBEAT, 1.0),), 4, 0.0)
 
 
 def frames_of(melody, beats_per_bar):
-    notes = [Note(beat, beat + length, pitch) for beat, length, pitch in melody]
+    notes = [MelodyNote(beat, beat + length, pitch) for beat, length, pitch in melody]
     beats = range(int(notes[0].onset), int(notes[-1].offset) + 1)
     return notes, beats, cut_take(notes, beats, [b % beats_per_bar for b in beats], beats_per_bar)
 
 
 @pytest.mark.parametrize("onset", [3.9, 4.0, 4.1])
 def test_a_note_near_the_beat_is_on_it(onset):
-    frame = cut_frame([Note(3, 3.8, 60), Note(onset, 5, 62)], 4, 5, DOWNBEAT)
+    frame = cut_frame([MelodyNote(3, 3.8, 60), MelodyNote(onset, 5, 62)], 4, 5, DOWNBEAT)
     assert (frame.struck.pitch, frame.struck.step, frame.struck.share) == (62, 2, 1)
     assert frame.held is None
 
 
 def test_a_syncopated_note_is_held_over_the_beat():
-    frame = cut_frame([Note(3.5, 4.5, 60), Note(4.5, 5, 64)], 4, 5, DOWNBEAT)
+    frame = cut_frame([MelodyNote(3.5, 4.5, 60), MelodyNote(4.5, 5, 64)], 4, 5, DOWNBEAT)
     assert frame.struck is None
     assert [(tone.pitch, tone.share) for tone in frame.sounding] == [(60, 0.5), (64, 0.5)]
 

@@ -11,12 +11,17 @@ from chordwire.music.grid import steady_grid
 from chordwire.music.keys import Key
 from support.rhythms import GRACE, events_of, tune
 from support.singers import ARPEGGIOS, BEAT_S, BPM, TWINKLE, in_time
+from support.synth import records
 
 GRID = steady_grid(BPM, 4, 60)
 
 
+def sung(notes):
+    return records(events_of(notes))
+
+
 def chart(notes, **options):
-    spans = harmonize_take(events_of(notes), grid=GRID, **options)
+    spans = harmonize_take(sung(notes), grid=GRID, **options)
     return [(round(span.start_s / BEAT_S), span.chord.root) for span in spans]
 
 
@@ -30,7 +35,7 @@ def test_an_appoggiatura_takes_the_chord_that_it_resolves_to():
 
 
 def test_spans_join_up_and_name_their_key():
-    spans = harmonize_take(events_of(in_time(TWINKLE, up=3)), grid=GRID)
+    spans = harmonize_take(sung(in_time(TWINKLE, up=3)), grid=GRID)
     assert {span.key for span in spans} == {Key(3)}
     assert spans[0].chord.root == spans[-1].chord.root == 3
     assert all(a.end_s == b.start_s and a.chord != b.chord for a, b in pairwise(spans))
@@ -44,14 +49,14 @@ def test_a_drifting_singer_gets_the_chords_of_one_in_tune():
 
 def test_a_long_rest_has_no_chord():
     notes = np.vstack([in_time(ARPEGGIOS[:16]), in_time(ARPEGGIOS[:16], start_s=48 * BEAT_S)])
-    spans = harmonize_take(events_of(notes), grid=GRID)
+    spans = harmonize_take(sung(notes), grid=GRID)
     assert not any(span.start_s < 40 * BEAT_S < span.end_s for span in spans)
     assert spans[-1].end_s == 64 * BEAT_S
 
 
 def test_no_notes_give_no_chords_and_one_note_gives_one():
     assert harmonize_take([]) == []
-    (span,) = harmonize_take(events_of([(0.1, 0.4, 62)]))
+    (span,) = harmonize_take(sung([(0.1, 0.4, 62)]))
     assert 2 in span.chord.pitch_classes
 
 
@@ -67,5 +72,5 @@ def test_the_backward_pass_is_the_transpose_of_the_forward_pass():
 
 @pytest.mark.parametrize("style", ["general", "folk", "pop", "jazz"])
 def test_a_pentatonic_tune_is_not_heard_in_a_far_key(style):
-    spans = harmonize_take(events_of(in_time(GRACE[0])), style, grid=steady_grid(BPM, 3, 60))
+    spans = harmonize_take(sung(in_time(GRACE[0])), style, grid=steady_grid(BPM, 3, 60))
     assert {span.key.sharps for span in spans} == {1}

@@ -81,7 +81,7 @@ def test_a_pitch_model_finds_changes_harder_than_frames_in_general(command, tmp_
         (". --preset harp", "no instrument named 'harp'"),
         (". --preset piano", "no recording with labels"),
         (". --preset piano --json bare.wav", "bare.wav exists"),
-        (". --preset piano --response soon", "no response named"),
+        (". --preset piano --response soon", "should be 'fast'"),
         ("gone --preset piano", "no such file"),
         (". --style general", "nothing that could be read"),
     ],

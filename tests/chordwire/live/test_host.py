@@ -5,7 +5,7 @@ import pytest
 
 from chordwire import Event, Session
 from chordwire.live.host import Host
-from chordwire.output.events import BASS_CHANNEL
+from chordwire.music.parts import BASS
 from support.host_clock import HostSong
 
 RATE = 8000
@@ -14,7 +14,7 @@ RATE = 8000
 @pytest.fixture(autouse=True)
 def _no_microphone(monkeypatch):
     """The melody comes as MIDI here, and analysing ten minutes of silence would only cost time."""
-    deaf = SimpleNamespace(first_frame=None, process=lambda *_: [], tuning=440.0, pitch=None)
+    deaf = SimpleNamespace(first_frame=None, step=lambda *_: [], tuning=440.0, pitch=None)
     monkeypatch.setattr("chordwire.session.Transcriber", lambda **_: deaf)
 
 
@@ -34,7 +34,7 @@ def test_chords_stay_on_the_hosts_bar_lines_through_jitter_a_ramp_a_stop_and_a_l
             host.hear(Event(time_s, message))
 
     assert song.time_s > 600
-    bass = [e for e in sent if e.message.type == "note_on" and e.message.channel == BASS_CHANNEL]
+    bass = [e for e in sent if e.message.type == "note_on" and e.message.channel == BASS.channel]
     changes_s = np.array([event.time for event in bass])[1:]
     beats, late_s = song.beats_at(changes_s)
     assert np.count_nonzero(np.abs(late_s) > 0.015) <= 2  # one for each return of the host
@@ -52,7 +52,7 @@ def transport(**fields):
 
 def position_under(transport, **settings):
     session = Session(RATE, **settings)
-    Host(session).follow(transport)
+    Host(session).follow_jack(transport)
     session.process(np.zeros(RATE, np.float32))
     return session.status().beat[:3]
 

@@ -14,12 +14,17 @@ from chordwire.files.midi_writer import Tempo
 from chordwire.live.take import Take
 from chordwire.live.take_file import TakeFile
 from chordwire.music.meter import Meter
+from chordwire.music.note import Kind, Note
+from chordwire.music.parts import CHORDS, MELODY
 from chordwire.music.position import BeatPosition
+from chordwire.output.channels import Channels
+from chordwire.output.encoder import MidiEncoder
 from chordwire.output.settle import Settler, settle
 from chordwire.output.stage import OutputStage
 from chordwire.settings import Settings
 from support.host_clock import HostSong
 from support.jack_server import wait_until
+from support.synth import records
 
 
 def performance(seed, seconds, settings):
@@ -41,7 +46,7 @@ def performance(seed, seconds, settings):
                 planned.append(Event(time_s, mido.Message(kind, channel=channel, note=48)))
     stage = OutputStage(settings)
     planned.sort(key=lambda event: event.time)
-    return [(event.time + 0.06, sent) for event in planned for sent in stage.process([event])]
+    return [(sent.time_s + 0.06, sent) for sent in stage.process(records(planned))]
 
 
 def grow(take, played, every_s):
@@ -71,7 +76,8 @@ def test_a_take_saved_piecemeal_is_the_take_written_whole(tmp_path, seed, values
     *_, (_, data) = grow(TakeFile(settings), played, 2.0)
 
     whole = tmp_path / "whole.mid"
-    write_midi(whole, settle(e for _, e in played), bpm=settings.bpm, meter=settings.meter)
+    sent = MidiEncoder(Channels.of(settings), live=True).encode(e for _, e in played)
+    write_midi(whole, settle(sent), bpm=settings.bpm, meter=settings.meter)
     grown, expected = mido.MidiFile(file=io.BytesIO(data)), mido.MidiFile(whole)
     assert np.allclose(music(grown), music(expected), atol=0.0011, rtol=0)
     assert grown.tracks[0] == expected.tracks[0]
@@ -84,7 +90,7 @@ def test_every_save_holds_each_note_begun_and_leaves_none_hanging():
     played = performance(0, 20, Settings())
     for now_s, data in grow(TakeFile(Settings()), played, 2.0):
         kinds = [message.type for message in mido.MidiFile(file=io.BytesIO(data))]
-        begun = sum(e.message.type == "note_on" for sent_s, e in played if sent_s < now_s)
+        begun = sum(e.kind is Kind.ON for sent_s, e in played if sent_s < now_s)
         assert kinds.count("note_on") == kinds.count("note_off") == begun
 
 
@@ -93,15 +99,15 @@ def test_a_save_does_not_go_over_the_whole_evening_again(monkeypatch):
     monkeypatch.setattr(
         Settler, "preview", lambda *call: sizes.append(len(ending := preview(*call))) or ending
     )
-    held_chord = (0.0, Event(0.0, mido.Message("note_on", channel=1, note=30)))
-    played = [held_chord, *(p for p in performance(0, 100, Settings()) if not p[1].message.channel)]
+    held_chord = (0.0, Note(CHORDS, 30, 64).on(0.0))
+    played = [held_chord, *(p for p in performance(0, 100, Settings()) if p[1].note.part == MELODY)]
     list(grow(TakeFile(Settings()), played, 2.0))
     assert max(sizes) < 100 < len(played) / 5
 
 
 def note(onset_s, pitch):
     on, off = mido.Message("note_on", note=pitch), mido.Message("note_off", note=pitch)
-    return [Event(onset_s, on), Event(onset_s + 0.5, off)]
+    return records([Event(onset_s, on), Event(onset_s + 0.5, off)])
 
 
 def bar_lines_s(file):
@@ -127,7 +133,7 @@ def test_the_takes_bar_lines_are_the_hosts(tmp_path):
     notes = [event for onset_s in onsets_s for event in note(onset_s, 60)]
     with Take(tmp_path, Settings(), 8000, record=False) as take:
         for time_s, beat, bpm in song.ticks[1::3]:
-            while notes and notes[0].time < time_s:
+            while notes and notes[0].time_s < time_s:
                 take.add([notes.pop(0)])
             take.follow(time_s, BeatPosition(beat, 4, bpm, 1.0, True), Meter())
             take.advance(np.zeros(1), time_s)

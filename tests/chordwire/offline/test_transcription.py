@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 
 from chordwire.files.midi import read_midi
+from chordwire.music.note import Note
+from chordwire.music.parts import MELODY
 from chordwire.offline import transcription
 from chordwire.offline.transcription import transcribe_recording
 from chordwire.settings import Settings
 from support.long_takes import onset_errors_s, write_plucks
 from support.recordings import write_audio
 from support.sounds import line, pluck, sing
-from support.synth import bend, off, on
 
 GUITAR = Settings(preset="guitar")
 RIFF = [52, 57, 64]
@@ -90,16 +91,17 @@ class Metronome:
     def __init__(self, sample_rate, **_):
         self.time, self._rate = 0.0, sample_rate
 
-    def process(self, block):
+    def step(self, block):
         start, self.time = self.time, self.time + len(block) / self._rate
-        return [on(start, 60, 60), bend(start + 0.01, 60, 0.3), off(start + 0.02, 60, 60)]
+        note = Note(MELODY, 60, 80)
+        return [note.on(start, 60), note.bend(start + 0.01, 60.3), note.off(start + 0.02, 60)]
 
-    def flush(self):
+    def release(self):
         return []
 
 
 def test_two_hours_take_the_memory_of_one_minute(tmp_path, monkeypatch):
-    monkeypatch.setattr(transcription, "Session", Metronome)
+    monkeypatch.setattr(transcription, "Transcriber", Metronome)
     peaks = []
     for seconds in (60, 7200):
         path = write_audio(tmp_path / "a.wav", np.zeros(0), 8000)

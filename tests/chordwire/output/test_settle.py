@@ -2,11 +2,12 @@ import random
 
 import pytest
 
+from chordwire.output.channels import Channels
 from chordwire.output.settle import Grid, Settler, settle
 from chordwire.output.stage import OutputStage
 from chordwire.settings import Settings
 from support.listening import played_notes
-from support.synth import Synth, bend, off, on, struck
+from support.synth import Player, Synth, bend, off, on, records, struck
 
 
 def spans(events):
@@ -15,7 +16,7 @@ def spans(events):
 
 def on_grid(events, grid, **how):
     settler = Settler(grid=grid, **how)
-    settler.add(events)
+    settler.add(records(events))
     return settler.take()[0]
 
 
@@ -59,17 +60,20 @@ def test_a_quantized_melody_keeps_the_longest_of_the_notes_on_one_line():
 
 def performance(seed, **values):
     """Return (arrival, events) of a minute's bent and overlapping notes, as they go out live."""
-    chance, played = random.Random(seed), []
+    chance, played, player = random.Random(seed), [], Player()
     for note in range(57, 63):
         time = chance.uniform(0, 1)
         while time < 60:
             length, settled = chance.uniform(0.03, 1.5), note + chance.uniform(-0.8, 0.8)
-            played += [on(time, note, note), bend(time + length / 2, note, settled - note)]
-            played.append(off(time + length, note, settled))
+            played += [
+                player.on(time, note, note),
+                player.bend(time + length / 2, note, settled - note),
+            ]
+            played.append(player.off(time + length, note, settled))
             time += length + chance.uniform(0.001, 4)
     output = OutputStage(Settings().changed(values))
-    played.sort(key=lambda event: event.time)
-    return [(event.time, output.process([event])) for event in played]
+    played.sort(key=lambda event: event.time_s)
+    return [(event.time_s, output.process([event])) for event in played]
 
 
 @pytest.mark.parametrize("grid", [None, Grid(0.25)])
@@ -77,14 +81,16 @@ def performance(seed, **values):
 @pytest.mark.parametrize("seed", range(3))
 def test_settling_as_it_goes_equals_settling_at_the_end(seed, values, grid):
     live = performance(seed, **values)
-    settler, pieces = Settler(grid=grid), []
+    channels = Channels.of(Settings().changed(values))
+    settler, at_once, pieces = Settler(channels, grid=grid), Settler(channels, grid=grid), []
     for index, (now_s, events) in enumerate(live):
         settler.add(events)
         if index % 7 == 0:
             pieces += settler.take(now_s - 0.2)[0]
             assert Synth(pieces + settler.preview(now_s)).at_rest
     assert len(pieces) > len(live) / 2
-    whole = on_grid((event for _, events in live for event in events), grid)
+    at_once.add(event for _, events in live for event in events)
+    whole = at_once.take()[0]
     assert pieces + settler.take()[0] == whole
     assert Synth(whole).at_rest
     assert [event.time for event in whole] == sorted(event.time for event in whole)

@@ -2,15 +2,40 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chordwire.music.parts import BASS, CHORDS, PARTS
+from chordwire.output.channels import Channels
+from chordwire.output.encoder import MidiEncoder
 from chordwire.output.stage import OutputStage
 from chordwire.settings import Settings
-from support.synth import Synth, bend, off, on, struck
+from support.synth import Player, Synth, struck
 
-C_MAJOR_BAND = [on(0, note, channel=1) for note in (60, 64, 67)] + [on(0, 36, channel=2)]
+PLAYER = Player()
+on, off, bend = PLAYER.on, PLAYER.off, PLAYER.bend
+C_MAJOR_BAND = [on(0, note, part=CHORDS) for note in (60, 64, 67)] + [on(0, 36, part=BASS)]
+
+
+class Output:
+    """The stage with the encoder behind it."""
+
+    def __init__(self, settings):
+        self.stage = OutputStage(settings)
+        self.encoder = MidiEncoder(Channels.of(settings), live=True)
+
+    def process(self, events):
+        return self.encoder.encode(self.stage.process(events))
+
+    def configure(self, settings, time):
+        sent = self.encoder.encode(self.stage.release(time))
+        sent += self.encoder.centre(time, Channels.of(settings))
+        return sent + self.encoder.encode(self.stage.configure(settings, time))
+
+    def silence(self, time, panic=False):
+        sent = self.encoder.encode(self.stage.release(time, for_good=True))
+        return sent + self.encoder.centre(time) + (self.encoder.panic(time) if panic else [])
 
 
 def stage(**values):
-    return OutputStage(Settings().changed(values))
+    return Output(Settings().changed(values))
 
 
 def test_transposition_and_channels_apply_to_notes_chords_and_bass():
@@ -29,8 +54,7 @@ def test_a_scale_takes_a_note_to_the_side_that_was_sung(sung, expected):
 
 def test_a_scale_is_heard_in_the_players_tuning():
     output = stage(scale="C major")
-    output.tuning_semitones = -0.4
-    assert struck(output.process([on(0, 61, 60.8)])) == [62]
+    assert struck(output.process([on(0, 61, 60.8, tuning_semitones=-0.4)])) == [62]
 
 
 def test_in_a_scale_vibrato_is_still_and_a_wrong_start_is_corrected():
@@ -50,7 +74,7 @@ def test_two_notes_on_one_key_hold_it_until_both_have_ended():
 @pytest.mark.parametrize("values", [{}, {"bend_range": 12}, {"mpe": True}])
 def test_the_announced_range_and_the_bend_give_the_pitch_heard(values):
     output = stage(transpose=3, **values)
-    synth = Synth(output.process([bend(0, 60, -0.4), on(0, 60, 59.6)]))
+    synth = Synth(output.process([on(0, 60, 59.6, bent_to=59.6)]))
     assert synth.pitches == [62.6]
     assert synth.play(output.process([bend(0.1, 60, 1.5)])).pitches == [64.5]
 
@@ -96,9 +120,8 @@ def test_a_change_of_settings_moves_the_held_chord():
 
 
 def test_the_settled_pitch_rounds_in_the_players_tuning():
-    output = stage()
-    output.tuning_semitones = -0.45
-    assert round(output.process([on(0, 60, 59.5), off(1, 60, 59.35)])[-1].pitch) == 60
+    played = [on(0, 60, 59.5), off(1, 60, 59.35, tuning_semitones=-0.45)]
+    assert round(stage().process(played)[-1].pitch) == 60
 
 
 def test_a_panic_clears_every_channel_in_use():
@@ -124,7 +147,7 @@ _SETTINGS = st.builds(
     st.sampled_from([{}, {"mpe": True}, {"channels": "1,1,1"}, {"channels": "3,2,1"}]),
 )
 _STEPS = st.one_of(
-    st.tuples(st.sampled_from(["on", "on", "off"]), _NOTES, st.integers(0, 2)),
+    st.tuples(st.sampled_from(["on", "on", "off"]), _NOTES, st.sampled_from(PARTS)),
     st.tuples(st.just("bend"), _NOTES, st.floats(-2, 2)),
     st.tuples(st.just("configure"), _SETTINGS),
     st.tuples(st.sampled_from(["rest", "silence"]), st.booleans()),
@@ -134,19 +157,21 @@ _STEPS = st.one_of(
 @settings(max_examples=80)
 @given(_SETTINGS, st.lists(_STEPS, min_size=10, max_size=60))
 def test_whatever_happens_every_note_ends_once_and_the_wheels_return(first, steps):
-    output, synth = OutputStage(first), Synth()
+    output, synth, player = Output(first), Synth(), Player()
     for index, step in enumerate(steps):
         time = index * 0.02
         match step:
-            case ("on" | "off" as kind, note, channel):
-                event = (on if kind == "on" else off)(time, note, note + 0.3, channel=channel)
-                synth.play(output.process([event]))
-            case ("bend", note, semitones):
-                synth.play(output.process([bend(time, note, semitones)]))
+            case ("on" | "off" as kind, note, part):
+                if player.holds(note, part):
+                    synth.play(output.process([player.off(time, note, note + 0.3, part=part)]))
+                if kind == "on":
+                    synth.play(output.process([player.on(time, note, note + 0.3, part=part)]))
+            case ("bend", note, semitones) if player.holds(note):
+                synth.play(output.process([player.bend(time, note, semitones)]))
             case ("configure", new):
                 synth.play(output.configure(new, time))
             case ("rest", resting):
-                synth.play(output.rest_band(resting, time))
+                synth.play(output.encoder.encode(output.stage.rest_band(resting, time)))
             case ("silence", panic):
                 assert synth.play(output.silence(time, panic=panic)).at_rest
     assert synth.play(output.silence(10)).at_rest

@@ -1,9 +1,10 @@
-import mido
 import numpy as np
 import pytest
 import scipy.signal
 
-from chordwire import Event, Session, Transcriber
+from chordwire import Session, Transcriber
+from chordwire.music.note import Note
+from chordwire.music.parts import CHORDS
 from chordwire.sound.echo import EchoCanceller
 from chordwire.sound.keyboard import Keyboard
 from support.listening import played_notes
@@ -30,9 +31,10 @@ def cleaned(microphone, playback):
 def chords():
     keyboard, parts = Keyboard(RATE), []
     for chord in 2 * [(36, 55, 60, 64), (41, 53, 57, 60), (43, 55, 59, 62), (45, 52, 57, 60)]:
-        keyboard.play(Event(0, mido.Message("note_on", note=note)) for note in chord)
+        notes = [Note(CHORDS, number, 64) for number in chord]
+        keyboard.play(note.on(0) for note in notes)
         parts.append(keyboard.render(RATE))
-        keyboard.play(Event(0, mido.Message("note_off", note=note)) for note in chord)
+        keyboard.play(note.off(0) for note in notes)
     return np.concatenate(parts)
 
 

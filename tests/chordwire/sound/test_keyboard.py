@@ -1,9 +1,10 @@
-import mido
 import numpy as np
 import pytest
 import scipy.signal
 
-from chordwire import Event, Session
+from chordwire import Session
+from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.parts import CHORDS
 from chordwire.music.position import BeatPosition
 from chordwire.sound.click import Click
 from chordwire.sound.keyboard import Keyboard
@@ -13,7 +14,7 @@ RATE = 16_000
 
 
 def keys(kind, *notes, velocity=70):
-    return [Event(0, mido.Message(kind, note=note, velocity=velocity)) for note in notes]
+    return [NoteEvent(0, Kind[kind[5:].upper()], Note(CHORDS, note, velocity)) for note in notes]
 
 
 def loudest_pitch(sound, rate=RATE):

@@ -5,11 +5,14 @@ from hypothesis import strategies as st
 
 from chordwire import ChordwireError, Harmonizer
 from chordwire.music.chords import NO_CHORD, parse_harte
+from chordwire.music.note import Kind
+from chordwire.music.parts import BASS, CHORDS
 from chordwire.music.position import BeatPosition
-from chordwire.output.events import BASS_CHANNEL, CHORD_CHANNEL
+from chordwire.output.encoder import MidiEncoder
 from chordwire.voicing.accompanist import Accompanist
 from chordwire.voicing.patterns import DEFAULT_PATTERNS
 from support.rhythms import as_it_unfolds
+from support.synth import records
 
 C_MAJOR = parse_harte("C:maj")
 
@@ -24,12 +27,12 @@ def played(pattern, *, beats_per_bar=4, confidence=1.0, swung=False):
     return events + accompanist.flush(6)
 
 
-def strokes(events, channel):
+def strokes(events, part):
     """The notes struck at each time."""
     found = {}
-    for time, message, _ in events:
-        if message.type == "note_on" and message.channel == channel:
-            found.setdefault(round(time, 2), []).append(message.note)
+    for time_s, kind, note, *_ in events:
+        if kind is Kind.ON and note.part == part:
+            found.setdefault(round(time_s, 2), []).append(note.number)
     return found
 
 
@@ -39,20 +42,22 @@ def strokes(events, channel):
 )
 def test_patterns_strike_on_their_beats(pattern, chord_beats, bass_beats):
     events = played(pattern, beats_per_bar=3)
-    assert [*strokes(events, CHORD_CHANNEL)] == chord_beats
-    assert [*strokes(events, BASS_CHANNEL)] == bass_beats
+    assert [*strokes(events, CHORDS)] == chord_beats
+    assert [*strokes(events, BASS)] == bass_beats
 
 
 def test_an_arpeggio_rises_and_falls_and_swings_with_the_singer():
-    low, middle, high = strokes(played("held"), CHORD_CHANNEL)[0]
-    straight = strokes(played("arpeggio"), CHORD_CHANNEL)
+    low, middle, high = strokes(played("held"), CHORDS)[0]
+    straight = strokes(played("arpeggio"), CHORDS)
     assert [*straight.values()][:5] == [[low], [middle], [high], [middle], [low]]
     assert [*straight][:4] == [0, 0.5, 1, 1.5]
-    assert [*strokes(played("arpeggio", swung=True), CHORD_CHANNEL)][:4] == [0, 0.67, 1, 1.67]
+    assert [*strokes(played("arpeggio", swung=True), CHORDS)][:4] == [0, 0.67, 1, 1.67]
 
 
 def test_a_doubtful_beat_gets_held_chords():
-    assert played("pulse", confidence=0.3) == played("held")
+    assert MidiEncoder().encode(played("pulse", confidence=0.3)) == MidiEncoder().encode(
+        played("held")
+    )
 
 
 def test_a_beat_that_jitters_backwards_is_struck_once():
@@ -60,17 +65,17 @@ def test_a_beat_that_jitters_backwards_is_struck_once():
     events = accompanist.play(C_MAJOR, 0.0)
     for now_s, beat in ((0, 0), (0.9, 0.9), (1, 1.01), (1.05, 0.97), (1.12, 1.04), (1.2, 1.12)):
         events += accompanist.advance(now_s, BeatPosition(beat, 4, 60, 1, True))
-    assert [*strokes(events, CHORD_CHANNEL)] == [0, 1]
+    assert [*strokes(events, CHORDS)] == [0, 1]
 
 
 def test_a_stroke_waits_for_the_chord_that_is_about_to_come():
     accompanist, on_beat = Accompanist(pattern="pulse"), BeatPosition(1, 4, 60, 1, True)
     accompanist.play(C_MAJOR, 0.0)
     accompanist.advance(0, on_beat.after(-1))
-    assert not strokes(accompanist.advance(1, on_beat, wait=True), CHORD_CHANNEL)
+    assert not strokes(accompanist.advance(1, on_beat, wait=True), CHORDS)
     events = accompanist.play(parse_harte("F:maj"), 1.06)
     events += accompanist.advance(1.06, on_beat.after(0.06))
-    assert {note % 12 for note in strokes(events, CHORD_CHANNEL)[1.06]} == {5, 9, 0}
+    assert {note % 12 for note in strokes(events, CHORDS)[1.06]} == {5, 9, 0}
 
 
 def test_a_pattern_written_in_a_style_is_played(tmp_path):
@@ -82,9 +87,10 @@ def test_a_pattern_written_in_a_style_is_played(tmp_path):
     harmonizer, events = Harmonizer(style, bpm=60, key="C", hold=True), []
     for now_s, melody in as_it_unfolds([(0.0, 5.9, 72)]):
         events += harmonizer.process(melody, now_s)
-    skanks = [event for event in events if event.message.velocity == 99]
-    assert [*strokes(skanks, CHORD_CHANNEL)] == pytest.approx([1.5, 3.5, 5.5], abs=0.011)
-    assert [*strokes(events, BASS_CHANNEL)] == pytest.approx([0, 2, 4], abs=0.06)
+    events = records(events)
+    skanks = [event for event in events if event.note.velocity == 99]
+    assert [*strokes(skanks, CHORDS)] == pytest.approx([1.5, 3.5, 5.5], abs=0.011)
+    assert [*strokes(events, BASS)] == pytest.approx([0, 2, 4], abs=0.06)
 
 
 def test_an_unknown_pattern_is_refused_with_the_choices():
@@ -120,8 +126,8 @@ def test_every_note_that_starts_ends_and_belongs_to_its_chord(steps):
             events = accompanist.advance(now_s, step)
         else:
             chord, events = step, accompanist.play(step, now_s)
-        for _, message, _ in events:
-            key = (message.channel, message.note)
-            assert (key in sounding) == (message.type == "note_off")
+        for _, kind, note, *_ in events:
+            key = (note.part, note.number)
+            assert (key in sounding) == (kind is Kind.OFF)
             sounding ^= {key}
         assert {note % 12 for _, note in sounding} <= {*chord.pitch_classes}

@@ -1,0 +1,62 @@
+"""Notes as the engine carries them. MIDI is made from these once, in `output.encoder`.
+
+As with CLAP's `note_id`, every event names its note, so two notes may share a key and each may
+bend by itself. A sung C that starts flat lives like this:
+
+    0.50 s  ON    pitch 59.3, bent_to 59.3    the note's number is 59
+    0.52 s  BEND  pitch 59.8
+    1.00 s  OFF   pitch 60.1                  where it settled
+    1.25 s  REST                              its release is over, so its bend may return
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple, Self
+
+from chordwire.music.parts import Part
+
+
+class Kind(IntEnum):
+    """In the order in which events of one instant are played."""
+
+    OFF = 0
+    REST = 1
+    ON = 2
+    BEND = 3
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Note:
+    """One note, equal only to itself. `number` is the MIDI key on which it starts."""
+
+    part: Part
+    number: int
+    velocity: int
+
+    def on(self, time_s: float, pitch: float | None = None) -> "NoteEvent":
+        return NoteEvent(time_s, Kind.ON, self, pitch)
+
+    def bend(self, time_s: float, pitch: float) -> "NoteEvent":
+        return NoteEvent(time_s, Kind.BEND, self, pitch)
+
+    def off(self, time_s: float, pitch: float | None = None) -> "NoteEvent":
+        return NoteEvent(time_s, Kind.OFF, self, pitch)
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+
+class NoteEvent(NamedTuple):
+    """What happens to a note. Pitches are fractional MIDI numbers against A = 440 Hz."""
+
+    time_s: float
+    kind: Kind
+    note: Note
+    pitch: float | None = None  # the best estimate so far, where the note was heard
+    bent_to: float | None = None  # where a note that starts bent starts
+    tuning_semitones: float = 0.0  # the player's A4 above 440 Hz
+
+
+def in_order(events: list[NoteEvent]) -> list[NoteEvent]:
+    """Return `events` in order of time, and at one instant with ends before starts."""
+    return sorted(events, key=lambda e: (e.time_s, e.kind, e.note.part.channel, e.note.number))

@@ -1,0 +1,151 @@
+"""Where MIDI is made: each note gets a channel and a key, and its pitch a wheel position."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import mido
+
+from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.parts import Part
+from chordwire.output.channels import ALL_NOTES_OFF, WHEEL_STEPS, Channels
+from chordwire.output.events import Event
+
+# Starts this close are one attack to the ear, so they share a key and do not strike it twice.
+_TOGETHER_S = 0.03
+
+
+@dataclass
+class _Key:
+    """A key that is down on the synth. A scale or a shared channel can give it several holders."""
+
+    channel: int
+    number: int
+    onset_s: float
+    holders: int = 1
+
+
+class MidiEncoder:
+    """Without `channels`, each part goes out as its row says. Call it from one thread."""
+
+    def __init__(self, channels: Channels | None = None, *, live: bool = False) -> None:
+        self._channels, self._live = channels, live
+        self._announced: Channels | None = None
+        self._zone_open = False
+        self._held: dict[Note, _Key] = {}
+        self._down: dict[tuple[int, int], _Key] = {}
+        self._lifted_s: dict[tuple[int, int], float] = {}
+        self._wheel_owners: dict[int, _Key] = {}  # a channel's one wheel follows its newest note
+        self._freed: dict[int, None] = {}  # channels, the longest silent first
+        self._bent: set[int] = set()
+        self._out: list[Event] = []
+
+    def encode(self, events: Iterable[NoteEvent]) -> list[Event]:
+        """Return the messages for `events`, in the order in which to send them."""
+        for event in events:
+            if event.kind is Kind.BEND:
+                key = self._held.get(event.note)
+                if key and self._wheel_owners.get(key.channel) is key:
+                    self._bend(key, event.note.part, max(event.time_s, key.onset_s), event.pitch)
+            elif event.kind is Kind.ON:
+                self._start(event)
+            elif event.kind is Kind.OFF:
+                self._end(event.note, event.time_s, event.pitch)
+            else:
+                self._centre(self._bent - self._wheel_owners.keys(), event.time_s)
+        return self._drain()
+
+    def centre(self, time_s: float, channels: Channels | None = None) -> list[Event]:
+        """Centre every wheel, and go on with `channels`. Call it when no note sounds."""
+        self._centre(self._bent, time_s)
+        self._channels = channels or self._channels
+        self._freed.clear()
+        return self._drain()
+
+    def panic(self, time_s: float) -> list[Event]:
+        """Clear every channel in use, also of notes that are not ours."""
+        self._announced = None
+        for channel in self._channels.in_use if self._channels else ():
+            clear = mido.Message("control_change", channel=channel, control=ALL_NOTES_OFF)
+            self._out += [Event(time_s, clear), Event(time_s, _wheel(channel, 0))]
+        return self._drain()
+
+    def announce(self, time_s: float) -> list[Event]:
+        """State the bend range and the MPE zone, unless the synth knows them."""
+        if not self._channels or self._announced == self._channels:
+            return []
+        messages = self._channels.announcement(after_mpe=self._zone_open)
+        self._announced, self._zone_open = self._channels, self._channels.mpe
+        return [Event(time_s, message) for message in messages]
+
+    def _drain(self) -> list[Event]:
+        out, self._out = self._out, []
+        return out
+
+    def _start(self, event: NoteEvent) -> None:
+        time_s, note = event.time_s, event.note
+        if self._live:  # By the first note the player has had time to connect a synth.
+            self._out += self.announce(time_s)
+        channel, number = place = self._channel(note.part, time_s), note.number
+        if key := self._down.get(place):
+            self._held[note] = key
+            key.holders += 1
+            if time_s - key.onset_s < _TOGETHER_S:
+                return
+            self._lift(key, time_s, None)
+        else:
+            key = self._held[note] = _Key(channel, number, time_s)
+        # A back-dated start must not fall before the end of the last note on its key.
+        key.onset_s = time_s = max(time_s, self._lifted_s.get(place, time_s))
+        self._down[place] = key
+        if note.part.bend_range:
+            self._wheel_owners[channel] = key
+            self._bend(key, note.part, time_s, event.bent_to)
+        on = mido.Message(
+            "note_on", skip_checks=True, channel=channel, note=number, velocity=note.velocity
+        )
+        self._out.append(Event(time_s, on, event.pitch))
+
+    def _channel(self, part: Part, time_s: float) -> int:
+        """Under MPE, spare the release of recent notes; with no channel free, the oldest yields."""
+        choices = self._channels.by_part[part] if self._channels else (part.channel,)
+        if len(choices) == 1:
+            return choices[0]
+        for channel in (*(c for c in choices if c not in self._freed), *self._freed):
+            if channel not in self._wheel_owners:
+                return channel
+        channel, oldest = next(iter(self._wheel_owners.items()))
+        self._end(next(note for note, key in self._held.items() if key is oldest), time_s, None)
+        return channel
+
+    def _end(self, note: Note, time_s: float, pitch: float | None) -> None:
+        if key := self._held.pop(note, None):
+            key.holders -= 1
+            if not key.holders:
+                self._lift(key, time_s, pitch)
+
+    def _lift(self, key: _Key, time_s: float, pitch: float | None) -> None:
+        del self._down[key.channel, key.number]
+        time_s = self._lifted_s[key.channel, key.number] = max(time_s, key.onset_s)
+        if self._wheel_owners.get(key.channel) is key:
+            del self._wheel_owners[key.channel]
+            self._freed[key.channel] = self._freed.pop(key.channel, None)
+        off = mido.Message("note_off", skip_checks=True, channel=key.channel, note=key.number)
+        self._out.append(Event(time_s, off, pitch))
+
+    def _bend(self, key: _Key, part: Part, time_s: float, pitch: float | None) -> None:
+        if pitch is None:
+            self._centre(self._bent & {key.channel}, time_s)
+            return
+        travel = (pitch - key.number) / (self._channels or part).bend_range
+        self._bent.add(key.channel)
+        self._out.append(Event(time_s, _wheel(key.channel, travel), pitch))
+
+    def _centre(self, channels: set[int], time_s: float) -> None:
+        self._out += [Event(time_s, _wheel(channel, 0)) for channel in sorted(channels)]
+        self._bent = self._bent - channels
+
+
+def _wheel(channel: int, travel: float) -> mido.Message:
+    """`travel` runs from -1 to 1, and is held at either end."""
+    steps = min(max(round(travel * WHEEL_STEPS), -WHEEL_STEPS), WHEEL_STEPS - 1)
+    return mido.Message("pitchwheel", skip_checks=True, channel=channel, pitch=steps)
