@@ -35,7 +35,7 @@ def score(voice, labels, session, echo_db):
     gain = 10 ** (echo_db / 20) * voice.std() / KEYBOARD_RMS
     padded = np.pad(voice, (0, AFTER_S * RATE))
     events, _ = perform_in_room(session, padded, gain * room(RATE, reverb_s=0.3))
-    notes = [n for n in played_notes(events + session.flush()) if n.channel == 0]
+    notes = [n for n in played_notes(events + session.flush()) if n.part.channel == 0]
     found = np.array([(n.onset_s, n.offset_s, n.pitch) for n in notes]).reshape(-1, 3)
     sung = found[found[:, 0] < len(voice) / RATE]
     pairs = [part for rows in (labels, sung) for part in (rows[:, :2], 2 ** (rows[:, 2] / 12))]

@@ -53,7 +53,7 @@ def test_our_own_chords_are_not_heard_as_melody(transpose, level, pattern, path)
     session = Session(RATE, sound=True, bpm=120, pattern=pattern)
     events, echo = perform_in_room(session, voice, gain * room(RATE, **path))
     assert decibels(echo[RATE : 7 * RATE], voice[RATE : 7 * RATE]) > -14
-    notes = [note for note in played_notes(events) if note.channel == 0]
+    notes = [note for note in played_notes(events) if note.part.channel == 0]
     assert [note.note for note in notes] == (MELODY + transpose).tolist()
     assert notes[-1].offset_s < 7.7
     assert session.status().chord == "N"
