@@ -10,6 +10,7 @@ import numpy as np
 from chordwire.errors import ChordwireError
 from chordwire.harmonizer import Harmonizer
 from chordwire.kernel import Floats
+from chordwire.music import midi
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.note import Kind, Note, NoteEvent
@@ -122,12 +123,12 @@ class Session:
         The message counts as played now. Its notes come out of the next `process`, and with
         `sound` they are heard, since a bare controller has no sound of its own.
         """
-        if message.is_cc(channels.SUSTAIN_PEDAL):
-            self._pedal_down = message.value >= channels.PEDAL_DOWN
+        if message.is_cc(midi.SUSTAIN_PEDAL):
+            self._pedal_down = message.value >= midi.PEDAL_DOWN
             self._harmonizer.update(hold=self.settings.hold or self._pedal_down)
-        elif message.is_cc(channels.ALL_NOTES_OFF) or message.is_cc(channels.ALL_SOUND_OFF):
+        elif message.is_cc(midi.ALL_NOTES_OFF) or message.is_cc(midi.ALL_SOUND_OFF):
             self._lift_keys()
-        elif message.type in ("note_on", "note_off") and message.channel != channels.DRUM_CHANNEL:
+        elif message.type in ("note_on", "note_off") and message.channel != midi.DRUM_CHANNEL:
             if message.note in self._keys_down:
                 self._lift_key(message.note)
             if message.type == "note_on" and message.velocity:

@@ -8,7 +8,8 @@ import mido
 import numpy as np
 
 from chordwire.music.chords import Chord
-from chordwire_training.corpora.piece import NOTE, WrittenChord
+from chordwire.music.song import WrittenChord
+from chordwire.song.sheets.piece import NOTE
 from chordwire_training.corpora.scores import Score
 
 _TICKS_PER_QUARTER = 480

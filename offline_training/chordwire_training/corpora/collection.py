@@ -16,14 +16,12 @@ import platformdirs
 
 from chordwire.disk import read_bytes
 from chordwire.errors import ChordwireError
-from chordwire.files.midi import MIDI_SUFFIXES
-from chordwire_training.corpora.midi_tracks import read_midi_piece
-from chordwire_training.corpora.piece import Piece, Remark
-from chordwire_training.corpora.xml_file import MAX_XML_BYTES
+from chordwire.song.sheets.piece import Piece, Remark
+from chordwire.song.sheets.reading import SUFFIXES, read_pieces
+from chordwire.song.sheets.xml_file import MAX_XML_BYTES
 
 # Raise this when a reader changes what it returns for some file.
-_READERS_VERSION = 1
-SUFFIXES = MIDI_SUFFIXES | {".abc", ".xml", ".musicxml", ".mxl"}
+_READERS_VERSION = 2
 # Starting workers takes as long as reading this many files.
 _FEW_FILES = 8
 
@@ -99,14 +97,16 @@ def _find_files(paths: Iterable[str | Path], skipped: list[Remark]) -> list[Path
             if path.suffix.lower() in SUFFIXES:
                 files.setdefault(path.resolve(), path)
             else:
-                skipped.append(Remark(str(path), "it is not named as MusicXML, ABC or MIDI"))
+                skipped.append(
+                    Remark(str(path), "it is not named as MusicXML, ABC, MIDI or a chart")
+                )
     return list(files.values())
 
 
 def _read_files(files: list[Path], jobs: int | None) -> Iterator[tuple[Path, list[Piece | Remark]]]:
     """Yield each file's pieces in order. Workers read only what the cache lacks."""
     cached = _cache().cache(_parse, ignore=["path"])
-    readers = f"{_READERS_VERSION} {version('chordwire')} {version('music21')}"
+    readers = f"{_READERS_VERSION} {version('chordwire')}"
     keys: dict[Path, str] = {}
     for path in files:
         try:
@@ -134,14 +134,7 @@ def _cache() -> joblib.Memory:
 def _parse(path: Path, key: str) -> list[Piece | Remark]:
     """Read one file. `key` stands for its content in the cache."""
     try:
-        if path.suffix.lower() in MIDI_SUFFIXES:
-            return [read_midi_piece(path)]
-        # music21 takes a second to import, which a cached run need not pay.
-        from chordwire_training.corpora.abc_book import read_book
-        from chordwire_training.corpora.musicxml import read_musicxml
-
-        data = read_bytes(path, limit=MAX_XML_BYTES)
-        return read_book(data) if path.suffix.lower() == ".abc" else [read_musicxml(data)]
+        return read_pieces(path)
     except ChordwireError as error:
         return [_refusal(path, error)]
 

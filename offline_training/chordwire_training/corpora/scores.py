@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.files.midi_writer import DEFAULT_BPM
 from chordwire.kernel import Doubles
-from chordwire_training.corpora import parts
+from chordwire.music.midi import DEFAULT_BPM
+from chordwire.music.song import WrittenChord
+from chordwire.song.sheets import parts
+from chordwire.song.sheets.midi_tracks import played_chords, strikes
+from chordwire.song.sheets.piece import Notes, Piece
+from chordwire.song.sheets.screening import misfit
 from chordwire_training.corpora.collection import Collection, Progress, collect
-from chordwire_training.corpora.midi_tracks import played_chords, strikes
-from chordwire_training.corpora.piece import Notes, Piece, WrittenChord
-from chordwire_training.corpora.screening import misfit
 
 _LABEL_NAMES = re.compile(r"^chords?$", re.I)
 # Nobody plays a whole piece in block chords of one velocity; a track of labels does.
@@ -69,6 +70,8 @@ def read_scores(
 
 def _score(piece: Piece, source: str, warnings: list[str]) -> Score:
     notes, chords = piece.notes, piece.chords
+    if not len(notes):
+        raise ChordwireError("it holds no pitched notes")
     if (labels := _label_part(piece)) is not None:
         chords = played_chords(parts.notes_of(piece, labels), piece, broken=False)
         notes = notes[notes["part"] != labels]

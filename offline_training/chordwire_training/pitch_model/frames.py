@@ -10,7 +10,7 @@ from chordwire.kernel import Doubles, Flags
 from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
 from chordwire.music.rates import HOP_S
 from chordwire.notes.submodels import AFTER_SILENCE, CHORD_COUNT, FARTHEST_SEMITONES, Scan
-from chordwire_training.corpora.keys import best_path, time_in_spans
+from chordwire.song.sheets.keys import best_path, time_in_spans
 from chordwire_training.corpora.scores import Score
 
 # The engine's hop, or the slides' sixth of a beat.
@@ -85,7 +85,7 @@ def frames_of(score: Score, clock: Clock) -> Frames:
 def _written_triads(score: Score) -> tuple[Doubles, Indices]:
     """Return when the triad changes and to what. A chord without a third has no triad."""
     times, labels = [], []
-    for start, length, chord in score.chords:
+    for start, length, chord, _ in score.chords:
         thirds = {3, 4} & set(chord.intervals)
         times += [start, start + length]
         labels += [(chord.root or 0) + 12 * (3 in thirds) if thirds else UNLABELLED, UNLABELLED]

@@ -11,8 +11,8 @@ from scipy.ndimage import uniform_filter1d
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
+from chordwire.music.midi import ALL_SOUND_OFF
 from chordwire.music.pitch import pitch_to_hz
-from chordwire.output.channels import ALL_SOUND_OFF
 from chordwire.spectrum.analyser import Analyser
 from chordwire_training.features import hops
 from chordwire_training.fluidsynth import render

@@ -5,7 +5,7 @@ from typing import Self
 
 import mido
 
-from chordwire.output.channels import SUSTAIN_PEDAL
+from chordwire.music.midi import SUSTAIN_PEDAL
 from chordwire.output.events import Event
 
 # The name of our client and of our own output, as a DAW lists them.

@@ -10,10 +10,10 @@ import mido
 from mido.midifiles.meta import encode_variable_int, meta_charset
 
 from chordwire.music.meter import Meter
+from chordwire.music.midi import DEFAULT_BPM
 from chordwire.music.parts import MELODY
 from chordwire.output.events import Event
 
-DEFAULT_BPM = 120.0  # what a file without a tempo means
 # Half a millisecond at the default tempo, and the resolution of most DAWs.
 _TICKS_PER_QUARTER = 960
 _CLOCKS_PER_QUARTER = 24

@@ -22,8 +22,9 @@ from chordwire.live.take import Take
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.meter import Meter
+from chordwire.music.midi import DRUM_CHANNEL
 from chordwire.music.parts import MELODY
-from chordwire.output.channels import DRUM_CHANNEL, Channels
+from chordwire.output.channels import Channels
 from chordwire.output.events import Event
 from chordwire.session import Session, Status
 from chordwire.settings import PRESET_NAMES

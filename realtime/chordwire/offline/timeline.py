@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from chordwire.beat.offline import track_take
 from chordwire.errors import ChordwireError
 from chordwire.files.midi import MidiScore
-from chordwire.files.midi_writer import DEFAULT_BPM, Tempo, steady_tempo
+from chordwire.files.midi_writer import Tempo, steady_tempo
 from chordwire.music.grid import BeatGrid, steady_grid
 from chordwire.music.meter import Meter
+from chordwire.music.midi import DEFAULT_BPM
 from chordwire.offline.tune import Tune
 
 # Three hours at a fast tempo.

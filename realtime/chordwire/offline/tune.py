@@ -1,6 +1,5 @@
 """The melody to be harmonized, from a recording or from one track of a MIDI file."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,20 +13,17 @@ from chordwire.chords.tuning import retuned
 from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording
 from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
-from chordwire.files.midi_keys import MidiNote
 from chordwire.music.parts import MELODY
 from chordwire.offline.transcription import settled_notes
 from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
+from chordwire.song.sheets.midi_keys import MidiNote
+from chordwire.song.sheets.parts import FILL_SHARE, MELODY_NAMES
 
 # A long concert. Decoding keeps a few kilobytes for each beat.
 LONGEST_TUNE_S = 3 * 3600
 MOST_NOTES = 50_000
 
-# "Notes" is the melody's track in our own files.
-MELODY_NAMES = re.compile(r"melod|vocal|voice|\bvox|\blead\b|sing|tune|sopran|^notes$", re.I)
-# A line with fewer strikes than this share of the busiest part's is a fill, not the tune.
-FILL_SHARE = 0.2
 # With more notes a strike than this, a part plays chords.
 _CHORDAL_NOTES = 1.5
 

@@ -8,25 +8,20 @@ from typing import NamedTuple
 
 import mido
 
+from chordwire.music.midi import (
+    DATA_ENTRY,
+    DATA_ENTRY_FINE,
+    DRUM_CHANNEL,
+    PARAMETER_HIGH,
+    PARAMETER_LOW,
+)
 from chordwire.music.parts import MELODY, PARTS, Part
 from chordwire.settings import Settings
-
-DATA_ENTRY = 6
-DATA_ENTRY_FINE = 38
-SUSTAIN_PEDAL = 64
-PARAMETER_LOW = 100
-PARAMETER_HIGH = 101
-ALL_SOUND_OFF = 120
-RESET_CONTROLLERS = 121
-ALL_NOTES_OFF = 123
-PEDAL_DOWN = 64  # and any value above
 
 PITCH_BEND_RANGE = 0
 _MPE_ZONE = 6
 _NO_PARAMETER = 127
 WHEEL_STEPS = 8192  # each way from rest
-
-DRUM_CHANNEL = 9
 
 # The lower zone is run from channel 1. It stops at 14, which leaves 15 and 16 for the band.
 _MPE_MANAGER = 0

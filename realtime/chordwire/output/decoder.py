@@ -5,9 +5,10 @@ from itertools import zip_longest
 
 import mido
 
+from chordwire.music.midi import DATA_ENTRY, PARAMETER_LOW
 from chordwire.music.note import Note, NoteEvent
 from chordwire.music.parts import MELODY
-from chordwire.output.channels import DATA_ENTRY, PARAMETER_LOW, PITCH_BEND_RANGE
+from chordwire.output.channels import PITCH_BEND_RANGE
 from chordwire.output.events import Event
 
 NOTE_MESSAGES = ("note_on", "note_off", "pitchwheel")

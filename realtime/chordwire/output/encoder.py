@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import mido
 
+from chordwire.music.midi import ALL_NOTES_OFF
 from chordwire.music.note import Kind, Note, NoteEvent
 from chordwire.music.parts import Part
-from chordwire.output.channels import ALL_NOTES_OFF, WHEEL_STEPS, Channels
+from chordwire.output.channels import WHEEL_STEPS, Channels
 from chordwire.output.events import Event
 
 # Starts this close are one attack to the ear, so they share a key and do not strike it twice.

@@ -7,10 +7,10 @@ import mido
 import pytest
 
 from chordwire import ChordwireError, Event
-from chordwire.files import midi_parser
 from chordwire.files.midi import read_midi, write_midi
 from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
 from chordwire.music.meter import Meter
+from chordwire.song.sheets import midi_parser
 from support.recordings import mutants
 from support.synth import off, on
 

@@ -45,8 +45,8 @@ def test_a_missing_path_or_empty_folder_is_named(folder):
 
 
 def test_the_cache_goes_by_content(folder, monkeypatch):
-    parsed, parse = [], collection.read_midi_piece
-    monkeypatch.setattr(collection, "read_midi_piece", lambda p: parsed.append(p) or parse(p))
+    parsed, parse = [], collection.read_pieces
+    monkeypatch.setattr(collection, "read_pieces", lambda p: parsed.append(p) or parse(p))
     write_song(folder / "a.mid", 60)
     read_scores([folder])
     (folder / "a.mid").rename(folder / "b.mid")

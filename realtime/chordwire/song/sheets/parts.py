@@ -6,12 +6,15 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Doubles
-from chordwire.offline.tune import FILL_SHARE, MELODY_NAMES
-from chordwire_training.corpora.midi_tracks import block_share, strikes
-from chordwire_training.corpora.piece import SAME_TIME_QUARTERS, Notes, Piece
+from chordwire.song.sheets.midi_tracks import block_share, strikes
+from chordwire.song.sheets.piece import SAME_TIME_QUARTERS, Notes, Piece
 
+# "Notes" is the melody's track in our own files.
+MELODY_NAMES = re.compile(r"melod|vocal|voice|\bvox|\blead\b|sing|tune|sopran|^notes$", re.I)
 CHORD_NAMES = re.compile(r"chord|akkord|accord|harmon(?!ica)|accomp|\bcomp|\bpad", re.I)
 BASS_NAMES = re.compile(r"\bbass\b", re.I)
+# A line with fewer strikes than this share of the busiest part's is a fill, not the tune.
+FILL_SHARE = 0.2
 # More parts than any orchestra has: the choice by content looks at each one.
 _MAX_PARTS = 256
 # Notes closer than a sixty-fourth are one chord, played by hand.
@@ -45,6 +48,14 @@ def chosen_part(piece: Piece, choice: str | int) -> int:
         return parts[int(text) - 1]
     listed = ", ".join(f"{n} {piece.parts[part]!r}" for n, part in enumerate(parts, 1))
     raise ChordwireError(f"it has no track {choice!r}, only {listed}")
+
+
+def has_melody(piece: Piece, parts: list[int]) -> bool:
+    """Whether any part can be the melody: a MIDI file may hold only a band's chords and bass."""
+    if not piece.performed or named(piece, parts, MELODY_NAMES):
+        return bool(parts)
+    band = named(piece, parts, CHORD_NAMES) + named(piece, parts, BASS_NAMES)
+    return any(part not in band and block_share(notes_of(piece, part)) < 1 for part in parts)
 
 
 def melody_part(piece: Piece, parts: list[int]) -> int:
@@ -90,4 +101,4 @@ def top_line(notes: Notes) -> Doubles:
             if together:
                 rows.pop()
         rows.append([start, length, pitch])
-    return np.array(rows)
+    return np.array(rows).reshape(-1, 3)

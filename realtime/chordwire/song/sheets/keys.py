@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from chordwire.kernel import Doubles
 from chordwire.music.keys import KEYS, Key
-from chordwire_training.corpora.piece import WrittenChord
+from chordwire.music.song import WrittenChord
 
 # Rough shares of time, by semitones above the tonic, for a major key and then a minor key.
 _NOTE_SHARES = (

@@ -1,29 +1,26 @@
-"""ABC tune books (standard 2.1).
+"""ABC tune books (standard 2.1)."""
 
-music21 gives the meaning of each note, key, meter and tempo. The book is cut into tunes and tokens
-here, because music21's tokenizer drops, without a word, chord symbols after annotations, notes
-under a fermata, invisible rests and inline fields.
-"""
-
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from music21 import abcFormat, exceptions21, key, pitch
-
 from chordwire.errors import ChordwireError
 from chordwire.music.meter import Meter
-from chordwire_training.corpora.abc_voice import Context, Voice
-from chordwire_training.corpora.bars import arranged, ending_numbers, marks_in
-from chordwire_training.corpora.piece import (
+from chordwire.music.names import MIDDLE_C
+from chordwire.song.sheets.abc_voice import Context, Voice
+from chordwire.song.sheets.bars import arranged, ending_numbers, marks_in
+from chordwire.song.sheets.piece import (
+    MODE_FIFTHS,
     Piece,
     Remark,
     check_size,
     checked_meter,
     key_of_signature,
+    text_lines,
 )
-from chordwire_training.corpora.playing import play_through
-from chordwire_training.corpora.symbols import parse_symbol
+from chordwire.song.sheets.playing import play_through
+from chordwire.song.sheets.symbols import LETTER_PITCH_CLASSES, parse_slash_symbol, parse_symbol
 
 # The whole Nottingham collection, a thousand tunes, takes under half a megabyte.
 MAX_BOOK_BYTES = 8 * 2**20
@@ -62,17 +59,15 @@ _MUSIC = re.compile(r'\||"[A-G][^"\s]{0,24}"[(\[^_=A-Ga-gz]')
 _KEY = re.compile(
     r"(?:none|(H[Pp]|[A-Ga-g][#b]?) ?((?i:m(?![a-z])|m[ai]|[adilp][a-z]{2})[A-Za-z]*)?)?"
 )
-_MODES = ("maj", "min", "ion", "aeo", "mix", "dor", "phr", "lyd", "loc", "exp")
+_FIFTHS = "FCGDAEB"  # the order of the sharps
+_PIPE_SHARPS = {"HP": 0, "Hp": 2}
 
 
 def read_book(data: bytes) -> list[Piece | Remark]:
     """Return each tune, or why it cannot be read under a `source` that names it."""
     if len(data) > MAX_BOOK_BYTES:
         raise ChordwireError(f"it is larger than {MAX_BOOK_BYTES >> 20} MB: split the book")
-    if b"\0" in data:
-        raise ChordwireError("it is not UTF-8 text: save it as UTF-8")
-    # Older books are in Latin-1, which changes only their titles and words.
-    lines = re.split(r"\r\n|\r|\n", data.decode("utf-8-sig", errors="replace"))
+    lines = text_lines(data)
     starts = [n for n, line in enumerate(lines) if re.match(r"\s*[Xx] ?:(?![|:])", line)] or [0]
     if len(starts) > MAX_TUNES:
         raise ChordwireError(f"it holds more than {MAX_TUNES:,} tunes: split the book")
@@ -115,7 +110,7 @@ class _Tune:
         for self._line_number, line in _without_prose(lines):
             try:
                 self._read_line(line)
-            except (ChordwireError, exceptions21.Music21Exception) as error:
+            except ChordwireError as error:
                 raise ChordwireError(f"line {self._line_number}: {error}") from None
             except (ValueError, ZeroDivisionError):
                 raise ChordwireError(f"line {self._line_number}: cannot read {line!r}") from None
@@ -212,7 +207,7 @@ class _Tune:
                 first, others = "", [text]
             for other in others:
                 self._warn(f"the alternative chord {other!r} is left out")
-            if first and (chord := parse_symbol(first)) is not None:
+            if first and (chord := parse_slash_symbol(first)) is not None:
                 self._voice.add_chord(chord)
             elif first:
                 self._warn(f"{first!r} is not a chord symbol and is left out")
@@ -257,25 +252,26 @@ def _set_field(context: Context, name: str, value: str) -> None:
     elif name == "M":
         context.meter = _meter(value)
     elif name == "L":
-        context.unit_quarters = _field("L", value).getDefaultQuarterLength()
+        context.unit_quarters = 4 * _fraction(value)
         if not 0 < context.unit_quarters <= 16:
             raise ChordwireError(f"L:{value} is not a note length")
-    elif rate := re.search(r"\d+/\d+[\d/ ]*= *\d+|^\d+$", value):
-        mark = _field("Q", " ".join(rate[0].split()).replace(" =", "=")).getMetronomeMarkObject()
-        context.tempo = mark.getQuarterBPM() if mark else None
+    elif rate := re.search(r"(\d+/\d+[\d/ ]*)= *(\d+)|^\d+$", value):
+        # A bare number has no agreed unit; most programs count quarter notes.
+        quarters = 4 * sum(map(_fraction, rate[1].split())) if rate[1] else 1
+        context.tempo = quarters * int(rate[2] or rate[0])
 
 
-def _field(name: str, value: str) -> abcFormat.ABCMetadata:
-    field = abcFormat.ABCMetadata(f"{name}:{value}")
-    field.preParse()
-    return field
+def _fraction(text: str) -> float:
+    above, _, below = text.partition("/")
+    return int(above) / int(below or 1)
 
 
 def _meter(value: str) -> Meter | None:
-    if added := re.fullmatch(r"\(?(\d+(?:\+\d+)+)\)?(/\d+)", value):
-        value = f"{sum(map(int, added[1].split('+')))}{added[2]}"
-    parameters = _field("M", value.upper() or "none").getTimeSignatureParameters()
-    return checked_meter(*parameters[:2]) if parameters else None
+    text = value.upper().replace(" ", "")
+    if text in ("", "NONE"):
+        return None
+    above, below = {"C": "4/4", "C|": "2/2"}.get(text, text).split("/")
+    return checked_meter(sum(map(int, above.strip("()").split("+"))), int(below))
 
 
 def _set_key(context: Context, value: str) -> None:
@@ -285,14 +281,20 @@ def _set_key(context: Context, value: str) -> None:
     match = _KEY.match(text)
     tonic, mode = (match[1], (match[2] or "").lower()) if match else (None, "")
     changes = text[match.end() if match else 0 :].replace("exp", "").replace(" ", "")
-    if not re.fullmatch(r"([\^_=]{1,2}[A-Ga-g])*", changes) or mode[:3] not in ("", "m", *_MODES):
+    if not re.fullmatch(r"([\^_=]{1,2}[A-Ga-g])*", changes) or mode[:3] not in (
+        "",
+        "m",
+        "exp",
+        *MODE_FIFTHS,
+    ):
         raise ChordwireError(f"K:{value} is not a key")
-    if tonic and mode[:3] == "loc":  # music21 lacks the mode: it has one flat more than phrygian
-        context.sharps = _field("K", f"{tonic}phr").getKeySignatureParameters()[0] - 1
-        context.key = key_of_signature(context.sharps, "locrian")
+    if tonic in _PIPE_SHARPS:
+        context.sharps, context.key = _PIPE_SHARPS[tonic], None
     elif tonic and "exp" not in text:
-        context.sharps, name = _field("K", tonic + mode).getKeySignatureParameters()
-        context.key = key_of_signature(context.sharps, name) if name else None
+        mode = {"": "maj", "m": "min"}.get(mode, mode[:3])
+        fifths = _FIFTHS.index(tonic[0].upper()) - 1 + 7 * {"": 0, "#": 1, "b": -1}[tonic[1:]]
+        context.sharps = fifths - MODE_FIFTHS[mode]
+        context.key = key_of_signature(context.sharps, mode)
     elif text:
         context.sharps, context.key = 0, None
     if text:
@@ -305,18 +307,18 @@ def _set_key(context: Context, value: str) -> None:
 @lru_cache(maxsize=4096)
 def _pitches(sign: str, name: str, sharps: int) -> tuple[int, int]:
     """Return a note's MIDI number as a natural, and with its own accidental or the key's."""
-
-    def midi(source: str) -> int:
-        spelt, _ = abcFormat.ABCNote().getPitchName(source, key.KeySignature(sharps))
-        return round(float(pitch.Pitch(spelt).ps))
-
-    return midi("=" + name), midi(sign + name)
+    letter = name[0].upper()
+    octaves = name[0].islower() + name.count("'") - name.count(",")
+    natural = MIDDLE_C + LETTER_PITCH_CLASSES[letter] + 12 * octaves
+    in_key = (sharps + 6 - _FIFTHS.index(letter)) // 7
+    return natural, natural + (sign.count("^") - sign.count("_") if sign else in_key)
 
 
 @lru_cache(maxsize=256)
 def _units(length: str) -> float:
     """Return a length such as "3/2" as a multiple of the unit note length."""
-    units = float(abcFormat.ABCNote().getQuarterLength(length, forceDefaultQuarterLength=1.0))
+    above, *below = length.split("/")
+    units = int(above or 1) / math.prod(int(number or 2) for number in below)
     if units <= 0:
         raise ChordwireError(f"a note has the length {length}")
     return units

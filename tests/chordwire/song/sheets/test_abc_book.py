@@ -1,8 +1,8 @@
 import pytest
 
 from chordwire import ChordwireError
-from chordwire_training.corpora import abc_book
-from chordwire_training.corpora.abc_book import read_book
+from chordwire.song.sheets import abc_book
+from chordwire.song.sheets.abc_book import read_book
 from support.scores import abc, chords_in, notes_in, pitches_in
 
 C, D, E, F, G, A, B = 60, 62, 64, 65, 67, 69, 71

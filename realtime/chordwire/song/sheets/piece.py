@@ -1,5 +1,6 @@
 """What every reader returns: a piece as it is played, timed in quarter notes."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,9 +9,9 @@ from numpy.typing import NDArray
 
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Doubles
-from chordwire.music.chords import Chord
 from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
+from chordwire.music.song import Section, WrittenChord
 
 NOTE = np.dtype(
     [("start", "f8"), ("length", "f8"), ("pitch", "i2"), ("velocity", "i2"), ("part", "i2")]
@@ -28,7 +29,10 @@ MAX_QUARTERS = 40_000
 MAX_METER_NUMBER = 128
 # Quarter notes a minute. A mark outside this range is a slip, or stands for a pause.
 SLOWEST_TEMPO, FASTEST_TEMPO = 4, 2000
-
+# How many fifths a mode's tonic lies above that of the major key with the same signature.
+MODE_FIFTHS = {
+    "lyd": -1, "maj": 0, "ion": 0, "mix": 1, "dor": 2, "min": 3, "aeo": 3, "phr": 4, "loc": 5,
+}  # fmt: skip
 
 COMMON_TIME = Meter(4, 4)
 
@@ -52,14 +56,6 @@ def check_size(*, bars: int = 0, notes: int = 0, quarters: float = 0) -> None:
             raise ChordwireError(f"it holds more than {limit:,} {unit}: split it into pieces")
 
 
-class WrittenChord(NamedTuple):
-    """A chord label, in the time unit of whatever holds it."""
-
-    start: float
-    length: float
-    chord: Chord
-
-
 class Remark(NamedTuple):
     """Something that the user should know about a file, or about a tune in a book."""
 
@@ -76,7 +72,8 @@ class Piece:
 
     `bar_lines` holds each bar's start and then the last bar's end; `meters` and `written_keys`
     have one entry a bar. `tempos` has rows of start and quarter notes a minute. `performed` is
-    true of MIDI, whose chords are played in a part and not written as symbols.
+    true of MIDI, whose chords are played in a part and not written as symbols. `words` has an
+    entry for each bar, or none.
     """
 
     title: str
@@ -89,11 +86,19 @@ class Piece:
     tempos: Doubles
     warnings: tuple[str, ...] = ()
     performed: bool = False
+    sections: tuple[Section, ...] = ()
+    words: tuple[str, ...] = ()
+    stamps: tuple[tuple[int, int], ...] = ()  # as in `Song`
+
+
+def text_lines(data: bytes) -> list[str]:
+    """Return the lines of a text file. Latin-1 spoils only the accents of titles and words."""
+    if b"\0" in data:
+        raise ChordwireError("it is not UTF-8 text: save it as UTF-8")
+    return re.split(r"\r\n|\r|\n", data.decode("utf-8-sig", errors="replace"))
 
 
 def key_of_signature(sharps: int, mode: str | None) -> Key:
     """Return the key for a signature and a mode; a church mode counts by its third."""
-    modes = ("lydian", "major", "mixolydian", "dorian", "minor", "phrygian", "locrian")
-    name = "minor" if mode == "aeolian" else mode
-    fifths_above_major = modes.index(name) - 1 if name in modes else 0
+    fifths_above_major = MODE_FIFTHS.get((mode or "")[:3].lower(), 0)
     return Key(7 * (sharps + fifths_above_major) % 12, fifths_above_major >= 2)

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 
-from music21 import abcFormat, meter
-
 from chordwire.errors import ChordwireError
-from chordwire.music.chords import Chord
 from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
-from chordwire_training.corpora.bars import Bar, WrittenNote
-from chordwire_training.corpora.piece import COMMON_TIME, DEFAULT_VELOCITY
+from chordwire.song.sheets.bars import Bar, WrittenNote
+from chordwire.song.sheets.piece import COMMON_TIME, DEFAULT_VELOCITY
+from chordwire.song.sheets.symbols import Symbol
 
 # Signs that close a passage. Written between two bar lines, they belong to the bar before.
 _CLOSING_MARKS = {"da capo", "dal segno"}
+# So many notes in the time of so many. For the others the meter decides.
+_TUPLET_TIMES = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 
 
 @dataclass
@@ -40,8 +40,8 @@ class Voice:
         self._offset = 0.0
         self._accidentals: dict[str, int] = {}
         self._tied: dict[str, int] = {}
-        self._waiting: list[Chord | None] = []
-        self._before_bar_line: list[Chord | None] = []
+        self._waiting: list[Symbol | None] = []
+        self._before_bar_line: list[Symbol | None] = []
         self._last_note: tuple[Bar, float, float] | None = None  # its bar, offset and length
         self._next_stretch = 1.0
         self._tuplet = (1.0, 0)  # the ratio, and how many more notes take it
@@ -57,7 +57,7 @@ class Voice:
         """Whether the next note already has a symbol."""
         return bool(self._waiting)
 
-    def add_chord(self, chord: Chord | None) -> None:
+    def add_chord(self, chord: Symbol | None) -> None:
         """Put a symbol over the next note."""
         self._waiting.append(chord)
 
@@ -125,13 +125,14 @@ class Voice:
 
     def open_tuplet(self, token: str) -> None:
         """Start a tuplet such as "(3" or "(3:2:2"."""
-        tuplet = abcFormat.ABCTuplet(token)
+        notes, time, count = (int(n) if n else None for n in [*token[1:].split(":"), "", ""][:3])
+        assert notes
         compound = self.context.meter and self.context.meter.compound
-        tuplet.updateRatio(_COMPOUND_TIME if compound else None)
-        tuplet.updateNoteCount()
-        if not tuplet.numberNotesNormal:
+        if time is None:
+            time = _TUPLET_TIMES.get(notes, 3 if compound else 2)
+        if not time:
             raise ChordwireError(f"the tuplet {token} takes no time")
-        self._tuplet = (tuplet.numberNotesNormal / tuplet.numberNotesActual, tuplet.noteCount)
+        self._tuplet = (time / notes, count or notes)
 
     def overlay(self) -> None:
         """Go back to the start of the bar, for a second line on the same staff."""
@@ -217,6 +218,3 @@ class Voice:
             bar, offset, _ = self._last_note
             bar.chords += [(offset, chord) for chord in self._before_bar_line]
             self._before_bar_line = []
-
-
-_COMPOUND_TIME = meter.TimeSignature("6/8")

@@ -1,8 +1,8 @@
 import pytest
 
 from chordwire import ChordwireError
-from chordwire_training.corpora.musicxml import read_musicxml
-from chordwire_training.corpora.xml_file import MAX_XML_BYTES
+from chordwire.song.sheets.musicxml import read_musicxml
+from chordwire.song.sheets.xml_file import MAX_XML_BYTES
 from support.scores import chords_in, harmony, musicxml, notes_in, pitches_in, zipped
 
 START = '<barline location="left"><repeat direction="forward"/></barline>'

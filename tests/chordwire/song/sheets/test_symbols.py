@@ -1,7 +1,7 @@
 import pytest
 
 from chordwire.music.chords import KINDS, Chord, plain_kind
-from chordwire_training.corpora.symbols import name_played_chord, parse_symbol
+from chordwire.song.sheets.symbols import name_played_chord, parse_symbol
 
 SPELLINGS = {
     "C": "C Cmaj CM (C) C/E C/f+ Cadd9 C(b5)",

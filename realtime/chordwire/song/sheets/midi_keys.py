@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import mido
 
+from chordwire.music import midi
 from chordwire.music.names import HIGHEST_NOTE
-from chordwire.output import channels
 
 _COARSE_TUNING = (0, 2)  # a registered parameter
 _IN_TUNE = 64
@@ -51,7 +51,7 @@ class Keys:
     def __init__(self, *, pedal: bool) -> None:
         self._has_pedal = pedal
         self._notes: list[MidiNote] = []
-        self._channels = [_Channel(drums=index == channels.DRUM_CHANNEL) for index in range(16)]
+        self._channels = [_Channel(drums=index == midi.DRUM_CHANNEL) for index in range(16)]
         self._semitones = 0
 
     def play(self, message: mido.Message, track: int, now: Moment) -> None:
@@ -94,20 +94,20 @@ class Keys:
             self._notes.append(channel.down[key])
 
     def _control(self, channel: _Channel, control: int, value: int) -> None:
-        if control == channels.SUSTAIN_PEDAL:
-            channel.pedal_down = self._has_pedal and value >= channels.PEDAL_DOWN
-        elif control == channels.PARAMETER_HIGH:
+        if control == midi.SUSTAIN_PEDAL:
+            channel.pedal_down = self._has_pedal and value >= midi.PEDAL_DOWN
+        elif control == midi.PARAMETER_HIGH:
             channel.parameter = (value, channel.parameter[1])
-        elif control == channels.PARAMETER_LOW:
+        elif control == midi.PARAMETER_LOW:
             channel.parameter = (channel.parameter[0], value)
         elif control in _OTHER_PARAMETERS:
             channel.parameter = (127, 127)
-        elif control == channels.DATA_ENTRY and channel.parameter == _COARSE_TUNING:
+        elif control == midi.DATA_ENTRY and channel.parameter == _COARSE_TUNING:
             channel.semitones = value - _IN_TUNE
-        elif control in (channels.RESET_CONTROLLERS, channels.ALL_SOUND_OFF):
+        elif control in (midi.RESET_CONTROLLERS, midi.ALL_SOUND_OFF):
             channel.pedal_down = False
         # The mode messages, which lie above "all notes off", imply it.
-        if control == channels.ALL_SOUND_OFF or control >= channels.ALL_NOTES_OFF:
+        if control == midi.ALL_SOUND_OFF or control >= midi.ALL_NOTES_OFF:
             channel.sustained.update(channel.down)
             channel.down.clear()
 
@@ -117,7 +117,7 @@ class Keys:
                 self._semitones = semitones - _IN_TUNE
             # Roland GS's "use for rhythm part", in which part 0 is channel 10.
             case (0x41, _, 0x42, 0x12, 0x40, block, 0x15, drum_map, _) if block >> 4 == 1:
-                part, tenth = block & 0xF, channels.DRUM_CHANNEL
+                part, tenth = block & 0xF, midi.DRUM_CHANNEL
                 self._channels[part - (part <= tenth) if part else tenth].drums = bool(drum_map)
 
 

@@ -1,23 +1,25 @@
 """Lay written bars end to end: repeats played, ties joined, pickups put before a downbeat."""
 
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.music.chords import Chord
-from chordwire_training.corpora.bars import Bar, play_order
-from chordwire_training.corpora.piece import (
+from chordwire.music.song import Section, WrittenChord
+from chordwire.song.sheets.bars import Bar, play_order
+from chordwire.song.sheets.piece import (
     FASTEST_TEMPO,
     NOTE,
     SAME_TIME_QUARTERS,
     SLOWEST_TEMPO,
     Notes,
     Piece,
-    WrittenChord,
     check_size,
 )
+from chordwire.song.sheets.symbols import Symbol
 
 # A symbol that would last longer than this stands before a passage that nobody labelled.
 _LONGEST_CHORD_BARS = 8
@@ -26,8 +28,8 @@ _MIDI_PITCHES = range(128)
 
 def play_through(title: str, bars: list[Bar], parts: list[str], warnings: Iterable[str]) -> Piece:
     """Return the piece that `bars` spell."""
-    if not any(bar.notes for bar in bars):
-        raise ChordwireError("it holds no pitched notes")
+    if not any(bar.notes or bar.chords for bar in bars):
+        raise ChordwireError("it holds no pitched notes and no chords")
     remarks = list(dict.fromkeys(warnings))
     order = play_order(bars)
     if order is None:
@@ -45,16 +47,19 @@ def play_through(title: str, bars: list[Bar], parts: list[str], warnings: Iterab
         for offset, rate in bar.tempos
         if SLOWEST_TEMPO <= rate <= FASTEST_TEMPO
     ]
+    lines = [start for start, _ in downbeats]
     return Piece(
         title=" ".join(title.split()),
         notes=_join_ties(placed),
         parts=tuple(parts),
         chords=tuple(_chord_spans(placed, end)),
-        bar_lines=np.array([*(start for start, _ in downbeats), end]),
+        bar_lines=np.array([*lines, end]),
         meters=tuple(bar.meter for _, bar in downbeats),
         written_keys=tuple(bar.key for _, bar in downbeats),
         tempos=np.array(sorted(tempos)).reshape(-1, 2),
         warnings=tuple(remarks),
+        sections=tuple(_sections(placed, order, lines)),
+        words=_words(placed, order, lines),
     )
 
 
@@ -87,6 +92,26 @@ def _place(played: list[Bar], order: list[int]) -> tuple[_Placed, _Placed, float
     return placed, downbeats, end
 
 
+def _sections(placed: _Placed, order: list[int], lines: list[float]) -> Iterator[Section]:
+    """Yield the named and the marked-off passages. One with a pickup starts at its downbeat."""
+    names: dict[int, str] = {}
+    for turn, (start, bar) in enumerate(placed):
+        jumped = turn > 0 and order[turn] <= order[turn - 1]
+        if bar.letter or bar.opens_section or bar.opens_repeat or jumped:
+            number = bisect_left(lines, start - SAME_TIME_QUARTERS)
+            names[number] = bar.letter or names.get(number, "")
+    return (Section(number, name) for number, name in names.items() if number < len(lines))
+
+
+def _words(placed: _Placed, order: list[int], lines: list[float]) -> tuple[str, ...]:
+    words, sung = [""] * len(lines), Counter[int]()
+    for index, (start, bar) in zip(order, placed, strict=True):
+        if bar.verses:
+            words[bisect_right(lines, start) - 1] += bar.verses[sung[index] % len(bar.verses)]
+            sung[index] += 1
+    return tuple(text.strip() for text in words) if any(words) else ()
+
+
 def _join_ties(placed: _Placed) -> Notes:
     rows: list[list[float]] = []
     held: dict[tuple[int, int], list[float]] = {}
@@ -115,13 +140,13 @@ def _chord_spans(placed: _Placed, end: float) -> Iterator[WrittenChord]:
         if stop - start > _LONGEST_CHORD_BARS * bar.meter.quarters:
             stop = max(bar_start + bar.length, start + bar.meter.quarters)
         if chord is not None:
-            yield WrittenChord(start, stop - start, chord)
+            yield WrittenChord(start, stop - start, *chord)
 
 
-def _spread(bar: Bar) -> Iterator[tuple[float, Chord | None]]:
+def _spread(bar: Bar) -> Iterator[tuple[float, Symbol | None]]:
     """Yield a bar's symbols; several over one note share the time until the next."""
 
-    def place(symbol: tuple[float, Chord | None]) -> float:
+    def place(symbol: tuple[float, Symbol | None]) -> float:
         return symbol[0] if 0 <= symbol[0] < bar.length else 0.0 if symbol[0] < 0 else last
 
     # A symbol that is pushed past the bar line belongs to the bar's last moment.

@@ -7,21 +7,21 @@ from pathlib import Path
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.files.midi import MidiScore, read_midi
 from chordwire.kernel import Doubles
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.meter import Meter
-from chordwire_training.corpora.piece import (
+from chordwire.music.song import WrittenChord
+from chordwire.song.sheets.midi_score import MidiScore, read_midi
+from chordwire.song.sheets.piece import (
     COMMON_TIME,
     NOTE,
     SAME_TIME_QUARTERS,
     Notes,
     Piece,
-    WrittenChord,
     check_size,
     checked_meter,
 )
-from chordwire_training.corpora.symbols import name_played_chord
+from chordwire.song.sheets.symbols import name_played_chord
 
 # A strum or a rolled chord takes less than this; a sixteenth note takes more.
 _STRIKE_QUARTERS = 0.2

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from chordwire.music.chords import KINDS, NO_CHORD, Chord, nearest_kind
 
@@ -28,6 +29,7 @@ _SUFFIX = re.compile(
     (?:/[A-Ga-g][-+\#b]{0,2})?""",
     re.X,
 )
+_BASS = re.compile(r"/ ?([A-Ga-g])([-+#b]{0,2})[ )]*$")
 _CHANGE = re.compile(r"(add|no|omit)?([-+#b]?)(13|11|[2345679])|(sus[24]?|alt|aug|\+)")
 _TRIADS = {
     **dict.fromkeys(("", "dom"), (0, 4, 7)),
@@ -37,6 +39,24 @@ _TRIADS = {
 }
 _EXTENSIONS = {"7": (), "9": (2,), "11": (2, 5), "13": (2, 9)}
 _LONGEST_SYMBOL = 24  # characters; "F#maj13(#11,b9)/C#" has 18
+
+
+class Symbol(NamedTuple):
+    """A chord as it is written: with the pitch class after its slash, if it has one."""
+
+    chord: Chord
+    bass: int | None = None
+
+
+def parse_slash_symbol(text: str) -> Symbol | None:
+    """Return `parse_symbol`'s chord with its bass, or None."""
+    if (chord := parse_symbol(text)) is None:
+        return None
+    slash = _BASS.search(text.translate(_SIGNS))
+    if not (slash and chord.intervals):
+        return Symbol(chord)
+    alter = sum((sign in "#+") - (sign in "b-") for sign in slash[2])
+    return Symbol(chord, (LETTER_PITCH_CLASSES[slash[1].upper()] + alter) % 12)
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,1 @@
+"""Following a song that the singer has given."""
