@@ -25,11 +25,17 @@ FORMAT_VERSION = 1
 MOST_BASES = 8
 YAML_SUFFIXES = (".yaml", ".yml")
 
-Kind = Literal["instrument", "style", "pitch-model", "rhythm"]
+Kind = Literal["instrument", "style", "pitch-model", "rhythm", "sound"]
 Tables = dict[str, NDArray[Any]]
 
 _FACTORY = Path(chordwire_presets.__file__).parent
-_FOLDERS = {"instrument": "instruments", "style": "styles", "pitch-model": ".", "rhythm": "rhythm"}
+_FOLDERS = {
+    "instrument": "instruments",
+    "style": "styles",
+    "pitch-model": ".",
+    "rhythm": "rhythm",
+    "sound": "sound",
+}
 
 
 class Document(pydantic.BaseModel):
