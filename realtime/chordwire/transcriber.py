@@ -1,7 +1,7 @@
 """Sound in, notes out: the spectrum, NMF, evidence and note filter, stepped hop by hop."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,8 +23,10 @@ from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
 from chordwire.presets import store
 from chordwire.settings import NOTE_SETTINGS, Settings
-from chordwire.sound.echo import EchoCanceller
 from chordwire.spectrum.resampler import Resampler
+
+if TYPE_CHECKING:
+    from chordwire.sound.echo import EchoCanceller
 
 _EXTRA_PATIENCE_S = {"fast": -0.02, "balanced": 0.0, "careful": 0.025}
 # Covers the resampler's delay, which is at most 1 ms, and rounding to samples.
@@ -54,6 +56,12 @@ def _mono(block: Floats) -> Floats:
         )
     with np.errstate(over="ignore"):
         return block.reshape(-1).astype(np.float32)
+
+
+def _echo_canceller() -> "EchoCanceller":
+    from chordwire.sound.echo import EchoCanceller
+
+    return EchoCanceller()
 
 
 class _Stages:
@@ -93,7 +101,8 @@ class Transcriber:
     `preset` is a factory name or a YAML path. `tuning` is A4 in Hz; None follows the player.
     `sensitivity` runs from 0 to 1. `response` trades delay for accuracy: "fast", "balanced" or
     "careful". `pitch_range` narrows the preset's range, in MIDI numbers. `bend` defaults to on for
-    the one-note presets. The constructor compiles and warms every kernel.
+    the one-note presets. The constructor compiles and warms every kernel; without `live`, those
+    of the echo canceller wait for the first `playback`.
     """
 
     def __init__(
@@ -106,6 +115,7 @@ class Transcriber:
         response: str = "balanced",
         pitch_range: tuple[int, int] | None = None,
         bend: bool | None = None,
+        live: bool = True,
     ) -> None:
         given = (preset, tuning, sensitivity, response, pitch_range, bend)
         self._options = Settings().changed(dict(zip(NOTE_SETTINGS, given, strict=True)))
@@ -114,7 +124,7 @@ class Transcriber:
         self._microphone = Resampler(sample_rate)
         self._microphone.silent_twin().process(np.zeros(round(sample_rate * 2 * HOP_S), np.float32))
         self._speaker: Resampler | None = None
-        self._echo = EchoCanceller()
+        self._echo = _echo_canceller() if live else None
         self._tuner = Tuner()
         self._frames = self._hops = 0
         self.first_frame: int | None = None  # of the first sound, from which hops are counted
@@ -168,6 +178,7 @@ class Transcriber:
         for start in range(0, len(heard), HOP_SAMPLES):
             hop = heard[start : start + HOP_SAMPLES]
             if played is not None:
+                self._echo = self._echo or _echo_canceller()
                 hop = self._echo.step(hop, played[start : start + HOP_SAMPLES])
             self._step(hop)
         return self._drain() if self._stages.tracker.events else []

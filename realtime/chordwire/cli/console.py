@@ -1,13 +1,18 @@
 """Printing. Names and titles come from users' files, so they are always shown as plain text."""
 
+import itertools
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from rich.table import Table
 from rich.text import Text
+
+from chordwire.compiling import around_compiling
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 # Controls, line separators and halves of undecodable names.
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
@@ -16,6 +21,8 @@ _DIRECTION_MARKS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+_bars: list["Progress"] = []
 
 
 def printable(text: object, *, keep: str = "") -> str:
@@ -46,6 +53,8 @@ def complain(text: object) -> None:
 
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns to standard output."""
+    from rich.table import Table
+
     table = Table(box=None, pad_edge=False)
     for heading in headings:
         table.add_column(heading, overflow="fold")
@@ -55,23 +64,43 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Iterator["Progress"]:
     """Show a bar, but only on a terminal. Pass descriptions through `printable`."""
-    from chordwire.live.compiling import when_compiling
+    from rich import progress
 
-    def explain_the_wait() -> None:
-        if stderr.is_terminal:
-            warn("Compiling the engine, only this once...")
-
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
+    if _bars:  # A terminal has room for one display.
+        yield _bars[-1]
+        return
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
         console=stderr,
         transient=True,
         disable=not stderr.is_terminal,
         redirect_stdout=stdout.is_terminal,
     )
-    with bar, when_compiling(explain_the_wait):
-        yield bar
+    _bars.append(bar)
+    try:
+        with bar:
+            yield bar
+    finally:
+        _bars.pop()
+
+
+def compiling_shown() -> AbstractContextManager[None]:
+    """Count the kernels on a terminal as they are compiled. How many will be is not known."""
+    steps = itertools.count(1)
+
+    @contextmanager
+    def show() -> Iterator[None]:
+        with progress_bar() as bar:
+            text = f"Compiling the engine, only this once: step {next(steps)}"
+            task = bar.add_task(text, total=None)
+            try:
+                yield
+            finally:
+                bar.remove_task(task)
+
+    return around_compiling(show if stderr.is_terminal else nullcontext)

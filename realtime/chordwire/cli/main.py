@@ -22,7 +22,7 @@ from chordwire.cli import (
     train_style,
     transcribe,
 )
-from chordwire.cli.console import complain, say
+from chordwire.cli.console import compiling_shown, complain, say
 from chordwire.cli.options import BAD_INPUT_EXIT
 from chordwire.errors import ChordwireError
 
@@ -70,7 +70,8 @@ def main(arguments: list[str] | None = None) -> None:
     # By default SIGTERM skips the `finally` blocks that remove half-written files.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNAL_EXIT + number))
     try:
-        app(arguments, prog_name="chordwire")
+        with compiling_shown():
+            app(arguments, prog_name="chordwire")
     except ChordwireError as error:
         complain(error)
         sys.exit(BAD_INPUT_EXIT)

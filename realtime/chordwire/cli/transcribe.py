@@ -88,10 +88,10 @@ def transcribe(
     work = partial(_transcribe, settings=settings, step_s=step_s, downbeat_s=downbeat or 0)
     with progress_bar() as bar, closing(_run(work, ready, jobs or _cores(), bar)) as results:
         if len(ready) > 1:
-            from chordwire.session import Session
+            from chordwire.transcriber import Transcriber
 
             # This refuses a bad preset once, and compiles before the workers each would.
-            Session(**dict(settings))
+            Transcriber(live=False, **settings.for_notes)
         for job, result in results:
             try:
                 if isinstance(result, ChordwireError):

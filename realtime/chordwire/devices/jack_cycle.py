@@ -14,6 +14,7 @@ import numpy as np
 from numba import types
 
 from chordwire.kernel import kernel
+from chordwire.kernel.compiler import c_callback
 
 # JACK-Client binds neither the latency calls nor a way to take a function's address.
 LIBJACK = ctypes.CDLL(jack._libname)
@@ -92,13 +93,7 @@ def follow_clock(last: int, period: int, clock: int) -> tuple[int, int]:
     return period + max(missed, 0), due + max(missed, 0)
 
 
-@numba.cfunc(  # type: ignore[untyped-decorator]
-    _INT(_FRAMES, _AT),
-    cache=True,
-    error_model="numpy",
-    locals=dict.fromkeys(("cycle_at", "message_at", "event_at", "data_at", "sound_at"), _AT),
-)
-def run_cycle(frames: int, wiring_at: Any) -> int:
+def _run_cycle(frames: int, wiring_at: Any) -> int:
     wiring = numba.carray(wiring_at, 1, WIRING)[0]
     scratch = wiring.own_address
     cycle_at = scratch
@@ -153,3 +148,7 @@ def run_cycle(frames: int, wiring_at: Any) -> int:
             break
         _advance(wiring.outgoing, _MESSAGE_BYTES)
     return 0
+
+
+_ADDRESSES = dict.fromkeys(("cycle_at", "message_at", "event_at", "data_at", "sound_at"), _AT)
+run_cycle = c_callback(_run_cycle, _INT(_FRAMES, _AT), _ADDRESSES)

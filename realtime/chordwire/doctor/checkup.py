@@ -17,7 +17,6 @@ from chordwire.devices.stream import POLL_S
 from chordwire.disk import check_writable
 from chordwire.doctor.diagnoses import Finding, diagnose_device, diagnose_engine, diagnose_sound
 from chordwire.errors import ChordwireError
-from chordwire.live.compiling import when_compiling
 from chordwire.live.process import stop_requests
 from chordwire.live.take import takes_folder
 from chordwire.music.names import note_name
@@ -107,7 +106,7 @@ def _check_audio(choices: Config, preset: str, tell: Callable[[str], object]) ->
     yield from findings
     yield from diagnose_device(rate, latency_s=latency_s, dropouts=dropouts, platform=sys.platform)
     if heard_on:
-        yield from _check_engine(played[:, heard_on - 1], rate, preset, tell)
+        yield from _check_engine(played[:, heard_on - 1], rate, preset)
     if microphone.device:
         try:
             speakers = find_audio_device(choices.output or None, "output", beside=microphone.device)
@@ -116,11 +115,8 @@ def _check_audio(choices: Config, preset: str, tell: Callable[[str], object]) ->
             yield Finding("fault" if choices.output else "warning", "Speakers", str(error))
 
 
-def _check_engine(
-    played: Audio, rate: int, preset: str, tell: Callable[[str], object]
-) -> Iterator[Finding]:
-    with when_compiling(lambda: tell("Compiling the engine, only this once...")):
-        transcriber = Transcriber(preset, rate)
+def _check_engine(played: Audio, rate: int, preset: str) -> Iterator[Finding]:
+    transcriber = Transcriber(preset, rate)
     began_s = time.thread_time()
     events = transcriber.process(played.copy()) + transcriber.flush()
     load = (time.thread_time() - began_s) * rate / len(played)

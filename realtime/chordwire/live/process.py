@@ -1,6 +1,5 @@
 """What a live run asks of the process: to be told before it ends, and to be left undisturbed."""
 
-import atexit
 import contextlib
 import ctypes
 import faulthandler
@@ -22,6 +21,8 @@ _CONSOLE_CLOSING = 2
 _CLOSING_WAIT_S = 4.5
 # The longest that the writer thread can keep the GIL from the worker; Python's default is 5 ms.
 _SWITCH_INTERVAL_S = 0.0005
+# Few enough that a collection takes a fraction of a millisecond.
+_OBJECTS_BETWEEN_COLLECTIONS = 700
 # Above every ordinary program, and below the audio threads that feed us.
 _REAL_TIME_RANK = 1
 
@@ -95,7 +96,8 @@ def undisturbed() -> Iterator[None]:
         stack.enter_context(threadpool_limits(1))
         gc.freeze()
         stack.callback(gc.unfreeze)
-        atexit.register(gc.freeze)  # Python's last collections would hold up the exit.
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         stack.enter_context(priority(real_time=True))

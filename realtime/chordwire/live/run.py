@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from chordwire.compiling import when_compiling
 from chordwire.devices.config import Config
 from chordwire.live.backend import Backend, open_backend
-from chordwire.live.compiling import when_compiling
 from chordwire.live.display import Display
 from chordwire.live.levels import InputLevels
 from chordwire.live.link import ScreenLink

@@ -39,7 +39,7 @@ def settled_notes(
 
     `as_heard` leaves out the output stage. A file that is cut off raises after its last notes.
     """
-    transcriber = Transcriber(sample_rate=recording.sample_rate, **settings.for_notes)
+    transcriber = Transcriber(sample_rate=recording.sample_rate, live=False, **settings.for_notes)
     send = list if as_heard else OutputStage(settings).process
     settler = Settler(Channels.of(settings), grid=grid, one_note=transcriber.one_note)
     frames, settled_s, damage = 0, 0.0, None

@@ -5,10 +5,8 @@ follow, so the input is also muted while it holds nothing that the playback coul
 """
 
 import numpy as np
-import rocket_fft
-import scipy.linalg
 
-from chordwire.kernel import Floats, Ints, kernel
+from chordwire.kernel import Floats, Ints, fft, kernel
 from chordwire.music.rates import HOP_SAMPLES
 from chordwire.sound.echo_path import PARTITIONS, TINY, Complexes, EchoPath, late_window
 
@@ -74,8 +72,8 @@ class EchoCanceller:
         self._axes = np.zeros(1, np.int32)
         self._profile = np.zeros(PARTITIONS, np.float32)
         # For each delay, where the response's energy lies: from as early as an attack can show.
-        decay = np.exp(-np.arange(PARTITIONS) / ROOM_HOPS)
-        rooms = scipy.linalg.toeplitz(np.arange(DELAYS) <= ATTACK_HOPS, np.r_[1, decay[:-1]])
+        lag = np.arange(PARTITIONS) - np.arange(DELAYS)[:, None]
+        rooms = (lag >= -ATTACK_HOPS) * np.exp(-np.maximum(lag - 1, 0) / ROOM_HOPS)
         rooms = rooms / rooms.sum(axis=1, keepdims=True)
         self._rooms = ((1 - STRAY_SHARE) * rooms + STRAY_SHARE / PARTITIONS).astype(np.float32)
         self._hops = self._quiet_hops = 0
@@ -117,7 +115,7 @@ def _analyse(
         share = np.float32(row == _REST)
         for index in range(WINDOW_SAMPLES):
             frame[index] = window[index] * (source[index] - share * echo[start + index])
-        rocket_fft.r2c(frame, bins, axes, True, np.float32(1), 1)
+        fft.r2c(frame, bins, axes, True, np.float32(1), 1)
         for index in range(BINS):
             spectra[row, index] = bins[index].real ** 2 + bins[index].imag ** 2
 

@@ -6,10 +6,9 @@ to the last 128 ms, by weighted least squares: frequencies where the singer is l
 """
 
 import numpy as np
-import rocket_fft
 from numpy.typing import NDArray
 
-from chordwire.kernel import Floats, Ints, kernel
+from chordwire.kernel import Floats, Ints, fft, kernel
 from chordwire.music.rates import HOP_SAMPLES
 
 Complexes = NDArray[np.complex64]
@@ -118,12 +117,12 @@ class EchoPath:
 
 @kernel
 def _forward(signal: Floats, spectrum: Complexes, axes: Ints) -> None:
-    rocket_fft.r2c(signal, spectrum, axes, True, np.float32(1), 1)
+    fft.r2c(signal, spectrum, axes, True, np.float32(1), 1)
 
 
 @kernel
 def _backward(spectrum: Complexes, signal: Floats, axes: Ints) -> None:
-    rocket_fft.c2r(spectrum, signal, axes, False, np.float32(1 / len(signal)), 1)
+    fft.c2r(spectrum, signal, axes, False, np.float32(1 / len(signal)), 1)
 
 
 @kernel

@@ -1,10 +1,17 @@
+import contextlib
+import io
 import subprocess
 import sys
 
 import pytest
 import typer
+from rich.console import Console
 
+from chordwire.cli import console
 from chordwire.cli.main import app
+from chordwire.compiling import compiling
+from support.recordings import write_audio
+from support.sounds import line, sing
 
 
 def command_lines(group, words=()):
@@ -57,3 +64,35 @@ def test_a_missing_extra_is_named_with_the_cure(command, monkeypatch):
     assert status == 2
     assert "needs matplotlib" in err
     assert ".[train]" in err
+
+
+@pytest.mark.parametrize("in_a_bar", [False, True])
+def test_any_command_counts_its_kernels_on_a_terminal(command, monkeypatch, in_a_bar):
+    screen = io.StringIO()
+    monkeypatch.setattr(console, "stderr", Console(file=screen, force_terminal=True, width=100))
+
+    def compile_two(*_, **__):
+        with console.progress_bar() if in_a_bar else contextlib.nullcontext():
+            for _ in range(2):
+                with compiling():
+                    pass
+        sys.exit(0)
+
+    monkeypatch.setattr("chordwire.cli.main.app", compile_two)
+    monkeypatch.setenv("TERM", "xterm")
+    assert command()[0] == 0
+    assert "Compiling the engine, only this once: step 2" in screen.getvalue()
+
+
+def test_transcribing_loads_nothing_that_it_does_not_use(command, tmp_path):
+    write_audio(tmp_path / "memo.wav", line(sing, [60, 64], 0.3), 48_000)
+    arguments = ["transcribe", str(tmp_path / "memo.wav"), "--overwrite"]
+    assert command(*arguments)[0] == 0  # fills the cache
+    script = f"""if True:
+        import atexit, sys, chordwire.cli.main
+        atexit.register(lambda: print(*sys.modules))
+        chordwire.cli.main.main({arguments!r})
+    """
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "chordwire.transcriber" in loaded
+    assert not loaded & {"chordwire.sound.echo", "numba.np.arraymath", "scipy.linalg"}
