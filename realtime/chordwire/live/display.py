@@ -1,11 +1,12 @@
-"""What the player sees: the screen while there is one, and plain lines otherwise."""
+"""What the player sees: a screen or the studio while one is linked, and plain lines otherwise."""
 
 import contextlib
 import os
 from collections.abc import Callable
 from typing import Self
 
-from chordwire.live.link import Command, ScreenLink, Snapshot
+from chordwire.live.link import Link
+from chordwire.live.protocol import Command, Snapshot
 from chordwire.live.writer import Writer
 from chordwire.music.chords import Chord
 from chordwire.music.keys import Key, note_with_octave
@@ -21,7 +22,7 @@ _LAST_LINES_WAIT_S = 0.5
 class Display:
     """Called by the worker thread, which it never keeps waiting."""
 
-    def __init__(self, screen: ScreenLink | None, warn: Callable[[str], object]) -> None:
+    def __init__(self, screen: Link | None, warn: Callable[[str], object]) -> None:
         self._screen, self._warn = screen, warn
         self._writer = Writer(patience_s=_LAST_LINES_WAIT_S)
         self._notice, self._notice_s, self._fault = "", 0.0, ""
@@ -29,7 +30,7 @@ class Display:
         self.key: Key | None = None  # in which the lines spell notes and chords alike
 
     @property
-    def _live_screen(self) -> ScreenLink | None:
+    def _live_screen(self) -> Link | None:
         return self._screen if self._screen and self._screen.alive else None
 
     def sent(self, events: list[Event], melody: list[Event]) -> None:
@@ -40,6 +41,11 @@ class Display:
         for time_s, on, _ in melody:
             name = note_with_octave(on.note, self.key)
             self._line(f"{time_s:9.2f}  note   {name:<4} velocity {on.velocity}")
+
+    def pitch(self, time_s: float, pitch: float | None) -> None:
+        """Take a point of the pitch curve."""
+        if screen := self._live_screen:
+            screen.trace_pitch(time_s, pitch)
 
     def chord(self, time_s: float, chord: Chord) -> None:
         """Take a change of chord."""

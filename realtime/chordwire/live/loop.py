@@ -16,8 +16,8 @@ from chordwire.live.clock import ClockSender
 from chordwire.live.display import Display
 from chordwire.live.host import Host, ticks_per_beat
 from chordwire.live.levels import InputLevels
-from chordwire.live.link import FRAME_S, Command
 from chordwire.live.panel import Panel
+from chordwire.live.protocol import FRAME_S, Command
 from chordwire.live.take import Take
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, parse_key
@@ -32,6 +32,8 @@ from chordwire.settings import PRESET_NAMES
 # A note that a stall has made this late would be a wrong note. The take still gets it.
 _TOO_LATE_S = 0.5
 _CHECK_PORTS_EVERY_S = 1.0
+# Ten points to a cycle of vibrato.
+_CURVE_STEP_S = 0.016
 # A failing driver drops audio many times a second; the count shows them all.
 _DROPOUT_NOTICES_EVERY_S = 5.0
 _CLOCK_WITHOUT_START = "MIDI clock is arriving. Start or restart playback, so that it has bars."
@@ -73,7 +75,7 @@ class LiveLoop:
         self._melody_by_midi = False
         self._chord = "N"
         display.key = _key_of(session.status())
-        self._shown_s = self._checked_s = 0.0
+        self._shown_s = self._traced_s = self._checked_s = 0.0
         self._dropout_s = -math.inf
         self._quit = False
 
@@ -147,6 +149,9 @@ class LiveLoop:
                 events += session.process(piece[:0])
             self._send_clock(session.time)
             self._send(events)
+            if session.time - self._traced_s >= _CURVE_STEP_S:
+                self._traced_s = session.time
+                self._display.pitch(session.time, session.status().pitch)
             if stream.sounds:
                 stream.play(session.render(len(piece)))
         self._take.advance(block, session.time)
@@ -182,19 +187,23 @@ class LiveLoop:
                 self._display.key = key
             self._chord = status.chord
             self._display.chord(now_s, chord)
+            self._shown_s = -math.inf
             self._take.add([Event(now_s, mido.MetaMessage("marker", text=chord.symbol_in(key)))])
 
     def _refresh(self) -> None:
-        now_s = self._shown_s = self._session.time
+        now_s = self._session.time
         self._host.wait(now_s)
         status = self._session.status()
         self._name_chord(status)
+        self._shown_s = now_s
         self._take.follow(now_s, status.beat, self._session.settings.meter or Meter())
         if self._sender:
             self._sender.follow(now_s, status.beat)
         fault = self._take.fault or self._take.audio_fault or self._levels.dead_input
         fault = fault or (_CLOCK_WITHOUT_START if self._host.place_unknown else "")
-        for command in self._display.show(self._panel.snapshot(status, fault)):
+        for command in self._display.show(
+            self._panel.snapshot(status, fault, self._take.path.name)
+        ):
             self._obey(command)
         if now_s - self._checked_s >= _CHECK_PORTS_EVERY_S:
             self._checked_s = now_s
@@ -214,9 +223,10 @@ class LiveLoop:
                 self._session.tap()
             case "panic":
                 self._send(self._session.panic())
-            case setting:
+            case name:
+                settings = command.value if name == "update" else {name: command.value}
                 try:
-                    self._session.update(**{setting: command.value})
+                    self._session.update(**settings)
                 except ChordwireError as error:
                     self._display.notify(self._session.time, str(error))
 

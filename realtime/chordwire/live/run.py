@@ -10,15 +10,16 @@ from chordwire.devices.config import Config
 from chordwire.live.backend import Backend, open_backend
 from chordwire.live.display import Display
 from chordwire.live.levels import InputLevels
-from chordwire.live.link import ScreenLink
+from chordwire.live.link import Link, ScreenLink
 from chordwire.live.loop import LiveLoop
 from chordwire.live.panel import Panel
 from chordwire.live.process import priority, stop_requests, undisturbed
+from chordwire.live.routing import needs_speakers
 from chordwire.live.take import Take
 from chordwire.session import Session
 from chordwire.settings import Settings
 
-_COMPILING = "Compiling the engine for this computer. Only the first start waits for this."
+COMPILING = "Compiling the engine for this computer. Only the first start waits for this."
 
 
 class Plan(NamedTuple):
@@ -47,14 +48,17 @@ def run_live(
     console: Console,
     *,
     on_ready: Callable[[Backend], object],
+    link: Link | None = None,
 ) -> None:
-    """Play until stopped. `on_ready` is called once the devices and settings have proved good."""
-    needs_speakers = settings.sound or settings.click or settings.count_in > 0
+    """Play until stopped. `on_ready` is called once the devices and settings have proved good.
+
+    `link` leads to a display that the caller has, in place of the terminal's screen.
+    """
     with contextlib.ExitStack() as stack:
-        with when_compiling(lambda: console.tell(_COMPILING)):
+        with when_compiling(lambda: console.tell(COMPILING)):
             backend = open_backend(
                 choices,
-                sound=needs_speakers,
+                sound=needs_speakers(settings),
                 sound_required=plan.sound_required,
                 buffer_s=plan.buffer_s,
             )
@@ -71,7 +75,7 @@ def run_live(
             _introduce(backend, take, console)
             try:
                 with contextlib.ExitStack() as running:
-                    screen = running.enter_context(ScreenLink()) if plan.screen else None
+                    screen = running.enter_context(ScreenLink()) if plan.screen else link
                     display = Display(screen, console.warn)
                     loop = LiveLoop(
                         session, backend, take, display, panel, levels, send_clock=plan.send_clock

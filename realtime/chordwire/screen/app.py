@@ -1,7 +1,6 @@
 """The Textual application: layout, keys, and the screen's end of the link."""
 
 import asyncio
-import json
 import socket
 import time
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from chordwire.live.link import Command, Frame
+from chordwire.live.protocol import MAX_FRAME_BYTES, Command, Frame
 from chordwire.screen import panels
 from chordwire.screen.palette import BACKGROUND, PLAIN, Row
 from chordwire.screen.roll import Roll
@@ -45,8 +44,6 @@ _SENSITIVITY_STEP = 0.05
 _MAX_TRANSPOSE_SEMITONES = 24
 # Twenty missed frames; loading a preset takes far less.
 _STALL_S = 1.0
-# Far above a frame with every note of every channel in it.
-_MAX_FRAME_BYTES = 1 << 20
 
 
 class Panel(Widget):
@@ -123,7 +120,7 @@ class Stage(App[None]):
 
     async def on_mount(self) -> None:
         frames, self._commands = await asyncio.open_connection(
-            sock=self._engine, limit=_MAX_FRAME_BYTES
+            sock=self._engine, limit=MAX_FRAME_BYTES
         )
         self.run_worker(self._follow(frames))
         self.set_interval(_STALL_S / 2, self._watch_for_stall)
@@ -133,10 +130,10 @@ class Stage(App[None]):
 
     def action_send(self, name: str, value: str | float | bool | None = None) -> None:
         self._sent.append(Command(name, value))
-        self._commands.write(json.dumps(self._sent[-1]).encode() + b"\n")
+        self._commands.write(self._sent[-1].encode())
 
     def action_choose(self, setting: str, step: int) -> None:
-        choices = getattr(self.view.snapshot, f"{setting}s")
+        choices = self.view.snapshot.choices.get(setting, ())
         present = self._asked_for(setting)
         if setting == "style" and not self._asked_for("chords"):
             self.action_send("chords", True)  # Another style would change nothing that is heard.
@@ -165,12 +162,12 @@ class Stage(App[None]):
     def _asked_for(self, setting: str) -> Any:
         """Return a setting as it will be once the engine has taken the keys pressed so far."""
         waiting = dict(self._sent[self._commands_taken :])
-        return waiting.get(setting, getattr(self.view.snapshot, setting))
+        return waiting.get(setting, self.view.snapshot.setting(setting))
 
     async def _follow(self, frames: asyncio.StreamReader) -> None:
         with suppress(ConnectionError):
             while (line := await frames.readline()).endswith(b"\n"):
-                frame = Frame.decode(line)
+                frame = Frame.decode(line, self.view.snapshot)
                 self.view.take(frame)
                 self._commands_taken = frame.commands_taken
                 self._heard_at = time.monotonic()

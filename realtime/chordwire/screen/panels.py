@@ -10,6 +10,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
+from chordwire.live.needle import IN_TUNE_CENTS
+from chordwire.music.meter import Meter
 from chordwire.screen.lettering import large
 from chordwire.screen.palette import (
     ACCENT,
@@ -28,8 +30,6 @@ from chordwire.screen.view import FLOOR_DB, View
 # Where the meter turns amber and red: the usual headroom for a live input, and almost none.
 _LOUD_DB = -12
 _HOT_DB = -3
-# About the smallest error that players hear.
-_IN_TUNE_CENTS = 5
 # Eight cents: less is the estimate's own wander.
 _DRIFTED_HZ = 2
 # Past this share of real time, a busy moment causes a dropout.
@@ -76,11 +76,11 @@ def tuner(view: View, width: int, height: int) -> list[Row]:
     reference = f" A={view.snapshot.reference_hz:.0f}"
     half = max(width - len("  C#4  +50¢") - len(reference) - 1, 0) // 2
     scale = "·" * half + "|" + "·" * half
-    if view.needle is None:
+    if view.needle.pitch is None:
         return [_spread([], [Segment(f"{scale}     {reference}", PLAIN)], width)]
-    note = round(view.needle)
-    cents = round(100 * (view.needle - note))
-    in_tune = abs(cents) <= _IN_TUNE_CENTS
+    note = round(view.needle.pitch)
+    cents = round(100 * (view.needle.pitch - note))
+    in_tune = abs(cents) <= IN_TUNE_CENTS
     style = GOOD if in_tune else CAUTION
     off_centre = 0 if in_tune else int(math.copysign(math.ceil(half * abs(cents) / 50), cents))
     place = half + off_centre
@@ -102,7 +102,7 @@ def notice(view: View, width: int, height: int) -> list[Row]:
         text, style = "The engine is not answering. Press q, then Ctrl-C if it stays.", ALARM
     elif now.notice:
         text, style = now.notice, ALARM
-    elif now.mute:
+    elif now.setting("mute"):
         text, style = "MUTED: no notes are sent. Press m to play on.", LIT
     else:
         return []
@@ -114,22 +114,23 @@ def chord(view: View, width: int, height: int) -> list[Row]:
     """The chord that sounds or, with chords off, the player's latest note."""
     now = view.snapshot
     name = None
-    if now.chords and now.chord == "N" and not view.recent_chords:
+    if now.setting("chords") and now.chord == "N" and not view.recent_chords:
         return _centred(["Sing or play a tune, and chords will join in."], PLAIN, width, height)
-    if now.chords:
+    if now.setting("chords"):
         name = None if now.chord == "N" else view.symbol(now.chord)
     elif played := [stroke for stroke in view.sounding if view.is_played(stroke)]:
         name = view.note_name(max(played, key=lambda stroke: stroke.start_s).note)
-    style = FAINT if name is None else CAUTION if now.hold else STRONG
+    style = FAINT if name is None else CAUTION if now.setting("hold") else STRONG
     return _centred(large(name or "-", width, height), style, width, height)
 
 
 def next_chord(view: View, width: int, height: int) -> list[Row]:
     """The chord that is likeliest to follow, at about half the size."""
     now = view.snapshot
-    if not now.chords or now.next_chord in (None, "N"):
+    coming = now.status.get("next_chord") or "N"
+    if not now.setting("chords") or coming == "N":
         return []
-    lines = large(view.symbol(now.next_chord or "N"), width, max(height // 2, min(height - 2, 4)))
+    lines = large(view.symbol(coming), width, max(height // 2, min(height - 2, 4)))
     rows = _centred(lines, ACCENT, width, len(lines))
     return [[]] * ((height - len(rows) - 2) // 2) + _centred(["next", ""], PLAIN, width, 2) + rows
 
@@ -139,11 +140,12 @@ def history(view: View, width: int, height: int) -> list[Row]:
     now = view.snapshot
     song = [
         *_field("key", view.key.name if view.key else "--"),
-        *_field("bpm", f"{now.bpm:.0f}" if now.bpm else "--"),
+        *_field("bpm", f"{now.pulse['bpm']:.0f}" if now.pulse else "--"),
     ]
-    if abs(now.tuning_hz - now.reference_hz) >= _DRIFTED_HZ:
-        song = [*_field("following", f"A={now.tuning_hz:.0f}"), *song]
-    if not now.chords:
+    tuning_hz = now.status.get("tuning", now.reference_hz)
+    if abs(tuning_hz - now.reference_hz) >= _DRIFTED_HZ:
+        song = [*_field("following", f"A={tuning_hz:.0f}"), *song]
+    if not now.setting("chords"):
         notes = sorted(stroke.note for stroke in view.sounding if view.is_played(stroke))
         label, names = "notes ", [view.note_name(note) for note in notes]
     else:
@@ -156,9 +158,9 @@ def history(view: View, width: int, height: int) -> list[Row]:
 
 def beat(view: View, width: int, height: int) -> list[Row]:
     """One lamp for each beat of the bar, across the whole screen."""
-    now = view.snapshot
-    count = max(now.beats_per_bar, 1)
-    lit = None if now.beat is None else math.floor(now.beat) % count
+    pulse = view.snapshot.pulse
+    count = max(pulse["beats_per_bar"], 1) if pulse else Meter().beats_per_bar
+    lit = math.floor(pulse["beat"]) % count if pulse else None
     row = []
     for index in range(count):
         cells = (width + 1) * (index + 1) // count - (width + 1) * index // count - 1
@@ -173,8 +175,11 @@ def beat(view: View, width: int, height: int) -> list[Row]:
 def keys(view: View, width: int, height: int) -> list[Row]:
     """Each key, with the present value of what it changes."""
     now = view.snapshot
-    sensitivity = _key("←→", "sensitivity", f"{now.sensitivity:.0%}")
-    names = {"preset": now.preset, "style": now.style or "off", "pattern": now.pattern or "--"}
+    sensitivity = _key("←→", "sensitivity", f"{now.setting('sensitivity'):.0%}")
+    names = {name: now.setting(name) or "--" for name in ("preset", "style", "pattern")}
+    if not now.setting("chords"):
+        names["style"] = "off"
+    transpose = now.setting("transpose")
     fixed = Segment.get_line_length(sensitivity) + sum(len(f"k {name}   ") for name in names)
     room = max(width - fixed, 0)
     # The shortest name goes first, and leaves the room that it does not need to the others.
@@ -183,11 +188,11 @@ def keys(view: View, width: int, height: int) -> list[Row]:
         room -= cell_len(names[name])
     choices = [_key(key, name, names[name]) for key, name in zip("psr", names, strict=True)]
     actions = [
-        _key("↑↓", "transpose", f"{now.transpose:+}" if now.transpose else "0"),
+        _key("↑↓", "transpose", f"{transpose:+}" if transpose else "0"),
         _switch("c", "chords", False),
-        _switch("h", "hold", now.hold),
+        _switch("h", "hold", now.setting("hold")),
         _switch("t", "tap", False),
-        _switch("m", "mute", now.mute),
+        _switch("m", "mute", now.setting("mute")),
         _switch("space", "panic", False),
         _switch("q", "quit", False),
     ]

@@ -6,10 +6,11 @@ Its clock is the engine's, so the same frames always give the same picture.
 import math
 from collections import deque
 
-from chordwire.live.link import Frame, Snapshot, Stroke
+from chordwire.live.needle import Needle
+from chordwire.live.protocol import Frame, Snapshot, Stroke
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, note_with_octave, parse_key
-from chordwire.music.pitch import CONCERT_A_HZ
+from chordwire.settings import Settings
 
 FLOOR_DB = -60.0
 
@@ -19,10 +20,6 @@ _FALL_DB_PER_S = 12.0
 _CLIPPING_PEAK = 0.99
 # Long enough for a player to look up from the instrument.
 _ALARM_S = 2.0
-# One cycle of vibrato, so that the needle shows its centre.
-_NEEDLE_S = 0.2
-# The needle stays up through the gap between two plucks.
-_NEEDLE_HOLD_S = 1.0
 _RECENT_CHORDS = 16
 # Fills a roll 320 columns wide, even with a fast piano part and its accompaniment.
 _ROLL_MEMORY_S = 40.0
@@ -33,23 +30,22 @@ class View:
     """The state that the panels draw."""
 
     def __init__(self) -> None:
-        self.snapshot = Snapshot()
+        self.snapshot = Snapshot(settings=Settings().model_dump(mode="json"))
         self.key: Key | None = None
         self.level_db = FLOOR_DB
-        self.needle: float | None = None
-        """The pitch on the tuner: a fractional MIDI number against its reference."""
+        self.needle = Needle()
         self.recent_chords: deque[str] = deque(maxlen=_RECENT_CHORDS)
         self.sounding: list[Stroke] = []
         self.ended: deque[Stroke] = deque(maxlen=_ROLL_MEMORY_NOTES)
         self.stalled = False
-        self._clipped_s = self._dropped_s = self._pitched_s = -math.inf
+        self._clipped_s = self._dropped_s = -math.inf
 
     def take(self, frame: Frame) -> None:
         """Move on to `frame`."""
         before, now = self.snapshot, frame.snapshot
         elapsed_s = max(now.time_s - before.time_s, 0.0)
         self.snapshot = now
-        self.key = parse_key(now.key) if now.key else None
+        self.key = parse_key(key) if (key := now.status.get("key")) else None
         peak_db = 20 * math.log10(now.peak) if now.peak > 0 else FLOOR_DB
         self.level_db = min(max(peak_db, self.level_db - _FALL_DB_PER_S * elapsed_s, FLOOR_DB), 0)
         if now.peak >= _CLIPPING_PEAK:
@@ -59,7 +55,7 @@ class View:
         # A change of key spells the same chord anew.
         if before.chord != "N" and parse_harte(before.chord) != parse_harte(now.chord):
             self.recent_chords.append(before.chord)
-        self._move_needle(elapsed_s)
+        self.needle.follow(now)
         self.sounding = [stroke for stroke in frame.strokes if stroke.end_s is None]
         self.ended.extend(stroke for stroke in frame.strokes if stroke.end_s is not None)
         while self.ended and (self.ended[0].end_s or 0) < now.time_s - _ROLL_MEMORY_S:
@@ -84,17 +80,3 @@ class View:
     def note_name(self, note: int) -> str:
         """Return a MIDI note's name in the present key; 60 is C4."""
         return note_with_octave(note, self.key)
-
-    def _move_needle(self, elapsed_s: float) -> None:
-        now = self.snapshot
-        if now.pitch is None or not math.isfinite(now.pitch):
-            if now.time_s - self._pitched_s > _NEEDLE_HOLD_S:
-                self.needle = None
-            return
-        self._pitched_s = now.time_s
-        pitch = now.pitch - 12 * math.log2(now.reference_hz / CONCERT_A_HZ)
-        # Vibrato stays within three quarters of a semitone; a wider move is a new note.
-        if self.needle is None or abs(pitch - self.needle) > 0.75:
-            self.needle = pitch
-        else:
-            self.needle += (pitch - self.needle) * -math.expm1(-elapsed_s / _NEEDLE_S)

@@ -3,8 +3,9 @@
 import mido
 import pytest
 
-from chordwire.live.link import Command
+from chordwire.live.protocol import Command
 from support.jack_server import left_hanging, note_ons
+from support.snapshots import received
 from support.standins import Machine, plucked
 
 C_MAJOR, D_FLAT_MAJOR = (60, 64, 67, 72), (61, 65, 68, 73)
@@ -17,7 +18,9 @@ class Screen:
 
     def __init__(self, machine):
         self.machine, self.shown, self._pressed = machine, [], []
-        self.show = self.shown.append
+
+    def show(self, snapshot):
+        self.shown.append(received(snapshot))
 
     def press(self, time_s, *command):
         self.machine.at(time_s, lambda: self._pressed.append(Command(*command)))
@@ -27,6 +30,9 @@ class Screen:
         return pressed
 
     def trace(self, events):
+        pass
+
+    def trace_pitch(self, time_s, pitch):
         pass
 
     def run(self, *options, until_s):
@@ -77,7 +83,7 @@ def test_transpose_mute_and_panic_act_on_what_sounds(screen):
     assert not sounding(sent, 1.29)
     assert {channel for channel, _ in sounding(sent, 1.79)} == {0, 1, 2}
     assert not sounding(sent, 1.9)
-    assert (screen.shown[-1].transpose, screen.shown[-1].mute) == (2, False)
+    assert {"transpose": 2, "mute": False}.items() < screen.shown[-1].settings.items()
 
 
 @pytest.mark.parametrize("by", ["key", "pedal"])
@@ -91,7 +97,7 @@ def test_a_held_chord_stays_until_it_is_let_go(screen, by):
             screen.machine.play_midi([(time_s, pedal)])
     sent = screen.run("--bpm", 240, until_s=3)
     changes_s = [message.time for message in note_ons(sent, 1)]
-    assert all(shown.hold for shown in screen.shown if 0.9 < shown.time_s < 1.85)
+    assert all(shown.setting("hold") for shown in screen.shown if 0.9 < shown.time_s < 1.85)
     assert changes_s[0] < 0.8 < 1.9 <= changes_s[-1]
     assert not [time_s for time_s in changes_s if 0.86 < time_s < 1.9]
 
@@ -105,7 +111,8 @@ def test_taps_set_the_tempo_for_a_new_style_and_pattern(screen):
     sent = screen.run(until_s=3.1)
 
     last = screen.shown[-1]
-    assert (last.style, last.pattern, last.bpm) == ("jazz", "pulse", pytest.approx(150, rel=0.05))
+    assert (last.setting("style"), last.setting("pattern")) == ("jazz", "pulse")
+    assert last.pulse["bpm"] == pytest.approx(150, rel=0.05)
     assert len({message.time for message in note_ons(sent, 1) if message.time > 1.5}) >= 3
 
 
@@ -122,13 +129,20 @@ def test_a_new_preset_ends_the_old_ones_notes_and_hears_its_own(screen, by):
     assert sounding(sent, 0.59) == {(0, 64)}
     assert next(message.time for message in sent if message.type == "note_off") < 0.7
     assert (0, 52) in sounding(sent, 1.3)
-    assert (screen.shown[-1].preset, screen.shown[-1].sensitivity) == ("piano", 0.45)
+    assert {"preset": "piano", "sensitivity": 0.45}.items() < screen.shown[-1].settings.items()
+
+
+def test_an_update_changes_all_of_its_settings_or_none(screen):
+    screen.press(0.1, "update", {"transpose": 3, "richness": 2})
+    screen.press(0.3, "update", {"key": "G", "meter": "3/4"})
+    screen.run(until_s=0.5)
+    assert {"transpose": 0, "key": "G", "meter": [3, 4]}.items() < screen.shown[-1].settings.items()
 
 
 def test_a_refused_key_is_explained_and_the_music_goes_on(screen):
     play(screen, [60], start_s=0.2)
     screen.press(0.1, "preset", "bass")
     sent = screen.run("--preset", "piano", "--range", "C7-C8", until_s=0.5)
-    assert screen.shown[-1].preset == "piano"
+    assert screen.shown[-1].setting("preset") == "piano"
     assert "holds no note of bass" in screen.shown[-1].notice
     assert note_ons(sent)

@@ -5,22 +5,23 @@ import re
 import signal
 import socket
 import sys
-from types import SimpleNamespace
+from contextlib import suppress
 
 import mido
 import numpy as np
 import pytest
 
-from chordwire.live import link as link_module
-from chordwire.live.link import Frame, ScreenLink, Snapshot, Stroke
+from chordwire.live.link import Link
+from chordwire.live.protocol import LOOPBACK, Frame, Snapshot, Stroke, dial
+from chordwire.music.position import BeatPosition
 from chordwire.output.events import Event
+from support.jack_server import wait_until
 from support.terminal import Terminal
 
 ENGINE = """
 import os, sys, time
-from chordwire.live.link import FRAME_S
 from chordwire.live.link import ScreenLink
-from chordwire.live.link import Snapshot
+from chordwire.live.protocol import FRAME_S, Snapshot
 
 with ScreenLink() as link:
     os.write(2, b"ALSA lib: underrun\\n")
@@ -74,45 +75,76 @@ def test_the_engine_restores_the_terminal_when_the_screen_is_killed(terminal):
 
 
 @pytest.fixture
-def unread(monkeypatch):
-    """A link, and the other end of its socket with no screen reading it."""
-    ends = []
-
-    def start(end):
-        ends.append(end.dup())
-        return SimpleNamespace(wait=lambda timeout: 0, poll=lambda: None, returncode=0)
-
-    monkeypatch.setattr(link_module, "_start_screen", start)
-    with ScreenLink() as link, ends[0] as end:
+def unread():
+    """A link, and the other end of its socket with no display reading it."""
+    with Link() as link, dial(link.address) as end:
+        end.settimeout(0.01)
         yield link, end
+
+
+def frames_until(link, end, snapshot):
+    """Show `snapshot` until the display has it, and return all the frames and their lines."""
+    frames, lines, unread = [Frame(Snapshot())], [], b""
+    while frames[-1].snapshot.time_s != snapshot.time_s:
+        link.show(snapshot)
+        with suppress(TimeoutError):
+            unread += end.recv(1 << 22)
+        *whole, unread = unread.split(b"\n")
+        for line in whole:
+            frames.append(Frame.decode(line, frames[-1].snapshot))
+        lines += whole
+    return frames[1:], lines
 
 
 def note(kind, number, time_s):
     return Event(time_s, mido.Message(kind, note=number))
 
 
-def test_a_stuck_screen_never_blocks_the_engine_and_then_catches_up(unread):
+def test_a_stuck_display_never_blocks_the_engine_and_then_catches_up(unread):
     link, end = unread
     link.trace([note("note_on", 60, 0.0), note("note_on", 64, 0.0)])
-    for _ in range(3000):  # Several times what the socket holds.
-        link.show(Snapshot(peak=np.float32(0.5)))
+    for count in range(3000):  # Many times what the socket holds.
+        link.show(Snapshot(peak=np.float32(0.5), notice=f"{count:2000}"))
     link.trace([note("note_off", 60, 1.0)])
-    link.show(Snapshot())
-    received = b""
-    for _ in range(2):
-        received += end.recv(1 << 22, socket.MSG_DONTWAIT)
-        link.show(Snapshot(time_s=2.0))
-    received += end.recv(1 << 22)
-    frames = [Frame.decode(line) for line in received.splitlines()]
+    link.trace_pitch(1.0, 60.25)
+    frames, _ = frames_until(link, end, Snapshot(time_s=2.0))
+    caught_up = next(frame for frame in frames if frame.snapshot.time_s)
     assert len(frames) < 3000
-    assert frames[0].snapshot == Snapshot(peak=0.5)
-    assert frames[-1].strokes == [Stroke(0, 60, 0.0, 1.0), Stroke(0, 64, 0.0)]
+    assert frames[0].snapshot.peak == 0.5
+    assert caught_up.strokes == [Stroke(0, 60, 0.0, 1.0), Stroke(0, 64, 0.0)]
+    assert caught_up.curve == [[1.0, 60.25]]
 
 
-def test_a_command_that_arrives_in_two_parts_is_taken_once(unread):
+def test_any_status_field_travels_by_name_and_only_when_it_changes(unread):
     link, end = unread
+    status = {"chart": (("G", "D"), ("Em",)), "beat": BeatPosition(1.5, 3, 90.0, 1.0, True)}
+    link.show(Snapshot(status=status | {"bar": 0}))
+    frames, lines = frames_until(link, end, Snapshot(time_s=1.0, status=status | {"bar": 1}))
+    last = frames[-1].snapshot
+    assert (last.status["chart"], last.status["bar"]) == ([["G", "D"], ["Em"]], 1)
+    assert last.pulse["beats_per_bar"] == 3
+    assert sum(b"Em" in line for line in lines) == 1
+
+
+def test_a_caller_without_the_secret_hears_nothing_and_shuts_nobody_out():
+    with Link() as link, socket.create_connection((LOOPBACK, link.address.split()[0])) as stranger:
+        stranger.sendall(b'["mute", true]\n' * 4)
+        link.show(Snapshot())
+        assert link.commands() == []
+        with dial(link.address) as end:
+            end.settimeout(0.01)
+            frames_until(link, end, Snapshot(time_s=1.0))
+        with suppress(ConnectionResetError):
+            assert stranger.recv(1) == b""
+
+
+def test_a_command_in_two_parts_is_taken_once_and_a_lost_display_ends_the_run(unread):
+    link, end = unread
+    frames_until(link, end, Snapshot(time_s=1.0))
     end.sendall(b'["tap", null]\n["transp')
-    assert link.commands() == [("tap", None)]
+    assert wait_until(link.commands, "a command") == [("tap", None)]
     end.sendall(b'ose", -2]\n')
-    assert link.commands() == [("transpose", -2)]
+    assert wait_until(link.commands, "a command") == [("transpose", -2)]
     assert link.commands() == []
+    end.close()
+    assert wait_until(link.commands, "the end") == [("quit", None)]

@@ -7,31 +7,34 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from chordwire.live.link import Frame, Snapshot, Stroke
+from chordwire.live.protocol import Frame, Stroke
 from chordwire.screen import app
 from chordwire.screen.lettering import large
+from support.snapshots import snapshot
 
-SINGING = Snapshot(
-    time_s=10.0,
-    peak=0.125,
-    pitch=69.2,
-    chord="A:min7",
-    next_chord="F:maj",
-    key="C major",
-    beat=5.5,
-    bpm=96.0,
-    delay_s=0.048,
-    load=0.06,
-    dropouts=3,
-    input_name="Scarlett 2i2",
-    output_name="Chordwire",
-    preset="voice",
-    style="general",
-    pattern="held",
-    presets=("voice", "guitar", "piano"),
-    styles=("general", "jazz"),
-    patterns=("held", "arpeggio"),
-)
+SINGING = {
+    "time_s": 10.0,
+    "peak": 0.125,
+    "pitch": 69.2,
+    "chord": "A:min7",
+    "next_chord": "F:maj",
+    "key": "C major",
+    "beat": 5.5,
+    "bpm": 96.0,
+    "delay_s": 0.048,
+    "load": 0.06,
+    "dropouts": 3,
+    "input_name": "Scarlett 2i2",
+    "output_name": "Chordwire",
+    "preset": "voice",
+    "style": "general",
+    "pattern": "held",
+    "choices": {
+        "preset": ("voice", "guitar", "piano"),
+        "style": ("general", "jazz"),
+        "pattern": ("held", "arpeggio"),
+    },
+}
 
 
 class Engine:
@@ -39,9 +42,10 @@ class Engine:
         self.end = end
         self.pilot = pilot
 
-    async def show(self, snapshot, strokes=(), taken=0):
-        self.end.sendall(Frame(snapshot, list(strokes), taken).encode())
-        await self.until(lambda: self.pilot.app.view.snapshot == snapshot)
+    async def show(self, strokes=(), taken=0, **changes):
+        view, shown = self.pilot.app.view, snapshot(**SINGING | changes)
+        self.end.sendall(Frame(shown, strokes, taken).encode(view.snapshot))
+        await self.until(lambda: view.snapshot == shown)
         return await self.lines()
 
     async def until(self, condition):
@@ -78,8 +82,8 @@ def holds_large(lines, name, height):
 def test_everything_shows_at_80_by_24():
     async def scenario():
         async with running() as engine:
-            await engine.show(SINGING._replace(time_s=8.0, chord="G:7"))
-            return await engine.show(SINGING, [Stroke(0, 69, 9.0)])
+            await engine.show(time_s=8.0, chord="G:7")
+            return await engine.show([Stroke(0, 69, 9.0)])
 
     lines = asyncio.run(scenario())
     text = "\n".join(lines)
@@ -100,9 +104,9 @@ def test_a_long_notice_shows_whole_and_goes_again():
 
     async def scenario():
         async with running() as engine:
-            before = await engine.show(SINGING)
-            during = await engine.show(SINGING._replace(notice=notice))
-            return before, during, await engine.show(SINGING)
+            before = await engine.show()
+            during = await engine.show(notice=notice)
+            return before, during, await engine.show()
 
     before, during, after = asyncio.run(scenario())
     assert notice in " ".join("".join(during).split())
@@ -112,7 +116,7 @@ def test_a_long_notice_shows_whole_and_goes_again():
 def test_keys_send_commands_and_quick_presses_add_up():
     async def scenario():
         async with running() as engine:
-            await engine.show(SINGING)
+            await engine.show()
             sent = await engine.press(
                 "p", "p", "P", "S", "r", "up", "up", "down", "right", "right", "left"
             )
@@ -131,10 +135,10 @@ def test_keys_send_commands_and_quick_presses_add_up():
 def test_keys_go_on_from_what_the_engine_really_did():
     async def scenario():
         async with running() as engine:
-            await engine.show(SINGING)
+            await engine.show()
             await engine.press("p", "h")
             # A program change and the pedal's release have overruled both keys since.
-            await engine.show(SINGING._replace(preset="piano", sensitivity=1.0), taken=2)
+            await engine.show(preset="piano", sensitivity=1.0, taken=2)
             return await engine.press("p", "h", "right")
 
     assert asyncio.run(scenario()) == [("preset", "voice"), ("hold", True), ("sensitivity", 1.0)]
@@ -143,7 +147,7 @@ def test_keys_go_on_from_what_the_engine_really_did():
 def test_the_style_key_first_brings_the_chords_back():
     async def scenario():
         async with running() as engine:
-            await engine.show(SINGING._replace(style=None))
+            await engine.show(style=None)
             return await engine.press("s")
 
     assert asyncio.run(scenario()) == [("chords", True)]
@@ -154,7 +158,7 @@ def test_a_silent_engine_is_shown_and_a_closed_link_ends_the_screen(monkeypatch)
 
     async def scenario():
         async with running() as engine:
-            await engine.show(SINGING)
+            await engine.show()
             await engine.until(lambda: engine.pilot.app.view.stalled)
             assert "not answering" in "".join(await engine.lines())
             engine.end.sendall(b"[[10.0, 0.1")  # Killed in the middle of a frame.
@@ -168,7 +172,7 @@ def test_a_silent_engine_is_shown_and_a_closed_link_ends_the_screen(monkeypatch)
 def test_the_chord_follows_the_size_of_the_window(size, chord_rows):
     async def scenario():
         async with running() as engine:
-            await engine.show(SINGING, [Stroke(0, 69, 9.0)])
+            await engine.show([Stroke(0, 69, 9.0)])
             await engine.pilot.resize_terminal(*size)
             return await engine.lines()
 
