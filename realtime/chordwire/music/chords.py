@@ -49,13 +49,25 @@ _KINDS = {
     "none": _Kind("", "", ()),
 }
 KINDS = tuple(_KINDS)
+# How Harte syntax names a bass note, by its semitones above the root.
+_DEGREES = ("1", "b2", "2", "b3", "3", "4", "b5", "5", "b6", "6", "b7", "7")
+
+
+def _bass_name(root: int, bass: int, key: Key | None) -> str:
+    """A major third is spelt as its chord has it: D/F# even in F major."""
+    is_sharp = (bass - root) % 12 == 4 and "b" not in note_name(root, key)
+    return note_name(bass, parse_key("B") if is_sharp else key)
 
 
 class Chord(NamedTuple):
-    """A root pitch class (0 is C) and one of `KINDS`. Without either, it is no chord."""
+    """A root pitch class (0 is C) and one of `KINDS`. Without either, it is no chord.
+
+    `bass` is the pitch class under it, where that is not the root.
+    """
 
     root: int | None
     kind: str
+    bass: int | None = None
 
     @property
     def intervals(self) -> tuple[int, ...]:
@@ -81,17 +93,20 @@ class Chord(NamedTuple):
         """`harte`, with the root spelt for `key`."""
         if self.root is None or not self.intervals:
             return "N"
-        return f"{note_name(self.root, key)}:{_KINDS[self.kind].harte}"
+        degree = "" if self.bass is None else "/" + _DEGREES[(self.bass - self.root) % 12]
+        return f"{note_name(self.root, key)}:{_KINDS[self.kind].harte}{degree}"
 
     def symbol_in(self, key: Key | None) -> str:
         """`symbol`, with the root spelt for `key`."""
         if self.root is None or not self.intervals:
             return "N.C."
-        return note_name(self.root, key) + _KINDS[self.kind].suffix
+        bass = "" if self.bass is None else "/" + _bass_name(self.root, self.bass, key)
+        return note_name(self.root, key) + _KINDS[self.kind].suffix + bass
 
     def transposed(self, semitones: int) -> "Chord":
         """The same chord, moved up."""
-        return self if self.root is None else Chord((self.root + semitones) % 12, self.kind)
+        root, bass = (None if n is None else (n + semitones) % 12 for n in (self.root, self.bass))
+        return Chord(root, self.kind, bass)
 
 
 class ChordSpan(NamedTuple):
@@ -126,7 +141,9 @@ def parse_harte(name: str) -> Chord:
     if name == "N":
         return NO_CHORD
     root, _, quality = name.partition(":")
-    return Chord(parse_key(root).tonic, next(k for k in KINDS if _KINDS[k].harte == quality))
+    quality, _, degree = quality.partition("/")
+    tonic, kind = parse_key(root).tonic, next(k for k in KINDS if _KINDS[k].harte == quality)
+    return Chord(tonic, kind, (tonic + _DEGREES.index(degree)) % 12 if degree else None)
 
 
 def plain_kind(kind: str) -> str:

@@ -60,3 +60,13 @@ def test_other_text_is_no_key(text):
 def test_an_unlisted_chord_keeps_its_third_and_seventh():
     assert nearest_kind([4, 7, 10, 13]) == "dominant"
     assert nearest_kind([3, 10]) == "minor-seventh"
+
+
+@pytest.mark.parametrize(
+    ("harte", "key", "symbol"),
+    [("D:maj/3", "F", "D/F#"), ("A:min/b3", "C", "Am/C"), ("Eb:7/b7", "Ab", "Eb7/Db")],
+)
+def test_a_bass_note_is_named_and_moves_with_its_chord(harte, key, symbol):
+    chord = parse_harte(harte)
+    assert (chord.harte_in(parse_key(key)), chord.symbol_in(parse_key(key))) == (harte, symbol)
+    assert chord.transposed(5).bass == (chord.bass + 5) % 12
