@@ -8,14 +8,16 @@ from chordwire.chords.choice import Taste
 from chordwire.chords.follower import Follower
 from chordwire.chords.style import load_style
 from chordwire.music.chords import NO_CHORD, Chord
+from chordwire.music.cue import NO_CUE, Cue
 from chordwire.music.keys import Key, parse_key
-from chordwire.music.note import NoteEvent
+from chordwire.music.note import Kind, NoteEvent
 from chordwire.music.position import BeatPosition
+from chordwire.music.rates import HOP_S
 from chordwire.output.decoder import MidiDecoder
 from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
 from chordwire.settings import CHORD_SETTINGS, DEFAULT_STYLE, Settings
-from chordwire.voicing.accompanist import Accompanist
+from chordwire.voicing.band import Band
 
 
 class Harmonizer:
@@ -46,7 +48,7 @@ class Harmonizer:
         self._decoder, self._encoder = MidiDecoder(), MidiEncoder()
         self._clock = BeatClock()
         self._follower = Follower(self._style, self._clock)
-        self._accompanist = Accompanist(self._style.settings.all_patterns)
+        self._band = Band(self._style.settings.all_patterns, lead_s=HOP_S)
         self._sounding = NO_CHORD
         self._name = "N"
         self._ended: list[NoteEvent] = []
@@ -111,21 +113,26 @@ class Harmonizer:
     def step(self, events: list[NoteEvent], now: float) -> list[NoteEvent]:
         """`process`, in the engine's own records."""
         self._now_s = now
+        # Bass and chords cannot lag the drums to wait for a note.
+        self._follower.timing = "ahead" if self._band.in_rhythm else self._options.timing
         for event in events:
             self._follower.hear(event, now)
+            if event.kind is Kind.ON:
+                self._band.hear(event.note.velocity)
         position = self._clock.position(now)
         self._follower.advance(now, position)
         played, self._ended = self._ended, []
         chord = self._follower.decision.chord.transposed(self._shift)
         if chord != self._sounding and not (self._options.hold and self._sounding != NO_CHORD):
             played += self._play(chord)
-        return played + self._accompanist.advance(now, position, self._follower.waiting)
+        given, cue = not self._clock.tracking, self._cue(position)
+        return played + self._band.advance(now, position, self._follower.waiting, cue, given)
 
     def release(self) -> list[NoteEvent]:
         """`flush`, in the engine's own records."""
         self._follower.let_go()
         played, self._ended = self._ended, []
-        return played + self._play(NO_CHORD)
+        return played + self._play(NO_CHORD) + self._band.flush(self._now_s)
 
     def sync(self, time: float, beat: float, bpm: float, playing: bool) -> None:
         """Say that a host or a MIDI clock is at `beat` at `time`.
@@ -154,11 +161,12 @@ class Harmonizer:
         style = self._style if new.style == old.style else load_style(new.style or DEFAULT_STYLE)
         pattern = new.pattern or style.settings.pattern
         if style is self._style:
-            self._accompanist.pattern = pattern
+            self._band.pattern = pattern
         else:
-            accompanist = Accompanist(style.settings.all_patterns, pattern)
-            self._ended += self._play(NO_CHORD)
-            self._style, self._accompanist = style, accompanist
+            band = Band(style.settings.all_patterns, pattern, HOP_S)
+            self._ended += self._play(NO_CHORD) + self._band.flush(self._now_s)
+            self._style, self._band = style, band
+        self._band.compound = new.meter.compound if new.meter else None
         self._options, follower = new, self._follower
         follower.filter.model, follower.chooser = style.model, style.chooser
         follower.filter.key, follower.timing = key, new.timing
@@ -168,9 +176,14 @@ class Harmonizer:
             bpm = self.beat.bpm if keeps_tempo else new.bpm
             self._clock.update(self._now_s, bpm=bpm, beats_per_bar=new.beats_per_bar)
 
+    def _cue(self, position: BeatPosition) -> Cue:
+        if self._clock.tracking or not self._options.count_in:
+            return NO_CUE
+        return Cue(start_beat=self._options.count_in * position.beats_per_bar)
+
     def _play(self, chord: Chord) -> list[NoteEvent]:
         self._sounding, self._name = chord, chord.harte_in(self._key)
-        return self._accompanist.play(chord, self._now_s, self._follower.decision.melody_pitch)
+        return self._band.play(chord, self._now_s, self._follower.decision.melody_pitch)
 
 
 def _spelled(setting: str) -> str:

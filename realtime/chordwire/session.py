@@ -186,6 +186,7 @@ class Session:
             self._send(self._output.release(self.time))
             self._out += self._encoder.centre(self.time, channels.Channels.of(new))
             self._send(self._output.configure(new, self.time))
+        self._send(self._output.mix(new, self.time))
 
     def panic(self) -> list[Event]:
         """Return messages that silence the synth. Playing carries on with the next note."""
@@ -262,7 +263,8 @@ class Session:
         self._beat_s = now
         waiting = self._beat_given and settings.count_in > 0
         if not chords_on or (waiting and counting_in(self._harmonizer.beat, settings.count_in)):
-            self._send(self._output.rest_band(True, now) + self._output.process(band))
+            rested = self._output.rest_band(True, now, drums=not chords_on)
+            self._send(rested + self._output.process(band))
         else:
             self._send(self._output.process(band) + self._output.rest_band(False, now))
 

@@ -29,8 +29,9 @@ PRESET_NAMES: tuple[str, ...] = get_args(PresetName)
 NOTE_SETTINGS = ("preset", "tuning", "sensitivity", "response", "pitch_range", "bend")
 CHORD_SETTINGS = (
     *("style", "bpm", "meter", "key", "timing", "pattern"),
-    *("richness", "brightness", "change_rate", "hold"),
+    *("richness", "brightness", "change_rate", "hold", "count_in"),
 )
+MIXER_SETTINGS = ("chords_db", "bass_db", "drums_db", "mute_chords", "mute_bass", "mute_drums")
 
 
 def _path_as_text(name: object) -> object:
@@ -54,11 +55,12 @@ def _split_channels(text: object) -> object:
     """Parts that are left out take the next free channels, other than the drums'."""
     if not isinstance(text, str):
         return text
-    if not re.fullmatch(r" *(\d\d?)([, ]+\d\d?){0,2} *", text):
-        raise ValueError(f"{text!r} is not a list of channels: write up to three, as in 1,2,3")
+    if not re.fullmatch(r" *(\d\d?)([, ]+\d\d?){0,3} *", text):
+        raise ValueError(f"{text!r} is not a list of channels: write up to four, as in 1,2,3,10")
     given = [int(number) for number in re.findall(r"\d+", text)]
     following = ((given[-1] + step) % 16 + 1 for step in range(16))
-    return (*given, *(channel for channel in following if channel not in (*given, 10)))[:3]
+    free = (channel for channel in following if channel not in (*given, 10))
+    return (*given, *free)[: max(len(given), 3)]
 
 
 _Name = Annotated[str, BeforeValidator(_path_as_text)]
@@ -66,7 +68,10 @@ _Dial = Annotated[float, Field(ge=0, le=1)]
 _Note = Annotated[int, Field(ge=0, le=127)]
 _Channel = Annotated[int, Field(ge=1, le=16)]
 _Range = Annotated[tuple[_Note, _Note], BeforeValidator(_split_range)]
-_Channels = Annotated[tuple[_Channel, _Channel, _Channel], BeforeValidator(_split_channels)]
+_Channels = Annotated[
+    tuple[_Channel, ...], Field(min_length=3, max_length=4), BeforeValidator(_split_channels)
+]
+_Level = Annotated[float, Field(ge=-24, le=6)]
 
 
 class Settings(pydantic.BaseModel):
@@ -94,6 +99,13 @@ class Settings(pydantic.BaseModel):
     change_rate: _Dial = 0.5
     hold: bool = False
 
+    chords_db: _Level = 0.0
+    bass_db: _Level = 0.0
+    drums_db: _Level = 0.0
+    mute_chords: bool = False
+    mute_bass: bool = False
+    mute_drums: bool = False
+
     sound: bool = False
     click: bool = False
     count_in: Annotated[int, Field(ge=0, le=8)] = 0  # bars
@@ -104,7 +116,8 @@ class Settings(pydantic.BaseModel):
     mpe: bool = False
     # Semitones. 96 is the most that the MPE specification allows.
     bend_range: Annotated[int, Field(ge=1, le=96)] | None = None
-    channels: _Channels = DEFAULT_CHANNELS  # notes, chords and bass, counted from 1
+    channels: _Channels = DEFAULT_CHANNELS  # notes, chords, bass and perhaps drums, counted from 1
+    programs: bool = True  # whether a live synth is told the sounds of the band
 
     @pydantic.model_validator(mode="after")
     def _check(self) -> "Settings":

@@ -37,7 +37,7 @@ def test_values_are_read_as_musicians_type_them(name, typed, expected):
         ({"pitch_range": "H2-E4"}, "'H2' is not a note"),
         ({"meter": "4/5"}, "not a metre"),
         ({"channels": "17"}, "channels is 17: it should be less than or equal to 16"),
-        ({"channels": "1,2,3,4"}, "up to three"),
+        ({"channels": "1,2,3,4,5"}, "up to four"),
         ({"scale": "C klingon"}, "not a scale"),
         ({"mpe": True, "channels": "2"}, "MPE chooses the channels"),
     ],

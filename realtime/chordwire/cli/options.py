@@ -11,6 +11,7 @@ BAD_INPUT_EXIT = 2
 
 _NOTES = "Notes"
 _CHORDS = "Chords"
+_MIXER = "Mixer"
 _TIME = "Time"
 _MIDI = "MIDI output"
 
@@ -71,7 +72,14 @@ Timing = Annotated[
     _option(_CHORDS, "--timing", "WHEN", "follow waits for the note on the beat; ahead does not."),
 ]
 Pattern = Annotated[
-    str | None, _option(_CHORDS, "--pattern", "NAME", "One of the style's rhythm patterns.")
+    str | None,
+    _option(
+        _CHORDS,
+        "--pattern",
+        "NAME",
+        "held, pulse, arpeggio, waltz; or a band: pop, rock, ballad, country, swing, shuffle, "
+        "bossa, funk, jazz-waltz, jig.",
+    ),
 ]
 Richness = Annotated[
     float, _option(_CHORDS, "--richness", "0..1", "From plain triads to sevenths and beyond.")
@@ -86,6 +94,13 @@ Sound = Annotated[
     bool | None,
     _option(_CHORDS, "--sound/--no-sound", None, "Play the chords through the speakers."),
 ]
+
+ChordsDb = Annotated[float, _option(_MIXER, "--chords-db", "DB", "The chords' level, -24 to 6.")]
+BassDb = Annotated[float, _option(_MIXER, "--bass-db", "DB", "The bass's level, -24 to 6.")]
+DrumsDb = Annotated[float, _option(_MIXER, "--drums-db", "DB", "The drums' level, -24 to 6.")]
+MuteChords = Annotated[bool, _option(_MIXER, "--mute-chords", None, "Leave out the chord part.")]
+MuteBass = Annotated[bool, _option(_MIXER, "--mute-bass", None, "Leave out the bass.")]
+MuteDrums = Annotated[bool, _option(_MIXER, "--mute-drums", None, "Leave out the drums.")]
 
 Bpm = Annotated[float | None, _option(_TIME, "--bpm", "N", "The tempo, in beats a minute.")]
 Meter = Annotated[str | None, _option(_TIME, "--meter", "N/N", "The metre, as in 3/4 or 6/8.")]
@@ -114,7 +129,11 @@ BendRange = Annotated[
 ]
 Channels = Annotated[
     str | None,
-    _option(_MIDI, "--channels", "N,N,N", "For notes, chords and bass. By default 1,2,3."),
+    _option(_MIDI, "--channels", "N,N,N,N", "For notes, chords, bass, drums. By default 1,2,3,10."),
+]
+Programs = Annotated[
+    bool,
+    _option(_MIDI, "--programs/--no-programs", None, "Let a band choose the synth's sounds."),
 ]
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]

@@ -27,11 +27,15 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Note:
-    """One note, equal only to itself. `number` is the MIDI key on which it starts."""
+    """One note, equal only to itself. `number` is the MIDI key on which it starts.
+
+    `program` is the General MIDI sound that it asks for, counted from 0.
+    """
 
     part: Part
     number: int
     velocity: int
+    program: int | None = None
 
     def on(self, time_s: float, pitch: float | None = None) -> "NoteEvent":
         return NoteEvent(time_s, Kind.ON, self, pitch)

@@ -17,6 +17,7 @@ class Part(NamedTuple):
 MELODY = Part("Notes", 0, bend_range=BEND_RANGE_SEMITONES)
 CHORDS = Part("Chords", 1, mpe_channel=14)
 BASS = Part("Bass", 2, mpe_channel=15)
+DRUMS = Part("Drums", 9, mpe_channel=9)
 
-BAND = (CHORDS, BASS)
+BAND = (CHORDS, BASS, DRUMS)
 PARTS = (MELODY, *BAND)

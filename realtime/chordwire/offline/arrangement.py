@@ -1,11 +1,8 @@
 """A whole melody with its chords, bass and bars, ready to be written."""
 
-import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from chordwire.chords.offline import harmonize_take
 from chordwire.chords.style import Style
@@ -21,14 +18,12 @@ from chordwire.offline.timeline import Timeline
 from chordwire.offline.tune import Tune
 from chordwire.output.encoder import MidiEncoder
 from chordwire.output.settle import Grid, PlayedNote, Settler
-from chordwire.settings import Settings
-from chordwire.voicing.accompanist import Accompanist
+from chordwire.output.stage import OutputStage
+from chordwire.settings import MIXER_SETTINGS, Settings
+from chordwire.voicing.band import Band
+from chordwire.voicing.offline import play_take
 
 TRACKS = {part.channel: part.name for part in PARTS} | {MELODY.channel: "Melody"}
-# Patterns are played on this grid, which holds thirty-second notes and triplets.
-STEPS_PER_BEAT = 24
-# Keeps a stroke on its own step, whatever the rounding.
-_JUST_AFTER_BEATS = 1e-6
 # In a mix made from MIDI, the melody has to stand out from chords in the same sound.
 _MELODY_VELOCITY = 104
 
@@ -102,10 +97,23 @@ def arrange(
         brightness=settings.brightness,
         change_rate=settings.change_rate,
     )
-    patterns = style.settings.all_patterns
-    accompanist = Accompanist(patterns, settings.pattern or style.settings.pattern)
-    band = _play(accompanist, spans, grid, tune.notes)
+    band = accompany(spans, timeline, tune.notes, style, settings)
     return Arrangement(title, tune, timeline, spans, melody, band)
+
+
+def accompany(
+    spans: Sequence[ChordSpan],
+    timeline: Timeline,
+    notes: Sequence[PlayedNote],
+    style: Style,
+    settings: Settings,
+    sections: Sequence[tuple[float, str]] = (),
+) -> list[NoteEvent]:
+    """Return the band's notes for `spans`, through the mixer. `sections` are (seconds, name)."""
+    band = Band(style.settings.all_patterns, settings.pattern or style.settings.pattern)
+    band.compound = timeline.meter.compound
+    mixer = OutputStage(Settings(**{name: getattr(settings, name) for name in MIXER_SETTINGS}))
+    return mixer.process(play_take(band, spans, timeline.grid, notes, sections))
 
 
 def _quantized(note: PlayedNote, grid: BeatGrid, step_beats: float) -> PlayedNote:
@@ -122,25 +130,3 @@ def _events(notes: Sequence[PlayedNote]) -> list[NoteEvent]:
     settler = Settler()
     settler.add(event for note in notes for event in replace(note, bends=[]).events())
     return in_order([event for note in settler.take()[1] for event in note.events()])
-
-
-def _play(
-    accompanist: Accompanist,
-    spans: Sequence[ChordSpan],
-    grid: BeatGrid,
-    notes: Sequence[PlayedNote],
-) -> list[NoteEvent]:
-    """Play each chord in the accompanist's pattern, under the lowest melody note over it."""
-    onsets_s = [note.onset_s for note in notes]
-    events = []
-    for span in spans:
-        first = max(bisect.bisect_right(onsets_s, span.start_s) - 1, 0)
-        over = notes[first : max(bisect.bisect_left(onsets_s, span.end_s), first + 1)]
-        start, end = np.rint(grid.beats_at([span.start_s, span.end_s]) * STEPS_PER_BEAT)
-        beats = np.arange(start, end) / STEPS_PER_BEAT + _JUST_AFTER_BEATS
-        events += accompanist.advance(span.start_s, grid.position(span.start_s), wait=True)
-        events += accompanist.play(span.chord, span.start_s, min(note.pitch for note in over))
-        for time_s in grid.seconds_at(beats).tolist():
-            events += accompanist.advance(time_s, grid.position(time_s))
-        events += accompanist.flush(span.end_s)
-    return events

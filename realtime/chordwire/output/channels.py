@@ -15,7 +15,7 @@ from chordwire.music.midi import (
     PARAMETER_HIGH,
     PARAMETER_LOW,
 )
-from chordwire.music.parts import MELODY, PARTS, Part
+from chordwire.music.parts import DRUMS, MELODY, PARTS, Part
 from chordwire.settings import Settings
 
 PITCH_BEND_RANGE = 0
@@ -35,6 +35,7 @@ class Channels(NamedTuple):
     by_part: dict[Part, tuple[int, ...]]
     bend_range: int
     mpe: bool
+    programs: bool = True
 
     @classmethod
     def of(cls, settings: Settings) -> "Channels":
@@ -42,10 +43,12 @@ class Channels(NamedTuple):
             # A General MIDI player would sound notes on channel 10 as drums.
             zone = tuple(channel for channel in _MPE_MEMBERS if channel != DRUM_CHANNEL)
             by_part = {p: zone if p.mpe_channel is None else (p.mpe_channel,) for p in PARTS}
-            return cls(by_part, settings.bend_range or _MPE_BEND_RANGE_SEMITONES, True)
+            return cls(
+                by_part, settings.bend_range or _MPE_BEND_RANGE_SEMITONES, True, settings.programs
+            )
         chosen = dict(zip(PARTS, settings.channels, strict=False))
         by_part = {part: (chosen.get(part, part.channel + 1) - 1,) for part in PARTS}
-        return cls(by_part, settings.bend_range or MELODY.bend_range, False)
+        return cls(by_part, settings.bend_range or MELODY.bend_range, False, settings.programs)
 
     @property
     def in_use(self) -> list[int]:
@@ -55,8 +58,15 @@ class Channels(NamedTuple):
     @property
     def band_tracks(self) -> dict[int, str]:
         """The track name of each channel that the band does not share with the melody."""
-        named = {own[0]: part.name for part, own in self.by_part.items()}
+        named: dict[int, str] = {}
+        for part, own in self.by_part.items():
+            if part != DRUMS or own[0] not in named:
+                named[own[0]] = part.name
         return {channel: named[channel] for channel in named if channel not in self.by_part[MELODY]}
+
+    def is_shared(self, channel: int) -> bool:
+        """Whether several parts play on `channel`, so that none of them may choose its sound."""
+        return sum(channel in own for own in self.by_part.values()) > 1
 
     def announcement(self, *, after_mpe: bool) -> list[mido.Message]:
         """Open or close the MPE zone, and then state the bend range, which a new zone resets."""

@@ -38,6 +38,7 @@ class MidiEncoder:
         self._wheel_owners: dict[int, _Key] = {}  # a channel's one wheel follows its newest note
         self._freed: dict[int, None] = {}  # channels, the longest silent first
         self._bent: set[int] = set()
+        self._programs: dict[int, int] = {}  # by channel, as last sent
         self._out: list[Event] = []
 
     def encode(self, events: Iterable[NoteEvent]) -> list[Event]:
@@ -65,6 +66,7 @@ class MidiEncoder:
     def panic(self, time_s: float) -> list[Event]:
         """Clear every channel in use, also of notes that are not ours."""
         self._announced = None
+        self._programs.clear()
         for channel in self._channels.in_use if self._channels else ():
             clear = mido.Message("control_change", channel=channel, control=ALL_NOTES_OFF)
             self._out += [Event(time_s, clear), Event(time_s, _wheel(channel, 0))]
@@ -98,6 +100,8 @@ class MidiEncoder:
         # A back-dated start must not fall before the end of the last note on its key.
         key.onset_s = time_s = max(time_s, self._lifted_s.get(place, time_s))
         self._down[place] = key
+        if note.program is not None and note.program != self._programs.get(channel):
+            self._change_program(channel, note.program, time_s)
         if note.part.bend_range:
             self._wheel_owners[channel] = key
             self._bend(key, note.part, time_s, event.bent_to)
@@ -105,6 +109,14 @@ class MidiEncoder:
             "note_on", skip_checks=True, channel=channel, note=number, velocity=note.velocity
         )
         self._out.append(Event(time_s, on, event.pitch))
+
+    def _change_program(self, channel: int, program: int, time_s: float) -> None:
+        channels = self._channels
+        if channels and (channels.is_shared(channel) or (self._live and not channels.programs)):
+            return
+        self._programs[channel] = program
+        change = mido.Message("program_change", channel=channel, program=program)
+        self._out.append(Event(time_s, change))
 
     def _channel(self, part: Part, time_s: float) -> int:
         """Under MPE, spare the release of recent notes; with no channel free, the oldest yields."""

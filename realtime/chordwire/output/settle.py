@@ -30,10 +30,11 @@ class PlayedNote:
     part: Part
     pitch: float
     bends: list[tuple[float, float]] = field(default_factory=list)
+    program: int | None = None
 
     def events(self) -> list[NoteEvent]:
         """Return the note's life, in which a bend returns to rest as the note ends."""
-        note = Note(self.part, self.note, self.velocity)
+        note = Note(self.part, self.note, self.velocity, self.program)
         opening = [None, *(pitch for time_s, pitch in self.bends if time_s <= self.onset_s)][-1]
         return [
             NoteEvent(self.onset_s, Kind.ON, note, self.pitch, opening),
@@ -88,6 +89,7 @@ class Settler:
                 at_s, heard = max(time_s, 0.0), note.number if pitch is None else pitch
                 bends = [] if event.bent_to is None else [(at_s, event.bent_to)]
                 played = PlayedNote(at_s, at_s, note.number, note.velocity, note.part, heard, bends)
+                played.program = note.program
                 self._sounding[note] = played
             elif event.kind is Kind.BEND and note in self._sounding and pitch is not None:
                 self._sounding[note].bends.append((time_s, pitch))

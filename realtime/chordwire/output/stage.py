@@ -1,19 +1,21 @@
-"""The output stage: scale, transposition and muting, for the melody and the band alike."""
+"""The output stage: scale, transposition and the mixer, for the melody and the band alike."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from chordwire.music.names import HIGHEST_NOTE
 from chordwire.music.note import Kind, Note, NoteEvent
-from chordwire.music.parts import MELODY
+from chordwire.music.parts import BAND, DRUMS, MELODY, Part
 from chordwire.music.scale import CHROMATIC, parse_scale
 from chordwire.settings import Settings
 
-OUTPUT_SETTINGS = ("scale", "transpose", "mute", "mpe", "bend_range", "channels")
+OUTPUT_SETTINGS = ("scale", "transpose", "mute", "mpe", "bend_range", "channels", "programs")
 
 # A voice must be this much nearer to another note of the scale to move there; vibrato is not.
 _SCALE_HYSTERESIS_SEMITONES = 0.5
 # The furthest from a note that a pitch still rounds to it.
 _HALF_STEP = 0.499
+# General MIDI's loudness goes with the square of the velocity.
+_DB_PER_DECADE_OF_VELOCITY = 40
 
 
 class OutputStage:
@@ -24,7 +26,8 @@ class OutputStage:
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._band_resting = False
+        self._resting: Collection[Part] = ()
+        self._gains: dict[Part, float] = {}  # of velocities; 0 for a part that is muted
         self._band: dict[Note, None] = {}  # what it holds, heard or not
         self._sent: dict[Note, Note] = {}
         self._scale_notes: dict[Note, int] = {}  # where bends have taken them, untransposed
@@ -37,7 +40,7 @@ class OutputStage:
             if event.kind is Kind.BEND:
                 out += self._bend(event)
             elif event.kind is Kind.ON:
-                if event.note.part != MELODY:
+                if event.note.part not in (MELODY, DRUMS):
                     self._band[event.note] = None
                 out += self._start(event)
             elif event.kind is Kind.OFF:
@@ -57,27 +60,46 @@ class OutputStage:
         """Take new settings after a `release`, and strike the held chord under them."""
         self._scale = parse_scale(settings.scale) if settings.scale else None
         self._transpose, self._muted = settings.transpose, settings.mute
+        self._gains = _gains(settings)
         return [start for note in self._band for start in self._start(note.on(time_s))]
 
-    def rest_band(self, resting: bool, time_s: float) -> list[NoteEvent]:
-        """Keep the band silent, or bring it in on the chord that it holds."""
-        if resting == self._band_resting:
+    def mix(self, settings: Settings, time_s: float) -> list[NoteEvent]:
+        """Take the mixer's settings. A mute acts at once, and a level from the next note on."""
+        self._gains = _gains(settings)
+        return self._follow_mutes(time_s)
+
+    def rest_band(self, resting: bool, time_s: float, *, drums: bool = True) -> list[NoteEvent]:
+        """Keep the band silent, perhaps but for its `drums`, or bring it in on its chord."""
+        parts = tuple(part for part in BAND if resting and (drums or part != DRUMS))
+        if parts == self._resting:
             return []
-        self._band_resting = resting
-        if resting:
-            return [end for note in self._band for end in self._end(note.off(time_s))]
-        return [start for note in self._band for start in self._start(note.on(time_s))]
+        self._resting = parts
+        return self._follow_mutes(time_s)
+
+    def _follow_mutes(self, time_s: float) -> list[NoteEvent]:
+        out = []
+        for note in self._band:
+            if self._is_silent(note.part):
+                out += self._end(note.off(time_s))
+            elif note not in self._sent:
+                out += self._start(note.on(time_s))
+        return out
+
+    def _is_silent(self, part: Part) -> bool:
+        return self._muted or part in self._resting or self._gains.get(part) == 0
 
     def _start(self, event: NoteEvent) -> list[NoteEvent]:
         note, pitch, bent_to, up = event.note, event.pitch, event.bent_to, self._transpose
         number = note.number
-        if self._scale and number % 12 not in self._scale.pitch_classes:
+        if note.part == DRUMS:  # its keys are drums, not pitches
+            up = 0
+        elif self._scale and number % 12 not in self._scale.pitch_classes:
             sung = number if pitch is None else pitch - event.tuning_semitones
             number = self._scale.nearest(sung)
-        resting = self._band_resting and note.part != MELODY
-        if self._muted or resting or not 0 <= number + up <= HIGHEST_NOTE:
+        if self._is_silent(note.part) or not 0 <= number + up <= HIGHEST_NOTE:
             return []
-        sent = self._sent[note] = Note(note.part, number + up, note.velocity)
+        velocity = min(max(round(note.velocity * self._gains.get(note.part, 1)), 1), 127)
+        sent = self._sent[note] = Note(note.part, number + up, velocity, note.program)
         self._scale_notes[note] = number
         if pitch is not None:
             pitch = float(sent.number) if self._scale else pitch + up
@@ -106,3 +128,12 @@ class OutputStage:
             nearby = note if self._scale else min(max(pitch, note - _HALF_STEP), note + _HALF_STEP)
             pitch = float(nearby + self._transpose)
         return [self._sent.pop(event.note).off(event.time_s, pitch)]
+
+
+def _gains(settings: Settings) -> dict[Part, float]:
+    levels_db = (settings.chords_db, settings.bass_db, settings.drums_db)
+    mutes = (settings.mute_chords, settings.mute_bass, settings.mute_drums)
+    return {
+        part: 0.0 if muted else 10 ** (level_db / _DB_PER_DECADE_OF_VELOCITY)
+        for part, level_db, muted in zip(BAND, levels_db, mutes, strict=True)
+    }

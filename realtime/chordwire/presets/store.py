@@ -25,7 +25,7 @@ FORMAT_VERSION = 1
 MOST_BASES = 8
 YAML_SUFFIXES = (".yaml", ".yml")
 
-Kind = Literal["instrument", "style", "pitch-model", "rhythm", "sound"]
+Kind = Literal["instrument", "style", "pitch-model", "rhythm", "sound", "grooves"]
 Tables = dict[str, NDArray[Any]]
 
 _FACTORY = Path(chordwire_presets.__file__).parent
@@ -35,6 +35,7 @@ _FOLDERS = {
     "pitch-model": ".",
     "rhythm": "rhythm",
     "sound": "sound",
+    "grooves": "grooves",
 }
 
 

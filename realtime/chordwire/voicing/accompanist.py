@@ -166,7 +166,7 @@ class Accompanist:
             is_flam = self._time_s - self._struck_s.get(key, -math.inf) < SHORTEST_REPEAT_S
             if not (is_flam and key in self._ends_s):
                 events += self._end([key] if key in self._ends_s else [])
-                self._notes[key] = Note(*key, velocity)
+                self._notes[key] = Note(*key, velocity, self._pattern.programs[key[0]])
                 events.append(self._notes[key].on(self._time_s))
                 self._struck_s[key] = self._time_s
             self._ends_s[key] = self._time_s + length_s

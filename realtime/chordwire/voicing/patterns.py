@@ -1,8 +1,11 @@
 """Rhythm patterns, as a style's YAML describes them."""
 
+import functools
 from typing import Literal, Self
 
 import pydantic
+
+from chordwire.music.parts import BASS, CHORDS, DRUMS, Part
 
 # Four bars of sixteenths in both hands.
 MOST_STROKES = 128
@@ -10,6 +13,20 @@ LONGEST_CYCLE_BEATS = 32
 
 Hand = Literal["chord", "low", "middle", "high", "root", "fifth"]
 BASS_PARTS = ("root", "fifth")
+
+# What each groove plays in two or four beats, in three, and in compound time.
+GROOVES = {
+    "pop": ("pop", "pop-waltz", "six-eight"),
+    "rock": ("rock", "pop-waltz", "six-eight"),
+    "ballad": ("ballad", "ballad-waltz", "six-eight"),
+    "country": ("country", "country-waltz", "jig"),
+    "swing": ("swing", "jazz-waltz", "swing"),
+    "shuffle": ("shuffle", "jazz-waltz", "shuffle"),
+    "bossa": ("bossa", "ballad-waltz", "six-eight"),
+    "funk": ("funk", "pop-waltz", "shuffle"),
+    "jazz-waltz": ("swing", "jazz-waltz", "swing"),
+    "jig": ("jig", "jig", "jig"),
+}
 
 _STRICT = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -32,16 +49,30 @@ class Stroke(pydantic.BaseModel):
 class Pattern(pydantic.BaseModel):
     """Strokes that repeat every `beats`, or every bar: strokes beyond the bar line are left out.
 
-    A hand (upper voices or bass) that has no strokes holds each chord until the next.
+    A hand (upper voices or bass) that has no strokes holds each chord until the next. A
+    `groove` takes the place of strokes. Programs are General MIDI's, counted from 1.
     """
 
     model_config = _STRICT
 
     beats: float | None = pydantic.Field(default=None, ge=0.25, le=LONGEST_CYCLE_BEATS)
     strokes: list[Stroke] = pydantic.Field(default=[], max_length=MOST_STROKES)
+    groove: str | None = None
+    chords_program: int | None = pydantic.Field(default=None, ge=1, le=128)
+    bass_program: int | None = pydantic.Field(default=None, ge=1, le=128)
+
+    @functools.cached_property
+    def programs(self) -> dict[Part, int | None]:
+        """Each part's program as MIDI sends it, counted from 0."""
+        named = {CHORDS: self.chords_program, BASS: self.bass_program, DRUMS: None}
+        return {part: program and program - 1 for part, program in named.items()}
 
     @pydantic.model_validator(mode="after")
     def _strokes_fit(self) -> Self:
+        if self.groove is not None and self.groove not in GROOVES:
+            raise ValueError(f"no groove named {self.groove!r}: choose from {', '.join(GROOVES)}")
+        if self.groove and self.strokes:
+            raise ValueError("a pattern has a groove or strokes: leave out one of them")
         for stroke in self.strokes:
             if self.beats is not None and stroke.beat >= self.beats:
                 raise ValueError(
@@ -50,6 +81,21 @@ class Pattern(pydantic.BaseModel):
                 )
         return self
 
+
+_PIANO, _ELECTRIC_PIANO, _NYLON_GUITAR, _STEEL_GUITAR, _ELECTRIC_GUITAR = 1, 5, 25, 26, 28
+_UPRIGHT_BASS, _ELECTRIC_BASS = 33, 34
+_LINE_UPS = {
+    "pop": (_PIANO, _ELECTRIC_BASS),
+    "rock": (_ELECTRIC_GUITAR, _ELECTRIC_BASS),
+    "ballad": (_PIANO, _ELECTRIC_BASS),
+    "country": (_STEEL_GUITAR, _UPRIGHT_BASS),
+    "swing": (_PIANO, _UPRIGHT_BASS),
+    "shuffle": (_PIANO, _ELECTRIC_BASS),
+    "bossa": (_NYLON_GUITAR, _UPRIGHT_BASS),
+    "funk": (_ELECTRIC_PIANO, _ELECTRIC_BASS),
+    "jazz-waltz": (_PIANO, _UPRIGHT_BASS),
+    "jig": (_STEEL_GUITAR, _UPRIGHT_BASS),
+}
 
 DEFAULT_PATTERN = "held"
 DEFAULT_PATTERNS = {
@@ -70,4 +116,8 @@ DEFAULT_PATTERNS = {
             *(Stroke(beat=beat, length=0.6, velocity=56) for beat in range(1, 6)),
         ]
     ),
+    **{
+        name: Pattern(groove=name, chords_program=chords, bass_program=bass)
+        for name, (chords, bass) in _LINE_UPS.items()
+    },
 }

@@ -128,7 +128,7 @@ def test_a_panic_clears_every_channel_in_use():
     output = stage(channels="4")
     sent = output.process([on(0, 60), *C_MAJOR_BAND]) + output.silence(1, panic=True)
     assert Synth(sent).at_rest
-    assert [event.message.channel for event in sent if event.message.is_cc(123)] == [3, 4, 5]
+    assert [event.message.channel for event in sent if event.message.is_cc(123)] == [3, 4, 5, 9]
     assert stage(mpe=True).silence(0, panic=True)[0].message.channel == 0
 
 

@@ -1,0 +1,1 @@
+"""Learning grooves from the playing of drummers, guitarists and pianists."""
