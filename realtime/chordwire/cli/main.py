@@ -17,6 +17,7 @@ from chordwire.cli import (
     live,
     plugin,
     presets,
+    studio,
     train_instrument,
     train_pitch_model,
     train_style,
@@ -33,6 +34,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 train = typer.Typer(no_args_is_help=True, help="Make presets from your own recordings or songs.")
 
 app.command()(demo.demo)
+app.command()(studio.studio)
 app.command()(live.live)
 app.command()(transcribe.transcribe)
 app.command()(harmonize.harmonize)

@@ -24,6 +24,7 @@ LOOPBACK = "127.0.0.1"
 # Holds the screen's address. Other users can read a command line, but not the environment.
 ADDRESS_VARIABLE = "CHORDWIRE_LINK"
 
+_BAND_CHANNELS = tuple(part.channel for part in BAND)
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
 _SECTIONS = ("status", "settings", "implied", "choices")
 
@@ -40,7 +41,7 @@ class Snapshot(NamedTuple):
     output_name: str = ""
     take_name: str = ""  # The file in which the run is being kept.
     notice: str = ""  # A fault that the player should see, for as long as it is set.
-    accompaniment_channels: Sequence[int] = tuple(part.channel for part in BAND)
+    accompaniment_channels: Sequence[int] = _BAND_CHANNELS
     status: Mapping[str, Any] = _NOTHING  # the fields of `Status`
     settings: Mapping[str, Any] = _NOTHING  # the fields of `Settings`, as they were given
     implied: Mapping[str, Any] = _NOTHING  # what some of the settings that may be None come to

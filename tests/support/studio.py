@@ -1,0 +1,87 @@
+"""The real `chordwire studio` in a process of its own, and real Chromium to look at it."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+from support.jack_command import START_S
+from support.jack_server import require
+
+# Nothing but our own page is fetched, and no time goes into what no test looks at.
+_QUIET = ("--disable-gpu", "--disable-quic", "--autoplay-policy=no-user-gesture-required")
+
+
+class Studio:
+    """Runs while in a `with` block, with its home and its takes in `folder`."""
+
+    def __init__(self, folder, env=os.environ, *, command=(sys.executable, "-m", "chordwire")):
+        self.folder, self.takes = folder, folder / "takes"
+        self._command = [*command, "studio", "--no-browser", "--takes", str(self.takes)]
+        self._env = {**env, "XDG_CONFIG_HOME": str(folder / "config")}
+
+    def __enter__(self):
+        with (self.folder / "errors").open("w") as errors:
+            self.process = subprocess.Popen(
+                self._command, env=self._env, cwd=self.folder, stdout=subprocess.PIPE, stderr=errors
+            )
+        self.address = self.process.stdout.readline().decode().strip()
+        assert self.address, self.errors
+        return self
+
+    @property
+    def errors(self):
+        return (self.folder / "errors").read_text()
+
+    def children(self):
+        """Return each child's process id, by the last word of its module's name."""
+        found = {}
+        for task in os.scandir(f"/proc/{self.process.pid}/task"):
+            with contextlib.suppress(OSError), open(f"{task.path}/children") as children:  # noqa: PTH123
+                for pid in children.read().split():
+                    with open(f"/proc/{pid}/cmdline") as command:  # noqa: PTH123
+                        found[command.read().rstrip("\0").rpartition(".")[2]] = int(pid)
+        return found
+
+    def stop(self):
+        """Press Ctrl-C, and return the exit status."""
+        self.process.send_signal(signal.SIGINT)
+        return self.process.wait(120)
+
+    def __exit__(self, *_):
+        with self.process:
+            try:
+                self.stop()
+            finally:
+                self.process.kill()
+
+
+@contextlib.contextmanager
+def chromium():
+    """Yield the system's own browser, under Playwright."""
+    require("chromium")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=1000 * START_S)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+
+
+@contextlib.contextmanager
+def visit(browser, address, *, width=1280, height=800, **options):
+    """Yield a page at `address`, and fail if it met an error of its own meanwhile."""
+    faults = []
+    with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
+        context.set_default_timeout(1000 * START_S)
+        context.on("weberror", lambda fault: faults.append(fault.error.stack))
+        context.on(
+            "console", lambda line: "Security Policy" in line.text and faults.append(line.text)
+        )
+        page = context.new_page()
+        page.goto(address)
+        try:
+            yield page
+        finally:
+            assert not faults, faults
