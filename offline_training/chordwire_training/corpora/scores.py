@@ -13,7 +13,7 @@ from chordwire.music.midi import DEFAULT_BPM
 from chordwire.music.song import WrittenChord
 from chordwire.song.sheets import parts
 from chordwire.song.sheets.midi_tracks import played_chords, strikes
-from chordwire.song.sheets.piece import Notes, Piece
+from chordwire.song.sheets.piece import Notes, Piece, without_basses
 from chordwire.song.sheets.screening import misfit
 from chordwire_training.corpora.collection import Collection, Progress, collect
 
@@ -69,7 +69,7 @@ def read_scores(
 
 
 def _score(piece: Piece, source: str, warnings: list[str]) -> Score:
-    notes, chords = piece.notes, piece.chords
+    notes, chords = piece.notes, without_basses(piece.chords)
     if not len(notes):
         raise ChordwireError("it holds no pitched notes")
     if (labels := _label_part(piece)) is not None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from chordwire.errors import ChordwireError
 from chordwire.music.song import Song
 from chordwire.song.sheets.lead_sheet import melody_and_chords, song_of
-from chordwire.song.sheets.piece import Piece
+from chordwire.song.sheets.piece import Piece, without_basses
 from chordwire.song.sheets.screening import misfit
 from chordwire_training.corpora.collection import Collection, Progress, collect
 
@@ -56,6 +56,6 @@ def _lead_sheet(
         raise ChordwireError("it plays no chords")
     if reason := misfit(melody, chords):
         raise ChordwireError(reason)
-    song = song_of(piece, melody, chords)
+    song = song_of(piece, melody, without_basses(chords))
     warnings += song.warnings[len(piece.warnings) :]
     return LeadSheet(source=source, **{f.name: getattr(song, f.name) for f in fields(song)})

@@ -85,7 +85,7 @@ def frames_of(score: Score, clock: Clock) -> Frames:
 def _written_triads(score: Score) -> tuple[Doubles, Indices]:
     """Return when the triad changes and to what. A chord without a third has no triad."""
     times, labels = [], []
-    for start, length, chord, _ in score.chords:
+    for start, length, chord in score.chords:
         thirds = {3, 4} & set(chord.intervals)
         times += [start, start + length]
         labels += [(chord.root or 0) + 12 * (3 in thirds) if thirds else UNLABELLED, UNLABELLED]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from chordwire.music.meter import Meter
 from chordwire.music.position import BeatPosition
 
 
@@ -26,6 +27,11 @@ class BeatGrid:
     def bpm(self) -> float:
         """The median tempo."""
         return float(60 / np.median(np.diff(self.times_s)))
+
+    @property
+    def meter(self) -> Meter:
+        """The time signature that such bars are usually written in."""
+        return Meter(6, 8) if self.beats_per_bar == 2 and self.swung else Meter(self.beats_per_bar)
 
     @functools.cached_property
     def downbeats(self) -> NDArray[np.intp]:

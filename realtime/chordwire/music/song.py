@@ -15,16 +15,11 @@ from chordwire.music.meter import Meter
 
 
 class WrittenChord(NamedTuple):
-    """A chord label, in the time unit of whatever holds it. `bass` is the F# of "D/F#"."""
+    """A chord label, in the time unit of whatever holds it."""
 
     start: float
     length: float
     chord: Chord
-    bass: int | None = None  # a pitch class
-
-    def transposed(self, semitones: int) -> "WrittenChord":
-        bass = None if self.bass is None else (self.bass + semitones) % 12
-        return self._replace(chord=self.chord.transposed(semitones), bass=bass)
 
 
 class Section(NamedTuple):
@@ -82,11 +77,11 @@ class Song:
         """Return the bar that holds `beat`, from 0; beyond the ends, the first or the last."""
         return bisect.bisect_right(self.bar_lines, beat, 1, len(self.bars)) - 1
 
-    def chord_at(self, beat: float) -> WrittenChord | None:
+    def chord_at(self, beat: float) -> Chord | None:
         """Return the chord that is written at `beat`, or None where the song leaves it open."""
         index = bisect.bisect_right(self.chords, beat, key=lambda span: span.start) - 1
         span = self.chords[index] if index >= 0 else None
-        return span if span and beat < span.start + span.length else None
+        return span.chord if span and beat < span.start + span.length else None
 
 
 class SongPlace(NamedTuple):

@@ -65,8 +65,7 @@ def find_timeline(
         was_set = not math.isclose(written.grid.bpm, DEFAULT_BPM)
         if was_set or abs(math.remainder(math.log2(grid.bpm / DEFAULT_BPM), 1)) < _SAME_OCTAVES:
             return written
-    meter = meter or (Meter(6, 8) if grid.beats_per_bar == 2 and grid.swung else None)
-    meter = meter or Meter(grid.beats_per_bar, 4)
+    meter = meter or grid.meter
     return Timeline(grid, meter, _tempo_map(grid, meter), "from the melody")
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from chordwire.errors import ChordwireError
+from chordwire.music.chords import Chord
 from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
 from chordwire.song.sheets.bars import Bar, WrittenNote
 from chordwire.song.sheets.piece import COMMON_TIME, DEFAULT_VELOCITY
-from chordwire.song.sheets.symbols import Symbol
 
 # Signs that close a passage. Written between two bar lines, they belong to the bar before.
 _CLOSING_MARKS = {"da capo", "dal segno"}
@@ -40,8 +40,8 @@ class Voice:
         self._offset = 0.0
         self._accidentals: dict[str, int] = {}
         self._tied: dict[str, int] = {}
-        self._waiting: list[Symbol | None] = []
-        self._before_bar_line: list[Symbol | None] = []
+        self._waiting: list[Chord | None] = []
+        self._before_bar_line: list[Chord | None] = []
         self._last_note: tuple[Bar, float, float] | None = None  # its bar, offset and length
         self._next_stretch = 1.0
         self._tuplet = (1.0, 0)  # the ratio, and how many more notes take it
@@ -57,7 +57,7 @@ class Voice:
         """Whether the next note already has a symbol."""
         return bool(self._waiting)
 
-    def add_chord(self, chord: Symbol | None) -> None:
+    def add_chord(self, chord: Chord | None) -> None:
         """Put a symbol over the next note."""
         self._waiting.append(chord)
 

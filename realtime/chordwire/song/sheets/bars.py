@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from chordwire.music.chords import Chord
 from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
 from chordwire.song.sheets.piece import COMMON_TIME, check_size
-from chordwire.song.sheets.symbols import Symbol
 
 _MARKS = {
     "da capo": re.compile(r"\bd\.? ?c\b|\bda ?capo", re.I),
@@ -44,7 +44,7 @@ class Bar:
     meter: Meter = COMMON_TIME
     key: Key | None = None
     notes: list[WrittenNote] = field(default_factory=list)
-    chords: list[tuple[float, Symbol | None]] = field(default_factory=list)
+    chords: list[tuple[float, Chord | None]] = field(default_factory=list)
     tempos: list[tuple[float, float]] = field(default_factory=list)
     opens_repeat: bool = False
     opens_section: bool = False

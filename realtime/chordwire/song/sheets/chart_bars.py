@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 
 from chordwire.errors import ChordwireError
+from chordwire.music.chart import OPEN
+from chordwire.music.chords import Chord
 from chordwire.music.meter import Meter
 from chordwire.song.sheets.bars import Bar, ending_numbers
 from chordwire.song.sheets.piece import check_size, checked_meter
-from chordwire.song.sheets.symbols import Symbol, parse_slash_symbol
+from chordwire.song.sheets.symbols import parse_slash_symbol
 
 SAME_CHORD = (".", "/", "-")
-OPEN = "?"
 # A bar line, with its repeat dots, the dot of a final bar and the number of an ending.
 BAR_LINE = re.compile(r"(:?\|+(?::|\]|\.(?=\s|$)(?!.*\|)|\d(?:,\d)*[.>]?(?![\d/]))?)")
 TIMES = re.compile(
@@ -33,7 +34,7 @@ def cells_of(text: str) -> list[str]:
     return cells
 
 
-def symbol_of(word: str) -> Symbol:
+def symbol_of(word: str) -> Chord:
     """Return the chord, or raise."""
     if (symbol := parse_slash_symbol(word)) is None:
         hint = "write B for H" if word[0] == "H" else "write it like C, F#m7 or Bb/D"
@@ -55,7 +56,7 @@ class Bars:
         self.next = Bar()  # gathers the signs that come before its chords
         self.semitones = 0  # from the written chords to those that sound
         self.bpm: float | None = None  # a tempo that the next bar brings
-        self._sounding: Symbol | None = None
+        self._sounding: Chord | None = None
         self._copies: list[Bar] = []  # what a sign for two bars still has to repeat
 
     def add(self, cells: list[str], *, meter: Meter | None = None, words: str = "") -> None:
@@ -73,10 +74,12 @@ class Bars:
             source = self._copies.pop(0)
             self._append(source.meter, list(source.chords), words)
             return
-        chords: list[tuple[float, Symbol | None]] = []
+        chords: list[tuple[float, Chord | None]] = []
         for offset, cell in zip(_offsets(cells or [OPEN], meter), cells or [OPEN], strict=True):
             if cell not in SAME_CHORD:
-                chords.append((offset, None if cell == OPEN else self._moved(symbol_of(cell))))
+                chords.append(
+                    (offset, None if cell == OPEN else symbol_of(cell).transposed(self.semitones))
+                )
             elif not chords:
                 chords.append((offset, self._sounding))
         self._append(meter, chords, words)
@@ -120,7 +123,7 @@ class Bars:
             self.next.opens_repeat |= line[-1] == ":"
         return line[0] == ":"
 
-    def _append(self, meter: Meter, chords: list[tuple[float, Symbol | None]], words: str) -> None:
+    def _append(self, meter: Meter, chords: list[tuple[float, Chord | None]], words: str) -> None:
         bar = replace(self.next, length=meter.quarters, meter=meter, chords=chords)
         bar.verses = [words] if words else []
         if self.bpm:
@@ -128,10 +131,6 @@ class Bars:
         self.bars.append(bar)
         self._sounding = chords[-1][1]
         self.next = Bar(meter=self.next.meter, key=bar.key, endings=bar.endings)
-
-    def _moved(self, symbol: Symbol) -> Symbol:
-        bass = None if symbol.bass is None else (symbol.bass + self.semitones) % 12
-        return Symbol(symbol.chord.transposed(self.semitones), bass)
 
 
 def _offsets(cells: list[str], meter: Meter) -> list[float]:

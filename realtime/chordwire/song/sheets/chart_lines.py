@@ -2,7 +2,8 @@
 
 import re
 
-from chordwire.song.sheets.chart_bars import BAR_LINE, OPEN, SAME_CHORD, TIMES, cells_of
+from chordwire.music.chart import OPEN
+from chordwire.song.sheets.chart_bars import BAR_LINE, SAME_CHORD, TIMES, cells_of
 from chordwire.song.sheets.symbols import parse_symbol
 
 _FIELD_NAME = r"title|song|key|tempo|bpm|time(?: signature)?|meter|metre|capo"

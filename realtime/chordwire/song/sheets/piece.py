@@ -91,6 +91,11 @@ class Piece:
     stamps: tuple[tuple[int, int], ...] = ()  # as in `Song`
 
 
+def without_basses(chords: tuple[WrittenChord, ...]) -> tuple[WrittenChord, ...]:
+    """Return the chords as the chord model labels them."""
+    return tuple(span._replace(chord=span.chord._replace(bass=None)) for span in chords)
+
+
 def text_lines(data: bytes) -> list[str]:
     """Return the lines of a text file. Latin-1 spoils only the accents of titles and words."""
     if b"\0" in data:

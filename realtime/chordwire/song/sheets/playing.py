@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from chordwire.errors import ChordwireError
+from chordwire.music.chords import Chord
 from chordwire.music.song import Section, WrittenChord
 from chordwire.song.sheets.bars import Bar, play_order
 from chordwire.song.sheets.piece import (
@@ -19,7 +20,6 @@ from chordwire.song.sheets.piece import (
     Piece,
     check_size,
 )
-from chordwire.song.sheets.symbols import Symbol
 
 # A symbol that would last longer than this stands before a passage that nobody labelled.
 _LONGEST_CHORD_BARS = 8
@@ -140,13 +140,13 @@ def _chord_spans(placed: _Placed, end: float) -> Iterator[WrittenChord]:
         if stop - start > _LONGEST_CHORD_BARS * bar.meter.quarters:
             stop = max(bar_start + bar.length, start + bar.meter.quarters)
         if chord is not None:
-            yield WrittenChord(start, stop - start, *chord)
+            yield WrittenChord(start, stop - start, chord)
 
 
-def _spread(bar: Bar) -> Iterator[tuple[float, Symbol | None]]:
+def _spread(bar: Bar) -> Iterator[tuple[float, Chord | None]]:
     """Yield a bar's symbols; several over one note share the time until the next."""
 
-    def place(symbol: tuple[float, Symbol | None]) -> float:
+    def place(symbol: tuple[float, Chord | None]) -> float:
         return symbol[0] if 0 <= symbol[0] < bar.length else 0.0 if symbol[0] < 0 else last
 
     # A symbol that is pushed past the bar line belongs to the bar's last moment.

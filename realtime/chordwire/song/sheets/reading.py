@@ -52,7 +52,7 @@ def read_song(name: str | Path) -> Song:
         if not len(melody) and not any(span.chord.intervals for span in chords):
             raise ChordwireError("it holds no chords and no melody")
         if up := written_below(melody, chords):
-            chords = tuple(span.transposed(up) for span in chords)
+            chords = tuple(span._replace(chord=span.chord.transposed(up)) for span in chords)
             warning = f"its chords are moved up {up} semitones, where they fit its notes"
             piece = replace(piece, warnings=(*piece.warnings, warning))
         return song_of(replace(piece, title=piece.title or path.stem), melody, chords)

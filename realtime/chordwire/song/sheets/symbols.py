@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from chordwire.music.chords import KINDS, NO_CHORD, Chord, nearest_kind
 
@@ -41,22 +40,18 @@ _EXTENSIONS = {"7": (), "9": (2,), "11": (2, 5), "13": (2, 9)}
 _LONGEST_SYMBOL = 24  # characters; "F#maj13(#11,b9)/C#" has 18
 
 
-class Symbol(NamedTuple):
-    """A chord as it is written: with the pitch class after its slash, if it has one."""
-
-    chord: Chord
-    bass: int | None = None
-
-
-def parse_slash_symbol(text: str) -> Symbol | None:
-    """Return `parse_symbol`'s chord with its bass, or None."""
-    if (chord := parse_symbol(text)) is None:
-        return None
-    slash = _BASS.search(text.translate(_SIGNS))
-    if not (slash and chord.intervals):
-        return Symbol(chord)
+def parse_slash_symbol(text: str) -> Chord | None:
+    """Return `parse_symbol`'s chord over the bass that follows its slash."""
+    chord, slash = parse_symbol(text), _BASS.search(text.translate(_SIGNS))
+    if not (chord and chord.intervals and slash):
+        return chord
     alter = sum((sign in "#+") - (sign in "b-") for sign in slash[2])
-    return Symbol(chord, (LETTER_PITCH_CLASSES[slash[1].upper()] + alter) % 12)
+    return over(chord, (LETTER_PITCH_CLASSES[slash[1].upper()] + alter) % 12)
+
+
+def over(chord: Chord, bass: int | None) -> Chord:
+    """Return `chord` with this pitch class under it."""
+    return chord._replace(bass=None if bass == chord.root else bass)
 
 
 @lru_cache(maxsize=4096)

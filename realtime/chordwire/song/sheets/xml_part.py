@@ -19,8 +19,8 @@ from chordwire.song.sheets.piece import (
 )
 from chordwire.song.sheets.symbols import (
     LETTER_PITCH_CLASSES,
-    Symbol,
     kind_of,
+    over,
     parse_symbol,
     with_degree,
 )
@@ -148,13 +148,15 @@ class PartReader:
             bar.tempos.append((offset, rate))
 
     def _read_harmony(self, harmony: Element, bar: Bar) -> None:
-        if symbol := _harmony(harmony):
-            bass = None if symbol.bass is None else (symbol.bass + self._shift) % 12
-            symbol = Symbol(symbol.chord.transposed(self._shift), bass)
-        else:
+        if (symbol := _harmony(harmony)) is None:
             text = " ".join("".join(harmony.itertext()).split())
             self._remarks.append(f"bar {self.bar_number}: the chord {text!r} is left out")
-        bar.chords.append((self._offset + self._quarters(harmony, "offset"), symbol))
+        bar.chords.append(
+            (
+                self._offset + self._quarters(harmony, "offset"),
+                symbol and symbol.transposed(self._shift),
+            )
+        )
 
 
 def _number(element: Element, name: str) -> float:
@@ -183,12 +185,12 @@ def _read_words(note: Element, bar: Bar) -> None:
         bar.verses[verse] += " ".join(lyric.findtext("text", "").split()) + ("" if joined else " ")
 
 
-def _harmony(element: Element) -> Symbol | None:
+def _harmony(element: Element) -> Chord | None:
     """Return the label for a chord symbol, or None if it names no root or no known kind."""
     kind = element.find("kind")
     name = "" if kind is None else (kind.text or "").strip()
     if name == "none":
-        return Symbol(NO_CHORD)
+        return NO_CHORD
     if name in KINDS:
         plain: Chord | None = Chord(0, name)
     else:
@@ -211,7 +213,7 @@ def _harmony(element: Element) -> Symbol | None:
         bass = _pitch_class(element, "bass") if element.find("bass") is not None else None
     except (KeyError, ValueError, OverflowError):
         return None
-    return Symbol(Chord(root, kind_of(tones)), bass)
+    return over(Chord(root, kind_of(tones)), bass)
 
 
 def _pitch_class(harmony: Element, tone: str) -> int:

@@ -89,7 +89,8 @@ def test_a_pickup_leads_to_a_downbeat_on_every_pass():
 def test_chords_beside_annotations_are_kept():
     piece = tune('"^slow""Bb7"C2 "Cd""^Em7"D2|"^F"E2 "D/f+"F2|"N.C."z4|"Am""E7"A4|')
     assert chords_in(piece) == [
-        (0, 2, "Bb7"), (2, 4, "Cdim"), (6, 2, "D"), (8, 4, "N.C."), (12, 2, "Am"), (14, 2, "E7"),
+        (0, 2, "Bb7"), (2, 4, "Cdim"), (6, 2, "D/F#"),
+        (8, 4, "N.C."), (12, 2, "Am"), (14, 2, "E7"),
     ]  # fmt: skip
     assert piece.warnings == ()
 

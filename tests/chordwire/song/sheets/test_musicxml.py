@@ -54,7 +54,7 @@ def test_repeats_that_skip_a_bar_are_read_as_written():
 @pytest.mark.parametrize(
     ("symbol", "name"),
     [
-        (harmony("C", "major", "<bass><bass-step>E</bass-step></bass>"), "C"),
+        (harmony("C", "major", "<bass><bass-step>E</bass-step></bass>"), "C/E"),
         (harmony("C", "none"), "N.C."),
         (harmony("C", "major", degree(7, 0, "add")), "C7"),
         (harmony("C", "dominant", degree(9, 0, "add")), "C9"),

@@ -1,0 +1,88 @@
+"""Gives a song the chords that it lacks: in a sheet's open bars, or under a verse just sung."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chordwire.beat.offline import track_take
+from chordwire.chords.melody import Melody
+from chordwire.chords.offline import harmonize_take
+from chordwire.chords.style import Style
+from chordwire.errors import ChordwireError
+from chordwire.music.grid import BeatGrid
+from chordwire.music.note import Note, NoteEvent
+from chordwire.music.parts import MELODY
+from chordwire.music.song import Song, WrittenChord
+from chordwire.settings import DEFAULT_STYLE, Settings
+from chordwire.song.from_take import grid_of, song_of_take
+from chordwire.song.sheets.reading import read_song
+
+VERSE_TITLE = "Your verse"
+# Fewer notes than this are a phrase, and the place in them could not be told.
+FEWEST_VERSE_NOTES = 8
+_SHEET_BPM, _SHEET_VELOCITY = 100.0, 80
+
+
+def load_song(song: str | Path | Song, style: Style, settings: Settings) -> Song:
+    """Read `song` if it is a path, and harmonize whole bars of its melody that have no chords."""
+    song = song if isinstance(song, Song) else read_song(song)
+    sung = {song.bar_at(start) for start in song.melody[:, 0].tolist()}
+    ends = ((song.bar_lines[bar] + 0.01, song.bar_lines[bar + 1] - 0.01) for bar in sung - {0})
+    if song.chords and all(song.chord_at(start) or song.chord_at(end) for start, end in ends):
+        return song
+    grid, beat_s = grid_of(song, _SHEET_BPM), 60 / _SHEET_BPM
+    events = []
+    for start, length, pitch in song.melody.tolist():
+        note = Note(MELODY, round(pitch), _SHEET_VELOCITY)
+        events += [note.on(start * beat_s, pitch), note.off((start + length) * beat_s, pitch)]
+    key = song.key.name if song.chords and len(song.keys) == 1 else None
+    found = harmonize_take(events, style, grid=grid, key=key, **_dials(settings))
+    spans = [WrittenChord(a / beat_s, (b - a) / beat_s, chord) for a, b, chord, _ in found]
+    return replace(song, chords=_under(song, spans))
+
+
+def _under(song: Song, found: list[WrittenChord]) -> tuple[WrittenChord, ...]:
+    """Return the song's own chords, with `found` in their gaps."""
+    edges = sorted(
+        {
+            round(t, 6)
+            for start, length, _ in (*song.chords, *found)
+            for t in (start, start + length)
+        }
+    )
+    other = replace(song, chords=tuple(found))
+    spans = (
+        (a, b, song.chord_at((a + b) / 2) or other.chord_at((a + b) / 2))
+        for a, b in pairwise(edges)
+    )
+    return tuple(WrittenChord(a, b - a, chord) for a, b, chord in spans if chord)
+
+
+def song_from_verse(
+    events: Sequence[NoteEvent], settings: Settings, grid: BeatGrid | None = None
+) -> Song:
+    """Harmonize a verse as a whole. With no `grid`, its beat is found."""
+    melody = Melody(None)
+    for event in events:
+        melody.hear(event)
+    notes = np.array([note[:3] for note in melody.notes]).reshape(-1, 3)
+    notes = notes[np.isfinite(notes[:, 1])]
+    if len(notes) < FEWEST_VERSE_NOTES:
+        raise ChordwireError("there is no verse to keep yet: sing one first")
+    grid = grid or track_take(
+        notes[:, 0].tolist(), notes[:, 2].tolist(), beats_per_bar=settings.beats_per_bar
+    )
+    style = settings.style or DEFAULT_STYLE
+    spans = harmonize_take(events, style, grid=grid, key=settings.key, **_dials(settings))
+    if not spans:
+        raise ChordwireError("no tune was heard in the last verse: sing it again")
+    meter = settings.meter or grid.meter
+    return replace(song_of_take(VERSE_TITLE, spans, grid, meter, notes), stamps=())
+
+
+def _dials(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in ("richness", "brightness", "change_rate")}
