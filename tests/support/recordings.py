@@ -22,6 +22,28 @@ def write_audio(path, sound, rate, subtype=None):
     return path
 
 
+def write_video(path, tracks, rate, *, late_s=0.0, missing_s=(0, 0), codec="aac"):
+    """Write mono `tracks` by title, `late_s` behind a picture with a gap over `missing_s`."""
+    with av.open(str(path), "w", format={".mts": "mpegts", ".m4v": "mp4"}.get(path.suffix)) as file:
+        picture = file.add_stream("mpeg2video" if path.suffix == ".mts" else "mpeg4", rate=25)
+        picture.width = picture.height = 16
+        streams = [file.add_stream(codec, rate=rate, layout="mono") for _ in tracks]
+        packets = []
+        for stream, (title, sound) in zip(streams, tracks.items(), strict=True):
+            stream.metadata["title"] = title
+            frame = av.AudioFrame.from_ndarray(np.float32(sound)[None], format="flt", layout="mono")
+            frame.sample_rate, frame.pts = rate, round(late_s * rate)
+            encoded = stream.encode(frame) + stream.encode(None)
+            packets += [p for p in encoded if not missing_s[0] < p.pts / rate < missing_s[1]]
+        for index in range(round(25 * (late_s + len(sound) / rate + 1))):
+            still = av.VideoFrame.from_ndarray(np.zeros((24, 16), np.uint8), format="yuv420p")
+            still.pts = index
+            packets += picture.encode(still)
+        packets += picture.encode(None)
+        file.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    return path
+
+
 def mutants(content, count, *, within=None, words=()):
     """Yield seeded copies with a few bytes changed, added or lost in the first `within`."""
     chance = random.Random(len(content))

@@ -13,15 +13,28 @@ from numpy.typing import NDArray
 from chordwire.errors import ChordwireError
 
 if TYPE_CHECKING:
+    from av.audio import AudioStream
     from av.container import InputContainer
+
+MOST_CHANNELS = 128  # twice what a large mixing desk records
 
 _BLOCK_FRAMES = 32_768
 # Playlists are left out, because FFmpeg would open the files and addresses that they name.
-_CONTAINERS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,ogg,w64,wav,wv"
+_CONTAINERS = "aac,ac3,aiff,amr,asf,au,avi,caf,flac,matroska,mov,mp3,mpeg,mpegts,ogg,w64,wav,wv"
+# These date each packet, so a recorder may leave some out. In the others a gap is damage.
+_DATED = ("asf", "avi", "matroska", "mov", "mpeg", "mpegts")
+# Clocks jitter and drift by less. FFmpeg's own filter for keeping in step uses the same.
+_SHORTEST_GAP_S = 0.1
+# A longer jump is a broken or restarted clock.
+_LONGEST_GAP_S = 3600.0
 # Encoders pad and trim by a frame or two, so a header's length is only this exact.
 _LENGTH_SLACK_S = 0.25
 # A recorder that writes to a pipe cannot know the length, and claims about 2 GB or more.
 _UNKNOWN_LENGTH_BYTES = 0x7F00_0000
+# FFmpeg takes 24-bit samples in 4 bytes for this rare kind of float, and miscounts them.
+_PADDED_CODEC = "pcm_f24le"
+# How a chunk begins, or a tag that was added to the file's end.
+_AFTER_WAV_DATA = re.compile(rb"ID3|TAG|APETAGEX|[\w ]{4}(....)", re.S)
 
 
 class CutOffError(ChordwireError):
@@ -32,30 +45,52 @@ class CutOffError(ChordwireError):
 
 
 class Decoder:
-    """Reads a file by what it holds, whatever its name says."""
+    """Reads one audio track of a file by what it holds, whatever its name says.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    `tracks` names all that can be read, and `track` is an index into it.
+    """
+
+    def __init__(self, path: Path, track: int = 0) -> None:
+        self._path, self._track = path, track
+        self._options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+        self.gaps_s: list[float] = []  # where `frames` found sound missing
         with self._open() as container:
-            stream, kind = container.streams.audio[0], container.format.name
+            stream, kind = _tracks(container)[track], container.format.name.split(",")[0]
+            self.tracks = [
+                each.metadata.get("title") or each.metadata.get("name", "")
+                for each in _tracks(container)
+            ]
             self.sample_rate: int = stream.rate
             self.channels: int = stream.channels
-            self.duration_s = float((stream.duration or 0) * (stream.time_base or 0)) or None
+            if not 1 <= self.channels <= MOST_CHANNELS:
+                raise ChordwireError(
+                    f"{path}: it has {self.channels} channels, not 1 to {MOST_CHANNELS}"
+                )
+            self._is_dated = kind in _DATED
+            # A video's sound keeps its place against the picture.
+            self._zero_s = (container.start_time or 0) / 1e6 if container.streams.video else None
+            own_s = float((stream.duration or 0) * (stream.time_base or 0))
+            self.duration_s = own_s or (container.duration or 0) / 1e6 or None
             # Without a tag that also states the encoder's delay, FFmpeg guesses from the bit rate.
             guessed = kind in ("mp3", "aac", "amr") and not stream.start_time
-            self._stated_s = 0.0 if guessed else self.duration_s or 0.0
-            self._unfinished = kind in _UNFINISHED and _UNFINISHED[kind](path)
+            self._is_padded = stream.codec_context.name == _PADDED_CODEC
+            self._stated_s = 0.0 if guessed or self._is_padded else own_s
+            # Matroska states only where the last of all its tracks ends.
+            self._stated_end_s = self.duration_s or 0.0 if kind == "matroska" else 0.0
+        self._unfinished = kind == "ogg" and _ogg_is_unfinished(path)
+        if kind == "wav":
+            self._unfinished, is_longer = _check_wav_length(path)
+            self._options |= {"ignore_length": str(int(is_longer)), "max_size": "65536"}
 
     @contextmanager
     def _open(self) -> Iterator["InputContainer"]:
         import av
 
-        # "file:" keeps a name with a colon in it from being taken for an address.
-        name = f"file:{self._path}"
-        limits = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
         try:
-            with av.open(name, "r", options=limits, metadata_errors="ignore") as container:
-                if not container.streams.audio or not container.streams.audio[0].codec_context:
+            # "file:" keeps a name with a colon in it from being taken for an address.
+            name = f"file:{self._path}"
+            with av.open(name, "r", options=self._options, metadata_errors="ignore") as container:
+                if not _tracks(container):
                     raise ChordwireError(f"{self._path}: the file holds no sound that can be read")
                 yield container
         except (av.FFmpegError, OSError):
@@ -65,42 +100,57 @@ class Decoder:
             ) from None
 
     def frames(self) -> Iterator[NDArray[np.float32]]:
-        """Yield blocks of shape [frames, channels]."""
-        count = lost = 0
-        damaged_at: int | None = None
+        """Yield blocks of shape [frames, channels]. Silence stands in for what is missing."""
+        count, zero_s, was_bad = 0, self._zero_s, False
+        damaged_s: float | None = None
+        self.gaps_s, self._reached_s = [], 0.0
         with self._open() as container:
-            for frames in self._decode(container):
-                if isinstance(frames, int):
-                    lost += frames if count else 0
+            for time_s, frames in self._decode(container):
+                # Junk before or after all the sound is only a tag that the decoder does not know.
+                if frames is None:
+                    was_bad = count > 0
                     continue
-                # Silence stands in for a bad stretch, so that later notes keep their times. Junk
-                # before or after all the sound is only a tag that the decoder does not know.
-                if lost and damaged_at is None:
-                    damaged_at = count
+                now_s = count / self.sample_rate
+                if time_s is not None and (
+                    zero_s is None or abs(time_s - zero_s - now_s) > _LONGEST_GAP_S
+                ):
+                    zero_s = time_s - now_s
+                gap_s = 0.0 if time_s is None or zero_s is None else time_s - zero_s - now_s
+                has_gap = gap_s > (_SHORTEST_GAP_S if count and not was_bad else 0)
+                if damaged_s is None and (was_bad or (has_gap and not self._is_dated)):
+                    damaged_s = now_s if count else None
+                self.gaps_s += [now_s] * (has_gap and count > 0)
+                lost = round(gap_s * self.sample_rate) * has_gap
                 for start in range(0, lost, _BLOCK_FRAMES):
                     yield np.zeros((min(lost - start, _BLOCK_FRAMES), self.channels), np.float32)
-                count, lost = count + lost + len(frames), 0
+                count, was_bad = count + lost + len(frames), False
                 yield frames
-        if damaged_at is not None:
-            raise CutOffError(self._path, damaged_at / self.sample_rate)
-        if self._unfinished or 0 < count / self.sample_rate < self._stated_s - _LENGTH_SLACK_S:
-            raise CutOffError(self._path, count / self.sample_rate)
+        heard_s = count / self.sample_rate
+        missing_s = max(self._stated_s - heard_s, self._stated_end_s - self._reached_s)
+        if damaged_s is not None or self._unfinished or (count and missing_s > _LENGTH_SLACK_S):
+            raise CutOffError(self._path, damaged_s or heard_s)
 
-    def _decode(self, container: "InputContainer") -> Iterator[NDArray[np.float32] | int]:
-        """Yield each packet's sound, or the number of frames lost with a bad one."""
+    def _decode(
+        self, container: "InputContainer"
+    ) -> Iterator[tuple[float | None, NDArray[np.float32] | None]]:
+        """Yield the time and the sound of each packet, or no sound for a bad one."""
         import av
 
-        stream, as_floats, packet_frames = container.streams.audio[0], av.AudioResampler("flt"), 0
+        stream, as_floats = _tracks(container)[self._track], av.AudioResampler("flt")
         with suppress(av.FFmpegError):  # the rest is unreadable, which the length then shows
-            for packet in container.demux(stream):
-                # FFmpeg takes 24-bit samples in 4 bytes for a rare kind of float.
-                if stream.codec_context.name == "pcm_f24le" and packet.size:
-                    yield _padded_samples(bytes(packet), self.channels)
+            for packet in container.demux(() if self._stated_end_s else (stream,)):
+                if self._stated_end_s and packet.pts is not None:
+                    end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    self._reached_s = max(self._reached_s, end_s)
+                if packet.stream is not stream:
+                    continue
+                if self._is_padded and packet.size >= 4 * self.channels:
+                    yield None, _padded_samples(bytes(packet), self.channels)
                     continue
                 try:
-                    decoded = packet.decode()
+                    decoded = stream.decode(packet)
                 except av.FFmpegError:
-                    yield packet_frames
+                    yield None, None
                     continue
                 for frame in decoded:
                     if (frame.rate, frame.layout.nb_channels) != (self.sample_rate, self.channels):
@@ -109,8 +159,12 @@ class Decoder:
                             "through: export it afresh"
                         )
                     for block in as_floats.resample(frame):
-                        packet_frames = block.samples
-                        yield np.asarray(block.to_ndarray(), np.float32).reshape(packet_frames, -1)
+                        samples = np.asarray(block.to_ndarray(), np.float32)
+                        yield frame.time, samples.reshape(block.samples, -1)
+
+
+def _tracks(container: "InputContainer") -> list["AudioStream"]:
+    return [stream for stream in container.streams.audio if stream.codec_context]
 
 
 def _padded_samples(content: bytes, channels: int) -> NDArray[np.float32]:
@@ -127,16 +181,19 @@ def _ogg_is_unfinished(path: Path) -> bool:
         return re.search(rb"OggS\x00[\x04-\x07]", file.read()) is None
 
 
-def _wav_is_unfinished(path: Path) -> bool:
-    """FFmpeg shortens a WAV's stated length to what is there, without a word."""
+def _check_wav_length(path: Path) -> tuple[bool, bool]:
+    """Return whether the sound is shorter, and whether it is longer, than the header says.
+
+    FFmpeg says neither. A recorder whose battery dies leaves the length that it last wrote.
+    """
     with path.open("rb") as file:
-        header = struct.Struct(">4sI" if file.read(12).startswith(b"RIFX") else "<4sI")
-        while len(chunk := file.read(header.size)) == header.size:
-            name, size = header.unpack(chunk)
-            if name == b"data":
-                return bool(path.stat().st_size - file.tell() < size < _UNKNOWN_LENGTH_BYTES)
-            file.seek(size + size % 2, 1)
-    return False
-
-
-_UNFINISHED = {"ogg": _ogg_is_unfinished, "wav": _wav_is_unfinished}
+        if file.read(12).startswith(b"RIFF"):
+            while len(header := file.read(8)) == 8:
+                name, size = struct.unpack("<4sI", header)
+                left = path.stat().st_size - file.seek(size + size % 2, 1) + size % 2
+                if name == b"data":
+                    file.seek(-(size % 2), 1)  # some writers leave out the pad byte
+                    chunk = _AFTER_WAV_DATA.match(file.read(16).removeprefix(b"\0" * (size % 2)))
+                    fits = chunk and int.from_bytes(chunk[1] or b"", "little") <= left
+                    return left < 0 and size < _UNKNOWN_LENGTH_BYTES, left > 8 and not fits
+    return False, False

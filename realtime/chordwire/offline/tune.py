@@ -11,9 +11,10 @@ from chordwire.chords.frames import MelodyNote
 from chordwire.chords.melody import TOGETHER_S
 from chordwire.chords.tuning import retuned
 from chordwire.errors import ChordwireError
-from chordwire.files.audio import Recording
+from chordwire.files.audio import Recording, choose_track, listed_tracks
 from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
 from chordwire.music.parts import MELODY
+from chordwire.notes.instrument import load_instrument
 from chordwire.offline.transcription import settled_notes
 from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
@@ -37,6 +38,7 @@ class Tune:
     recording: Recording | None = None
     score: MidiScore | None = None
     track: str | None = None  # which one was taken, where there was a choice
+    family: str = "voice"  # that of the preset that heard it
 
 
 def read_tune(
@@ -65,12 +67,13 @@ def _from_recording(
         raise ChordwireError(
             f"{recording.path}: no melody was heard: try another --preset or more --sensitivity"
         )
+    family = load_instrument(settings.preset).settings.family
     in_tune = retuned([MelodyNote(note.onset_s, note.offset_s, note.pitch) for note in notes])
     drift = []
     for note, (_, _, pitch) in zip(notes, in_tune, strict=True):
         drift.append(note.pitch - pitch)
         note.pitch, note.note = float(pitch), round(pitch)
-    return Tune(notes, drift, recording=recording)
+    return Tune(notes, drift, recording=recording, family=family)
 
 
 def _from_midi(path: Path, track: str | None) -> Tune:
@@ -83,13 +86,13 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     if not parts:
         raise ChordwireError(f"{path}: it holds no pitched notes")
     names = [score.track_names[part[0].track].strip() for part in parts]
-    index = _likeliest(parts, names) if track is None else _chosen(path, track, names)
+    index = _likeliest(parts, names) if track is None else choose_track(path, track, names)
     notes = [
         PlayedNote(note.onset_s, note.offset_s, note.pitch, note.velocity, MELODY, note.pitch)
         for note in parts[index]
     ]
     _check_size(path, max(note.offset_s for note in notes), len(notes))
-    taken = _listed(names)[index] if len(parts) > 1 else None
+    taken = listed_tracks(names)[index] if len(parts) > 1 else None
     return Tune(notes, [0.0] * len(notes), score=score, track=taken)
 
 
@@ -123,18 +126,6 @@ def _likeliest(parts: list[list[MidiNote]], names: list[str]) -> int:
         )
 
     return max(range(len(parts)), key=tunefulness)
-
-
-def _chosen(path: Path, track: str, names: list[str]) -> int:
-    for choices in (names, map(str, range(1, len(names) + 1))):
-        for index, choice in enumerate(choices):
-            if choice.casefold() == track.strip().casefold():
-                return index
-    raise ChordwireError(f"{path}: it has no track {track!r}, only {', '.join(_listed(names))}")
-
-
-def _listed(names: list[str]) -> list[str]:
-    return [f"{number} ({name})" if name else str(number) for number, name in enumerate(names, 1)]
 
 
 def _check_size(path: Path, length_s: float, notes: int) -> None:

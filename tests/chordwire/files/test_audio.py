@@ -10,7 +10,7 @@ from scipy.signal import correlate
 from chordwire import ChordwireError
 from chordwire.files.audio import Recording, find_recordings, read_audio
 from chordwire.files.decoders import CutOffError
-from support.recordings import mutants, write_audio
+from support.recordings import mutants, write_audio, write_video
 
 RATE = 48_000
 
@@ -106,6 +106,77 @@ def test_a_wav_whose_recorder_never_wrote_the_length_is_read_whole(tmp_path, sta
     struct.pack_into("<I", content, 40, stated_bytes)
     path.write_bytes(content)
     assert_same_sound(read_audio(path)[0], sweep())
+
+
+@pytest.mark.parametrize("riff_too", [True, False])
+@pytest.mark.parametrize("level", [0, 1], ids=["silence follows", "sound follows"])
+def test_a_wav_that_holds_more_than_its_header_says_is_read_whole(tmp_path, riff_too, level):
+    sound = np.r_[sweep(), level * sweep()[:999], sweep(seconds=2)]
+    content = bytearray(write_audio(tmp_path / "a.wav", sound, RATE).read_bytes())
+    struct.pack_into("<I", content, 40, 2 * RATE)
+    if riff_too:
+        struct.pack_into("<I", content, 4, 2 * RATE + 36)
+    (tmp_path / "a.wav").write_bytes(content)
+    assert np.allclose(read_audio(tmp_path / "a.wav")[0], sound, atol=1e-4)
+
+
+@pytest.mark.parametrize("tag", [b"LIST\x90\1\0\0INFO", b"ID3\3\0\0\0\0\3\x10", b"TAG"])
+def test_a_tag_after_a_wavs_sound_is_not_played(tmp_path, tag):
+    path = write_audio(tmp_path / "a.wav", sweep(), RATE)
+    path.write_bytes(path.read_bytes() + tag + b"x" * 396)
+    assert len(read_audio(path)[0]) == RATE
+
+
+@pytest.mark.parametrize("shift", [0, 8], ids=["as WAV says", "as arecord does"])
+def test_24_bits_in_4_bytes_are_read_at_either_end(tmp_path, shift):
+    samples = (np.int32(sweep() * 2**23) << 8 >> shift).astype("<i4").tobytes()
+    form = struct.pack("<4sIHHIIHH", b"fmt ", 16, 1, 1, RATE, 4 * RATE, 4, 24)
+    body = b"WAVE" + form + b"data" + struct.pack("<I", len(samples)) + samples
+    (tmp_path / "a.wav").write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+    assert np.allclose(read_audio(str(tmp_path / "a.wav"))[0], sweep(), atol=1e-6)
+
+
+def lag_s(found, sound):
+    return (correlate(found, sound).argmax() - len(sound) + 1) / RATE
+
+
+def test_a_matroska_file_cut_in_half_says_so(tmp_path):
+    path = write_video(tmp_path / "a.mkv", {"": sweep(seconds=6)}, RATE)
+    assert len(read_audio(path)[0]) == pytest.approx(6 * RATE, rel=0.02)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(CutOffError, match=r"at [23]\.\d s"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".mp4", ".mts"])
+def test_sound_stays_in_time_with_the_picture(tmp_path, suffix):
+    sound = sweep(seconds=3)
+    path = write_video(tmp_path / f"a{suffix}", {"": sound}, RATE, late_s=1.5, missing_s=(2.5, 3.5))
+    recording = Recording(path)
+    found = np.concatenate(list(recording.blocks()))
+    assert lag_s(found, sound[: RATE // 2]) == pytest.approx(1.5, abs=0.025)
+    assert lag_s(found, sound[-RATE // 2 :]) == pytest.approx(4.0, abs=0.025)
+    assert "sound is missing at 2.5 s" in recording.notices[0]
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [(".m4v", "aac"), (".avi", "mp3"), (".mts", "ac3")])
+def test_the_videos_in_a_folder_are_read(tmp_path, suffix, codec):
+    write_video(tmp_path / f"a{suffix}", {"": sweep()}, RATE, codec=codec)
+    [path] = find_recordings(tmp_path)
+    assert lag_s(read_audio(path)[0], sweep()) == pytest.approx(0, abs=0.03)
+
+
+def test_the_track_that_sounds_is_heard_and_several_are_named(tmp_path):
+    tracks = {"Camera": 0 * sweep(), "Backing": sweep(), "Voice": np.roll(sweep(), RATE // 4)}
+    path = write_video(tmp_path / "a.mkv", tracks, RATE)
+    for track, late_s in ((None, 0), ("voice", 0.25), ("3", 0.25)):
+        found = np.concatenate(list(Recording(path, track=track).blocks()))
+        assert lag_s(found, sweep()) == pytest.approx(late_s, abs=0.025)
+    assert "tracks 2 (Backing), 3 (Voice) hold sound" in Recording(path).notices[0]
+    with pytest.raises(ChordwireError, match=r"no track 'drums', only 1 \(Camera\), 2"):
+        Recording(path, track="drums")
+    same = {"Mix": sweep(), "Copy": sweep(), "Spare": 0 * sweep()}
+    assert not Recording(write_video(tmp_path / "b.mkv", same, RATE)).notices
 
 
 @pytest.mark.parametrize(

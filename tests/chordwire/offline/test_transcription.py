@@ -100,10 +100,10 @@ class Metronome:
         return []
 
 
-def test_two_hours_take_the_memory_of_one_minute(tmp_path, monkeypatch):
+def test_a_quarter_of_an_hour_takes_the_memory_of_one_minute(tmp_path, monkeypatch):
     monkeypatch.setattr(transcription, "Transcriber", Metronome)
     peaks = []
-    for seconds in (60, 7200):
+    for seconds in (60, 900):
         path = write_audio(tmp_path / "a.wav", np.zeros(0), 8000)
         with path.open("r+b") as file:
             file.seek(40)

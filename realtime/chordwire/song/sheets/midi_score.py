@@ -28,10 +28,12 @@ class MidiScore:
     keys: list[tuple[float, str]] = field(default_factory=list)  # "Eb" or "F#m"
 
 
-def read_midi(path: Path, *, pedal: bool = True) -> MidiScore:
+def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
     """Read the notes as they sound, without drums. `pedal=False` ignores the sustain pedal."""
     try:
-        division, track_count, messages = parse_midi(read_bytes(path, limit=LARGEST_FILE_BYTES))
+        division, track_count, messages = parse_midi(
+            read_bytes(Path(path), limit=LARGEST_FILE_BYTES)
+        )
     except ValueError as error:
         raise ChordwireError(f"{path}: {error}") from None
     score = MidiScore(track_names=[""] * track_count)
