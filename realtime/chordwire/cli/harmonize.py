@@ -12,7 +12,18 @@ from chordwire.disk import refuse_existing
 from chordwire.errors import ChordwireError
 from chordwire.settings import DEFAULT_STYLE
 
-_SUFFIXES = (".mid", ".midi", ".txt", ".wav")
+_SUFFIXES = (
+    ".mid",
+    ".midi",
+    ".txt",
+    ".wav",
+    ".musicxml",
+    ".xml",
+    ".cho",
+    ".chopro",
+    ".chordpro",
+    ".crd",
+)
 
 
 def harmonize(
@@ -26,8 +37,8 @@ def harmonize(
             "--output",
             "-o",
             metavar="FILE",
-            help="A .mid file, a .txt chord chart or a .wav mix. May be repeated. "
-            "By default NAME-chords.mid, beside the input.",
+            help="A .mid file, a .musicxml lead sheet, a .cho or .txt chord chart, or a .wav mix. "
+            "May be repeated. By default NAME-chords.mid, beside the input.",
         ),
     ] = None,
     track: Annotated[
@@ -56,10 +67,11 @@ def harmonize(
     quantize: options.Quantize = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Find chords for a whole melody, and write MIDI, a chord chart or a mix."""
+    """Find chords for a whole melody, and write MIDI, a lead sheet, a chord chart or a mix."""
     from chordwire.chords.style import load_style
     from chordwire.music.keys import parse_key
     from chordwire.offline.arrangement import arrange
+    from chordwire.offline.quantize import Quantizing
     from chordwire.offline.timeline import find_timeline
     from chordwire.offline.tune import LONGEST_TUNE_S, read_tune
     from chordwire.voicing.accompanist import Accompanist
@@ -68,8 +80,7 @@ def harmonize(
     settings = options.settings_from(context.params)
     if downbeat is not None and not (bpm and 0 <= downbeat <= LONGEST_TUNE_S):
         raise ChordwireError("--downbeat needs --bpm, and a time in seconds within the recording")
-    if quantize:
-        settings.changed({"bpm": 60}).grid_s(quantize)
+    quantizing = Quantizing(quantize) if quantize else None
     if key is not None:
         parse_key(key)
     loaded = load_style(style or DEFAULT_STYLE)
@@ -81,7 +92,7 @@ def harmonize(
         task = bar.add_task(title, total=1)
         tune = read_tune(source, settings, track, lambda share: bar.update(task, completed=share))
     timeline = find_timeline(tune, settings.bpm, settings.meter, downbeat or 0.0)
-    arrangement = arrange(title, tune, timeline, loaded, settings, quantize)
+    arrangement = arrange(title, tune, timeline, loaded, settings, quantizing)
     if not arrangement.spans:
         raise ChordwireError(f"{source}: its notes are too short to make a melody")
     say(arrangement.chart)
@@ -98,7 +109,9 @@ def _checked(source: Path, outputs: list[Path], overwrite: bool) -> list[Path]:
         if os.path.isdir(path):
             path /= f"{source.stem}-chords.mid"
         if path.suffix.lower() not in _SUFFIXES:
-            raise ChordwireError(f"cannot write {path}: end its name in .mid, .txt or .wav")
+            raise ChordwireError(
+                f"cannot write {path}: end its name in .mid, .musicxml, .cho, .txt or .wav"
+            )
         if os.path.lexists(path) and source.exists() and path.exists() and path.samefile(source):
             raise ChordwireError(f"{path} is the input: choose another name for the result")
         if not overwrite:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import mido
 from mido.midifiles.meta import encode_variable_int, meta_charset
 
+from chordwire.music.keys import Key, note_name
 from chordwire.music.meter import Meter
 from chordwire.music.midi import DEFAULT_BPM
 from chordwire.music.parts import MELODY
@@ -44,6 +45,20 @@ def steady_tempo(bpm: float | None, meter: Meter | None, downbeat_s: float = 0.0
     lead_in = Meter(max(round(lead_in_s / sixteenth_s), 1), 16)
     lead_in_bpm = 60 * lead_in.beats_per_bar / lead_in_s
     return [Tempo(0.0, lead_in_bpm, lead_in), Tempo(lead_in_s, bpm, meter)]
+
+
+def signature_and_programs(key: Key | None, programs: Mapping[int, int]) -> list[Event]:
+    """Return what tells a notation program the key, and each channel's instrument."""
+    messages = [
+        mido.Message("program_change", channel=channel, program=program)
+        for channel, program in programs.items()
+    ]
+    if key:
+        # A MIDI file knows no modes, so one is written as the key with its signature.
+        plain = Key(7 * (key.sharps + 3 * key.minor) % 12, key.minor)
+        name = note_name(plain.tonic, plain) + "m" * plain.minor
+        messages.append(mido.MetaMessage("key_signature", key=name))
+    return [Event(0.0, message) for message in messages]
 
 
 @dataclass

@@ -10,14 +10,17 @@ from chordwire.disk import written_whole
 from chordwire.files import chart
 from chordwire.files.midi import MIDI_SUFFIXES, write_midi
 from chordwire.music.chords import ChordSpan
-from chordwire.music.grid import BeatGrid
+from chordwire.music.instruments import FAMILIES, programs_by_channel
+from chordwire.music.notation import LeadSheet
 from chordwire.music.note import NoteEvent, in_order
 from chordwire.music.parts import MELODY, PARTS
 from chordwire.offline import mixdown
+from chordwire.offline.quantize import Quantizing, quantized
+from chordwire.offline.sheet import SHEET_SUFFIXES, lead_sheet, write_sheet
 from chordwire.offline.timeline import Timeline
 from chordwire.offline.tune import Tune
 from chordwire.output.encoder import MidiEncoder
-from chordwire.output.settle import Grid, PlayedNote, Settler
+from chordwire.output.settle import PlayedNote, Settler
 from chordwire.output.stage import OutputStage
 from chordwire.settings import MIXER_SETTINGS, Settings
 from chordwire.voicing.band import Band
@@ -46,8 +49,16 @@ class Arrangement:
         heading = chart.heading(self.spans, grid, meter)
         return f"{self.title}\n{heading}\n\n{chart.chart(self.spans, grid)}\n"
 
+    @property
+    def sheet(self) -> LeadSheet:
+        """The melody and its chords, as they are written down."""
+        grid, meter = self.timeline[:2]
+        return lead_sheet(
+            self.title, self.tune.notes, grid, meter, self.spans, family=self.tune.family
+        )
+
     def write(self, path: Path, *, overwrite: bool) -> None:
-        """Write MIDI, a WAV mix or the chart, by the name's extension."""
+        """Write MIDI, a lead sheet, a WAV mix or the chart, by the name's extension."""
         if path.suffix.lower() in MIDI_SUFFIXES:
             write_midi(
                 path,
@@ -55,8 +66,12 @@ class Arrangement:
                 tempos=self.timeline.tempos,
                 tracks=TRACKS,
                 markers=[(span.start_s, span.chord.symbol_in(span.key)) for span in self.spans],
+                key=chart.main_key(self.spans),
+                programs=programs_by_channel(self.tune.family),
                 overwrite=overwrite,
             )
+        elif path.suffix.lower() in SHEET_SUFFIXES:
+            write_sheet(path, self.sheet, overwrite=overwrite)
         elif path.suffix.lower() == ".wav":
             self._write_mix(path, overwrite)
         else:
@@ -80,13 +95,14 @@ def arrange(
     timeline: Timeline,
     style: Style,
     settings: Settings,
-    note_value: str | None = None,
+    quantizing: Quantizing | None = None,
 ) -> Arrangement:
-    """Harmonize `tune`. With a `note_value` such as "1/8", its notes move to that grid first."""
+    """Harmonize `tune`. With `quantizing`, its notes move to the grid first."""
     grid = timeline.grid
-    if note_value:
-        step_beats = settings.changed({"bpm": 60, "meter": timeline.meter}).grid_s(note_value)
-        tune = replace(tune, notes=[_quantized(note, grid, step_beats) for note in tune.notes])
+    if quantizing:
+        one_note = bool(tune.recording) and FAMILIES[tune.family].one_note
+        notes = quantized(tune.notes, grid, timeline.meter, quantizing, one_note=one_note)
+        tune = replace(tune, notes=notes)
     melody = _events(tune.notes)
     spans = harmonize_take(
         melody,
@@ -114,15 +130,6 @@ def accompany(
     band.compound = timeline.meter.compound
     mixer = OutputStage(Settings(**{name: getattr(settings, name) for name in MIXER_SETTINGS}))
     return mixer.process(play_take(band, spans, timeline.grid, notes, sections))
-
-
-def _quantized(note: PlayedNote, grid: BeatGrid, step_beats: float) -> PlayedNote:
-    onset, offset, start = grid.beats_at([note.onset_s, note.offset_s, 0]).tolist()
-    downbeat = grid.downbeats[max(grid.downbeats.searchsorted(onset, "right") - 1, 0)]
-    in_beats = replace(note, onset_s=onset - start, offset_s=offset - start)
-    Grid(step_beats, downbeat - start).quantize(in_beats)
-    onset_s, offset_s = grid.seconds_at([in_beats.onset_s + start, in_beats.offset_s + start])
-    return replace(note, onset_s=float(onset_s), offset_s=float(offset_s))
 
 
 def _events(notes: Sequence[PlayedNote]) -> list[NoteEvent]:

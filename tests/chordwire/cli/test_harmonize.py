@@ -168,7 +168,7 @@ def test_a_few_notes_are_enough(command, tmp_path, count):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (("-o", "out.pdf"), ".mid, .txt or .wav"),
+        (("-o", "out.pdf"), ".mid, .musicxml, .cho, .txt or .wav"),
         (("-o", "taken.txt"), "--overwrite"),
         (("-o", "grace.MID", "--overwrite"), "is the input"),
         (("--key", "H"), "not a key"),

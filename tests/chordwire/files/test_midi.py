@@ -9,6 +9,7 @@ import pytest
 from chordwire import ChordwireError, Event
 from chordwire.files.midi import read_midi, write_midi
 from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
+from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
 from chordwire.song.sheets import midi_parser
 from support.recordings import mutants
@@ -153,6 +154,15 @@ def test_parts_get_named_tracks_and_markers_their_places(tmp_path):
         (1920, "=C"),
         (1920, "B♭"),
     ]
+
+
+def test_the_key_is_named_and_each_part_that_plays_gets_one_program(tmp_path):
+    events = [make(1 + (make is off), 60, channel=part) for part in range(2) for make in (on, off)]
+    events.append(Event(0, mido.Message("program_change", channel=1, program=25)))
+    name = str(tmp_path / "a.mid")
+    write_midi(name, events, key=Key(6, minor=True), programs={0: 53, 1: 4, 2: 33})
+    programs = [(m.channel, m.program) for m in mido.MidiFile(name) if m.type == "program_change"]
+    assert (programs, read_midi(name).keys) == ([(0, 53), (1, 25)], [(0, "F#m")])
 
 
 def test_a_growing_file_follows_a_new_tempo_and_forgets_its_tail():
