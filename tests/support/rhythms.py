@@ -98,7 +98,7 @@ def tune(text, pickup=0.0):
 
 
 # Traditional tunes, each with its beats in a bar. Beat 0 is a downbeat.
-LANG_SYNE = (tune(2 * f"{demo.TUNE.replace('F4:4', 'F4:3')} ", pickup=3), 4)
+LANG_SYNE = (tune(2 * f"{demo.VERSE} ", pickup=3), 4)
 GRACE = (
     tune(
         2

@@ -31,7 +31,7 @@ _ALWAYS, _NEVER = 0.6, 0.12
 _OUTLINE_BARS = 1.0
 # Studio players keep within about this of one another, and the data's amateurs do not.
 _MOST_LATE_S, _SPREADS_S = 0.008, (0.002, 0.004)
-_VELOCITY_SPREADS = (0.03, 0.07)
+_VELOCITY_SPREADS = (0.02, 0.05)
 # The chance of a stroke that is always played, though the bars that were heard need not have it.
 _UNHEARD = 0.999
 # An outline's marks: the chance, and the velocity as a share of the part's accent.
@@ -161,13 +161,16 @@ def summary(bars: Bars, outline: Array) -> Array:
 
     chances = np.maximum(heard / (len(weights) + _OUTLINE_BARS), outline[..., 0])
     velocities, late_s = mean(bars.velocities, "velocity"), mean(bars.late_s, "late_s")
+    # Accents are evened out: a figure with a limping backbeat would limp in each bar.
+    is_accent = outline[..., 1] == 1
+    alike = (velocities * is_accent).sum(axis=0) / is_accent.sum(axis=0).clip(1)
     is_legato = bars.lengths_beats == LEGATO_BEATS
     detached = (weights * ~is_legato).sum(axis=0)
     short = (weights * ~is_legato * bars.lengths_beats).sum(axis=0) / detached.clip(1e-9)
     lengths = np.where(detached > heard / 2, short, np.where(heard, LEGATO_BEATS, outline[..., -1]))
     fields = (
         chances,
-        velocities,
+        np.where(is_accent, alike, velocities),
         spread(bars.velocities, velocities).clip(*_VELOCITY_SPREADS),
         late_s.clip(-_MOST_LATE_S, _MOST_LATE_S),
         spread(bars.late_s, late_s).clip(*_SPREADS_S),

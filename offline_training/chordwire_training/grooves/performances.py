@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.files import midi_parser
 from chordwire.files.midi import read_midi
-from chordwire.files.midi_keys import MidiNote
+from chordwire.song.sheets import midi_parser
+from chordwire.song.sheets.midi_keys import MidiNote
 from chordwire.voicing.groove import LEGATO_BEATS
 
 # The pads of the Roland TD-11 that the drummers played.

@@ -1,4 +1,4 @@
-"""`chordwire demo`: hear the accompanist with no microphone."""
+"""`chordwire demo`: hear the band with no microphone."""
 
 import itertools
 import os
@@ -24,18 +24,22 @@ def demo(
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")
     ] = Path("chordwire-demo"),
+    pattern: options.Pattern = None,
     sound: options.Sound = True,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Accompany a built-in singer, and leave a MIDI file, a chord chart and a WAV file."""
-    from chordwire.offline.demo import RATE_HZ, perform
+    """Back a built-in singer with the band, and leave a MIDI file, a chord chart and a WAV file."""
+    from chordwire.offline.demo import MEDLEY, RATE_HZ, perform
     from chordwire.offline.mixdown import write_wav
+    from chordwire.voicing.accompanist import Accompanist
 
+    patterns = (Accompanist(pattern=pattern).pattern,) if pattern else MEDLEY
     say(
         "Accompanying a synthesised singer. The first run compiles the engine, which takes a while."
     )
-    arrangement, mix = perform()
+    arrangement, mix = perform(patterns)
     say(f"\n{arrangement.chart}")
+    say(f"The band plays {', then '.join(patterns)}.")
     midi, chart, wav = _paths(folder.expanduser(), overwrite)
     arrangement.write(midi, overwrite=overwrite)
     arrangement.write(chart, overwrite=overwrite)
@@ -46,7 +50,7 @@ def demo(
             _play(mix, RATE_HZ)
         except ChordwireError:
             warn(f"No sound output could be opened here: play {wav} to hear it.")
-    say("Now run `chordwire live`, and sing.")
+    say("Now run `chordwire live --pattern pop --bpm 100`, and sing.")
 
 
 def _paths(folder: Path, overwrite: bool) -> list[Path]:

@@ -59,7 +59,8 @@ class Accompanist:
             known = ", ".join(self._patterns)
             raise ChordwireError(f"no pattern named {name!r}: choose from {known}")
         self._name, self._pattern = name, self._patterns[name]
-        hands = {"root" if s.play in BASS_PARTS else "chord" for s in self._pattern.strokes}
+        strokes = [] if self._pattern.groove else self._pattern.strokes  # those are the band's
+        hands = {"root" if s.play in BASS_PARTS else "chord" for s in strokes}
         self._pattern_parts: tuple[Hand, ...] = tuple(p for p in ("root", "chord") if p in hands)
 
     def play(
@@ -145,7 +146,7 @@ class Accompanist:
                 if start >= span_start or span % cycle == 0:
                     yield start, stroke
 
-    def _keys(self, part: Hand) -> list[tuple[Part, int]]:
+    def _keys(self, part: str) -> list[tuple[Part, int]]:
         assert self._voicing
         voices, root, fifth = self._voicing
         if part in BASS_PARTS:

@@ -88,6 +88,11 @@ class Band:
         """Whether it is playing a groove, and so needs each chord by its beat."""
         return self._state in (_State.PLAYING, _State.ENDING)
 
+    @property
+    def pulse(self) -> BeatPosition | None:
+        """The beat that the drums are playing to, if they are."""
+        return self._position if self.in_rhythm else None
+
     def hear(self, velocity: int) -> None:
         """Take the start of one of the player's notes."""
         self._dynamics.hear(velocity)
@@ -157,9 +162,10 @@ class Band:
         is_compound = pulse.swung and beats == 2 if self.compound is None else self.compound
         duple, triple, compound = GROOVES[pattern.groove]
         groove = self._grooves[compound if is_compound else duple if beats % 3 else triple]
-        is_new = not self._arranger or self._arranger.groove is not groove
+        old = self._arranger
+        is_new = not old or old.pattern is not pattern or old.groove is not groove
         if is_new:
-            self._arranger = Arranger(groove, self._rng)
+            self._arranger = Arranger(pattern, groove, self._rng)
         moved = pulse.beat - last.after(now_s - self._time_s).beat if last else math.inf
         if is_new or abs(moved) > JUMP_BEATS or (last and last.beats_per_bar != beats):
             self._hits, self._bar = [], None

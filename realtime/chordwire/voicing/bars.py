@@ -1,12 +1,14 @@
 """One bar of a groove: which figures are played, with which ornaments, and where a fill goes."""
 
 import itertools
+import math
 import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from chordwire.music.parts import BASS, CHORDS, DRUMS, Part
 from chordwire.voicing.groove import FILL_BEATS, Cell, Figure, Groove
+from chordwire.voicing.patterns import Pattern
 
 PHRASE_BARS = 4
 # Every second phrase ends in a fill, and this share of the others.
@@ -19,6 +21,8 @@ FIGURE_SPREAD = 0.7
 ORNAMENT_SWING = 0.6
 # A drummer goes to the ride above the one, and to the side stick below the other.
 RIDE_INTENSITY, SIDE_STICK_INTENSITY = 0.45, -0.55
+# Strokes that a pattern spells out stray as little as the tightest that were learned.
+_WRITTEN = Cell(1.0, 0.0, 3.0, 0.0, 0.002, 0.0)
 _GIVES_WAY = {"hat": "open-hat", "ghost": "snare"}  # to another stroke of the same hand
 _CYMBALS = ("hat", "open-hat", "ride")
 
@@ -48,8 +52,8 @@ class Bar(NamedTuple):
 class Arranger:
     """Draws bars from `rng`, and keeps to the same figures for two phrases, as players do."""
 
-    def __init__(self, groove: Groove, rng: random.Random) -> None:
-        self.groove, self._rng = groove, rng
+    def __init__(self, pattern: Pattern, groove: Groove, rng: random.Random) -> None:
+        self.pattern, self.groove, self._rng = pattern, groove, rng
         self._chosen_for: float | None = None  # the intensity
         self._drums = self._chords = 0
 
@@ -64,8 +68,7 @@ class Arranger:
         if groove.settings.improvised:
             self._drums = self._rng.randrange(len(groove.drums))
             self._chords = self._rng.randrange(len(groove.chords))
-        order = self._order(bar)
-        drums = list(self._strike([groove.drums[self._drums][i] for i in order], DRUMS, bar))
+        drums = self._play(groove.drums[self._drums], DRUMS, bar)
         drums = [hit._replace(voice=_on_kit(hit.voice, self._chosen_for)) for hit in drums]
         if opens and (bar.number or bar.intensity > 0):
             drums = [h for h in drums if h.beat > bar.start_beat or h.voice not in _CYMBALS]
@@ -74,8 +77,8 @@ class Arranger:
             drums = [h for h in drums if h.beat < fill[0].beat or h.voice == "pedal-hat"] + fill
         return [
             *drums,
-            *self._strike([groove.bass[self._drums][i] for i in order], BASS, bar),
-            *self._strike([groove.chords[self._chords][i] for i in order], CHORDS, bar),
+            *self._play(groove.bass[self._drums], BASS, bar),
+            *self._play(groove.chords[self._chords], CHORDS, bar),
         ]
 
     @property
@@ -104,6 +107,25 @@ class Arranger:
     def _choose(self, count: int, intensity: float) -> int:
         suited = (1 + intensity) / 2 * (count - 1)
         return min(max(round(self._rng.gauss(suited, FIGURE_SPREAD)), 0), count - 1)
+
+    def _play(self, figure: Figure, part: Part, bar: Bar) -> list[Hit]:
+        """Play `figure`, unless the pattern has strokes of its own for `part`."""
+        strokes = [stroke for stroke in self.pattern.strokes if stroke.part == part]
+        if not strokes:
+            return list(self._strike([figure[beat] for beat in self._order(bar)], part, bar))
+        # A short pattern starts afresh in each bar; a long one runs across bar lines.
+        cycle = self.pattern.beats or bar.beats
+        before = bar.number % math.ceil(cycle / bar.beats) * bar.beats
+        hits = []
+        for stroke in (stroke for stroke in strokes if stroke.beat < cycle):
+            cell = _WRITTEN._replace(velocity=stroke.velocity, length_beats=stroke.length)
+            beat = (stroke.beat - before) % cycle
+            while beat < bar.beats:
+                hits.append(
+                    self._hit(bar.start_beat + beat, part, stroke.play, cell, self._deviation())
+                )
+                beat += cycle
+        return hits
 
     def _order(self, bar: Bar) -> list[int]:
         """Return the beat of the figure for each beat of `bar`, whatever the two metres."""

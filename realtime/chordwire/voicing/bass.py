@@ -126,7 +126,7 @@ class Bassist:
 
 
 def _bass(chord: Chord) -> int:
-    return chord.root or 0
+    return (chord.root or 0) if chord.bass is None else chord.bass
 
 
 def _nearest(pitch_class: int, near: int, among: Iterable[int]) -> int:

@@ -42,7 +42,10 @@ def voice(chord: Chord, previous: Voicing | None, melody_pitch: float | None) ->
     steps = list(dict.fromkeys(step % 12 for step in chord.intervals))
     pitch_classes = tuple((chord.root + step) % 12 for step in _upper_steps(steps))
     voices = _closest(pitch_classes, previous.voices if previous else (), ceiling)
-    root = _bass(chord.root, previous.root if previous else BASS_HOME)
+    near = previous.root if previous else BASS_HOME
+    if chord.bass is not None:  # a written bass note is there to be held
+        return Voicing(voices, *[_bass(chord.bass, near)] * 2)
+    root = _bass(chord.root, near)
     fifth = next((step for step in (7, 6, 8) if step in steps), 0)
     return Voicing(voices, root, _bass((chord.root + fifth) % 12, root))
 

@@ -1,7 +1,7 @@
 """Rhythm patterns, as a style's YAML describes them."""
 
 import functools
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import pydantic
 
@@ -12,6 +12,10 @@ MOST_STROKES = 128
 LONGEST_CYCLE_BEATS = 32
 
 Hand = Literal["chord", "low", "middle", "high", "root", "fifth"]
+Drum = Literal[
+    "kick", "snare", "side-stick", "hat", "open-hat", "pedal-hat", "ride", "crash",
+    "high-tom", "mid-tom", "floor-tom",
+]  # fmt: skip
 BASS_PARTS = ("root", "fifth")
 
 # What each groove plays in two or four beats, in three, and in compound time.
@@ -35,22 +39,26 @@ class Stroke(pydantic.BaseModel):
     """What to `play` at a `beat` of the pattern, counted from 0, and for how many beats.
 
     `chord` is all the upper voices, and `low`, `middle` and `high` are parts of it. `root` and
-    `fifth` are bass notes.
+    `fifth` are bass notes, and the rest are drums.
     """
 
     model_config = _STRICT
 
     beat: float = pydantic.Field(ge=0, lt=LONGEST_CYCLE_BEATS)
     length: float = pydantic.Field(gt=0, le=LONGEST_CYCLE_BEATS)
-    play: Hand = "chord"
+    play: Literal[Hand, Drum] = "chord"
     velocity: int = pydantic.Field(default=64, ge=1, le=127)
+
+    @property
+    def part(self) -> Part:
+        return DRUMS if self.play in get_args(Drum) else BASS if self.play in BASS_PARTS else CHORDS
 
 
 class Pattern(pydantic.BaseModel):
     """Strokes that repeat every `beats`, or every bar: strokes beyond the bar line are left out.
 
-    A hand (upper voices or bass) that has no strokes holds each chord until the next. A
-    `groove` takes the place of strokes. Programs are General MIDI's, counted from 1.
+    A hand (upper voices or bass) that has no strokes holds each chord until the next, or
+    plays the `groove` if there is one, as the drums do. Programs are General MIDI's, counted from 1.
     """
 
     model_config = _STRICT
@@ -71,8 +79,8 @@ class Pattern(pydantic.BaseModel):
     def _strokes_fit(self) -> Self:
         if self.groove is not None and self.groove not in GROOVES:
             raise ValueError(f"no groove named {self.groove!r}: choose from {', '.join(GROOVES)}")
-        if self.groove and self.strokes:
-            raise ValueError("a pattern has a groove or strokes: leave out one of them")
+        if not self.groove and any(stroke.part == DRUMS for stroke in self.strokes):
+            raise ValueError("drums take their fills from a groove: add one, as in 'groove: pop'")
         for stroke in self.strokes:
             if self.beats is not None and stroke.beat >= self.beats:
                 raise ValueError(

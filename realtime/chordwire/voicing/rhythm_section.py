@@ -18,7 +18,7 @@ DRUM_NOTE_S = 0.05
 SAME_BEAT = 0.05
 # An off-beat chord this near a change is pushed: it takes the new chord early.
 PUSH_BEATS = 0.5
-# A change that comes this little before a stroke is left to that stroke.
+# A change that comes this little before a stroke on the beat is left to that stroke.
 NEAR_BEATS = 0.3
 # A chord that arrives this soon after a stroke keeps the notes that it shares, to avoid a flam.
 FLAM_S = 0.2
@@ -77,7 +77,7 @@ class RhythmSection:
             gap = min(due, default=(beat // self.beats_per_bar + 1) * self.beats_per_bar) - beat
             if self.chord == NO_CHORD:
                 self.stop(time_s, (BASS, CHORDS))
-            elif gap < NEAR_BEATS:
+            elif gap < (NEAR_BEATS if round(beat + gap, 2) % 1 == 0 else 2 * SAME_BEAT):
                 continue
             elif part == BASS:
                 hit = Hit(beat, BASS, "root", CHANGE_VELOCITIES[BASS], LEGATO_BEATS)
