@@ -94,7 +94,8 @@ def main():
         if pattern.groove:
             mean, slowest_s = cost(name)
             print(
-                f"{name:11} {mean:.4f} s/s, {mean / peer:.1f} x arpeggio, 99.9 % of hops under {slowest_s * 1e3:.2f} ms"
+                f"{name:11} {mean:.4f} s/s, {mean / peer:.1f} x arpeggio, "
+                f"99.9 % of hops under {slowest_s * 1e3:.2f} ms"
             )
 
 

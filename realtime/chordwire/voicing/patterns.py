@@ -57,8 +57,8 @@ class Stroke(pydantic.BaseModel):
 class Pattern(pydantic.BaseModel):
     """Strokes that repeat every `beats`, or every bar: strokes beyond the bar line are left out.
 
-    A hand (upper voices or bass) that has no strokes holds each chord until the next, or
-    plays the `groove` if there is one, as the drums do. Programs are General MIDI's, counted from 1.
+    A hand (upper voices or bass) that has no strokes holds each chord until the next, or plays
+    the `groove` if there is one, as the drums do. Programs are General MIDI's, counted from 1.
     """
 
     model_config = _STRICT
