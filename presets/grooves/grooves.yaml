@@ -69,7 +69,7 @@ grooves:
     bars: 1
     strum_s: 0.0075
     improvised: false
-    bars_heard: {drums: 363, bass: 0, chords: 201}
+    bars_heard: {drums: 363, bass: 0, chords: 64}
   jazz-waltz:
     beats_per_bar: 3
     steps_per_beat: 3

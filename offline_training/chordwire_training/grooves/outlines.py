@@ -181,7 +181,7 @@ RECIPES = {
         4,
         Outline(_BACKBEAT, {"^(funk|neworleans/funk)(/[fr].*)? beat 4-4": 1}, 4, 24, renamed=_HAT),
         Outline(_PICKUP | {"octave": ".... ..-o ...- .o.."}, length_beats=0.4),
-        Outline({"chord": "X... .... .... ...."}, {"guitar Funk": 1}, 4, 7, 0.3),
+        Outline({"chord": "X..x .... .... ...."}, {"guitar Funk": 1}, 3, 7, 0.3),
         fills="^(funk|soul)",
         most_fill_strokes=12,
     ),

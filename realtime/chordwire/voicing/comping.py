@@ -4,7 +4,8 @@ from chordwire.music.chords import NO_CHORD, Chord
 from chordwire.voicing.leading import Voicing, voice
 
 GUITAR_PROGRAMS = range(24, 32)
-LOWEST_STRING = 40
+# A guitarist adds the bass note from the A string up, and leaves what is lower to the bassist.
+LOWEST_STRING = 45
 # A hand strums down on the beat and up between beats, where it catches fewer strings, more softly.
 UPSTROKE_STRINGS = 3
 UPSTROKE_GAIN = 0.88
