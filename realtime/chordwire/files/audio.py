@@ -16,7 +16,7 @@ from chordwire.errors import ChordwireError
 from chordwire.files.decoders import CutOffError, Decoder
 from chordwire.music.rates import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
-_SUFFIXES = (
+AUDIO_SUFFIXES = (
     *(".aif", ".aifc", ".aiff", ".au", ".bwf", ".caf", ".rf64", ".w64", ".wav", ".wave"),
     *(".aac", ".amr", ".flac", ".m4a", ".mka", ".mp3", ".oga", ".ogg", ".opus", ".wma", ".wv"),
     *(".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
@@ -235,7 +235,7 @@ def find_recordings(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
+        if path.suffix.lower() in AUDIO_SUFFIXES
         and not os.path.isdir(path)
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )

@@ -66,7 +66,7 @@ def find_timeline(
         if was_set or abs(math.remainder(math.log2(grid.bpm / DEFAULT_BPM), 1)) < _SAME_OCTAVES:
             return written
     meter = meter or grid.meter
-    return Timeline(grid, meter, _tempo_map(grid, meter), "from the melody")
+    return Timeline(grid, meter, tempo_map(grid, meter), "from the melody")
 
 
 def _fit(grid: BeatGrid, onsets_s: list[float]) -> float:
@@ -132,7 +132,7 @@ def _written(score: MidiScore, meter: Meter | None, end_s: float) -> Timeline:
     return Timeline(grid, main, tempo_map, "from the file")
 
 
-def _tempo_map(grid: BeatGrid, meter: Meter) -> list[Tempo]:
+def tempo_map(grid: BeatGrid, meter: Meter) -> list[Tempo]:
     """Give each beat its tempo, after a lead-in that keeps the file in step with the recording."""
     times_s = grid.times_s.tolist()
     bars = [

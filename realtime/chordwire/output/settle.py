@@ -104,21 +104,28 @@ class Settler:
 
         No event added later may be earlier than `known_s`. Left out, it ends the stream.
         """
-        if known_s == math.inf:
-            for note in self._sounding.values():
-                self._finish(note, self._last_s)
-            self._sounding.clear()
-        horizon_s = min([known_s, *(note.onset_s for note in self._sounding.values())])
-        horizon_s -= _SHORTEST_NOTE_S + (self._grid.step_s if self._grid else 0)
-        notes = _without_overlaps(self._ended)
-        final = [note for note in notes if note.offset_s < horizon_s]
-        self._ended = [note for note in notes if note.offset_s >= horizon_s]
-        horizon_s = min([horizon_s, *(note.onset_s for note in self._ended)])
+        final = self.final_notes(known_s)
+        horizon_s = min([self._horizon_s(known_s), *(note.onset_s for note in self._ended)])
         events = in_order(self._waiting + [event for note in final for event in note.events()])
         self._waiting = [event for event in events if event.time_s >= horizon_s]
         due = events[: len(events) - len(self._waiting)]
         bending = any(event.note.part.bend_range for event in due)
         return (self._encoder.announce(0.0) if bending else []) + self._encoder.encode(due), final
+
+    def final_notes(self, known_s: float = math.inf) -> list[PlayedNote]:
+        """Return the notes alone, for a caller that never needs the MIDI of `take`."""
+        if known_s == math.inf:
+            for note in self._sounding.values():
+                self._finish(note, self._last_s)
+            self._sounding.clear()
+        horizon_s, notes = self._horizon_s(known_s), _without_overlaps(self._ended)
+        self._ended = [note for note in notes if note.offset_s >= horizon_s]
+        return [note for note in notes if note.offset_s < horizon_s]
+
+    def _horizon_s(self, known_s: float) -> float:
+        """Return the time before which no note can change."""
+        horizon_s = min([known_s, *(note.onset_s for note in self._sounding.values())])
+        return horizon_s - _SHORTEST_NOTE_S - (self._grid.step_s if self._grid else 0)
 
     def preview(self, now_s: float) -> list[Event]:
         """Return what `take` would give if the stream ended at `now_s`, and change nothing."""
