@@ -29,7 +29,7 @@ def test_every_setting_is_documented():
 
 
 def test_the_example_preset_loads(command, tmp_path):
-    [example] = re.findall(
+    example, _ = re.findall(
         r"```yaml\n(.*?)```", (DOCS / "reference/presets.md").read_text("utf-8"), re.S
     )
     (tmp_path / "mine.yaml").write_text(example)

@@ -1,25 +1,25 @@
 """Whole recordings through the engine's own streaming front end."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.evidence.listener import Listener
-from chordwire.evidence.scene import SCENE_SIZE
-from chordwire.kernel import Floats, Ints
+from chordwire.evidence.frame import FRAME_SIZE, QUIETEST_DB, REFERENCE
+from chordwire.evidence.front_end import FrontEnd, extract
+from chordwire.kernel import Floats, Ints, kernel
 from chordwire.music.pitch import PITCH_COUNT
-from chordwire.music.rates import HOP_SAMPLES
+from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire.nmf.factoriser import Factoriser
 from chordwire.spectrum.analyser import LONG, Analyser
 from chordwire.spectrum.axis import BIN_COUNT
 from chordwire.spectrum.resampler import Resampler
 
-# Scenes are kept as bytes, so that hours of them fit in memory. A step is about half a decibel.
-SCENE_STEPS = 127
+# Frames are kept as bytes, so that hours of them fit in memory. A step is about half a decibel.
+FRAME_STEPS = 127
 
 
-class Scenes(NamedTuple):
+class Frames(NamedTuple):
     """What the evidence model would see of a recording. Frame `n` ends at `n + 1` hops."""
 
     values: NDArray[np.int8]
@@ -53,15 +53,24 @@ def saliences(audio: Floats, sample_rate: float, atoms: Floats, atom_pitches: In
     return found
 
 
-def scenes(audio: Floats, sample_rate: float, atoms: Floats, atom_pitches: Ints) -> Scenes:
-    """Return the scene at each hop."""
-    listener = Listener(atoms, atom_pitches)
-    cut = hops(audio, sample_rate)
-    values = np.empty((len(cut), SCENE_SIZE), np.float32)
-    reference_db = np.empty(len(cut), np.float32)
-    for frame, hop in enumerate(cut):
-        listener.step(hop)
-        values[frame] = listener.scene.values
-        reference_db[frame] = listener.scene.reference_db
-    values *= SCENE_STEPS
-    return Scenes(np.rint(values, out=values).astype(np.int8), reference_db)
+@kernel
+def _extract_all(
+    cut: Floats, state: tuple[Any, ...], values: NDArray[np.int8], reference_db: Floats
+) -> None:
+    followers, frame = state[-1][-2:]
+    for hop in range(len(cut)):
+        extract(cut[hop], 1.0, state)
+        for place in range(len(frame)):
+            values[hop, place] = np.rint(frame[place] * np.float32(FRAME_STEPS))
+        reference_db[hop] = followers[REFERENCE]
+
+
+def frames(
+    audio: Floats, atoms: Floats, atom_pitches: Ints, earlier_db: float = float(QUIETEST_DB)
+) -> Frames:
+    """Return the feature frames of `audio` at the analysis rate, after playing at `earlier_db`."""
+    front_end, cut = FrontEnd(atoms, atom_pitches), hops(audio, ANALYSIS_RATE_HZ)
+    front_end.frame.recall_playing(earlier_db)
+    found = Frames(np.empty((len(cut), FRAME_SIZE), np.int8), np.empty(len(cut), np.float32))
+    _extract_all(cut, front_end.state, *found)
+    return found

@@ -14,7 +14,8 @@ high_pitch: 67
 one_note: true
 onset_window_ms: 100
 deadline_ms: 85
-start_probability: 0.92
+start_probability: 0.94
+late_start_probability: 0.98
 sure_probability: 0.96
 patience_ms: 65
 quietest_db: -26

@@ -20,7 +20,7 @@ deadline_ms: 50
 sure_probability: 0.85
 patience_ms: 35
 prior_weight: 0.1
-late_start_probability: 0.99
+late_start_probability: 0.95
 latest_ms: 68
 end_probability: 0.6
 end_lag_ms: 40

@@ -26,7 +26,7 @@ PresetName = Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"]
 PRESET_NAMES: tuple[str, ...] = get_args(PresetName)
 
 # The settings that a `Transcriber` and a `Harmonizer` take.
-NOTE_SETTINGS = ("preset", "tuning", "sensitivity", "response", "pitch_range", "bend")
+NOTE_SETTINGS = ("preset", "tuning", "sensitivity", "response", "pitch_range", "bend", "speech")
 CHORD_SETTINGS = (
     *("style", "bpm", "meter", "key", "timing", "pattern"),
     *("richness", "brightness", "change_rate", "hold", "count_in"),
@@ -86,6 +86,7 @@ class Settings(pydantic.BaseModel):
     response: Annotated[Response, BeforeValidator(_any_case)] = "balanced"
     pitch_range: _Range | None = None
     bend: bool | None = None
+    speech: bool = False
 
     chords: bool | None = None
     style: _Name | None = None

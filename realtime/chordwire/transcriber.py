@@ -1,17 +1,17 @@
 """Sound in, notes out: the spectrum, NMF, evidence and note filter, stepped hop by hop."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from chordwire.errors import ChordwireError
-from chordwire.evidence.attention import Attention
-from chordwire.evidence.listener import Listener
-from chordwire.evidence.network import Network
+from chordwire.evidence.estimator import Estimator
 from chordwire.kernel import Floats
+from chordwire.music.names import HIGHEST_NOTE, note_name
 from chordwire.music.note import NoteEvent
-from chordwire.music.pitch import CONCERT_A_HZ, LOWEST_PITCH
+from chordwire.music.pitch import CONCERT_A_HZ, CONCERT_A_PITCH, LOWEST_PITCH
 from chordwire.music.rates import HOP_S, HOP_SAMPLES
 from chordwire.notes.dropouts import Dropouts
 from chordwire.notes.filter import NoteFilter
@@ -31,17 +31,19 @@ if TYPE_CHECKING:
 _EXTRA_PATIENCE_S = {"fast": -0.02, "balanced": 0.0, "careful": 0.025}
 # Covers the resampler's delay, which is at most 1 ms, and rounding to samples.
 _SLACK_S = 0.002
-# The evidence model was trained on takes that begin with this much silence.
-_SILENT_HOPS = 20
 
 
-def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None) -> range:
+def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None, *, strict: bool) -> range:
+    """A range that was set for another preset is cut to this one's, unless `strict`."""
     own = instrument.settings.low_pitch, instrument.settings.high_pitch
     low, high = pitch_range or own
-    if max(low, own[0]) > min(high, own[1]):
+    empty = max(low, own[0]) > min(high, own[1])
+    # The ends of MIDI's range leave that side open.
+    if empty or (strict and (0 < low < own[0] or own[1] < high < HIGHEST_NOTE)):
         raise ChordwireError(
-            f"the range {low} to {high} holds no note of {instrument.path.stem}, "
-            f"which hears MIDI notes {own[0]} to {own[1]}"
+            f"the range {low} to {high} {'holds no note of' if empty else 'goes beyond'} "
+            f"{instrument.path.stem}, which hears MIDI notes {own[0]} to {own[1]} "
+            f"({note_name(own[0])}-{note_name(own[1])})"
         )
     return range(max(low, own[0]) - LOWEST_PITCH, min(high, own[1]) - LOWEST_PITCH + 1)
 
@@ -67,32 +69,24 @@ def _echo_canceller() -> "EchoCanceller":
 class _Stages:
     """All that depends on the preset, compiled and at rest."""
 
-    def __init__(self, options: Settings, tuner: Tuner, now_s: float) -> None:
-        instrument = load_instrument(options.preset)
+    def __init__(self, options: Settings, tuner: Tuner, now_s: float, *, new_range: bool) -> None:
+        instrument = self.instrument = load_instrument(options.preset)
         settings = self.settings = instrument.settings
-        self.listener = Listener(instrument.atoms, instrument.atom_pitches)
-        keys = _keys(instrument, options.pitch_range)
-        self.attention = Attention(keys)
-        self.network = Network(instrument.weights)
+        self.window_s = settings.onset_window_ms / 1000
+        self.talk_log_odds = math.log(settings.talk_probability / (1 - settings.talk_probability))
+        keys = _keys(instrument, options.pitch_range, strict=new_range)
+        self.estimator = Estimator(
+            instrument.atoms, instrument.atom_pitches, instrument.model, keys
+        )
+        front_end, evidence = self.estimator.front_end, self.estimator.evidence
         model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)
-        self.filter = NoteFilter(settings, PitchPrior(model))
-        self.filter.step(self.network.evidence, self.listener.scene.reference_db, now_s)
+        self.prior = PitchPrior(model)
+        self.filter = NoteFilter(settings, self.prior)
+        self.filter.step(evidence, front_end.reference_db, now_s)
         self.dropouts = Dropouts()
         self.dropouts.ends_in(np.zeros(HOP_SAMPLES, np.float32))
-        self.listener.analyser.refine_hz(CONCERT_A_HZ)
-        for _ in range(_SILENT_HOPS):
-            self.hear(np.zeros(HOP_SAMPLES, np.float32), tuner.ratio)
-            self.network.step(self.listener.scene.values, np.array(keys, np.int32))
-        bends = settings.one_note if options.bend is None else options.bend
-        self.tracker = NoteTracker(
-            self.listener, self.network.evidence, tuner, settings, bends=bends
-        )
-
-    def hear(self, hop: Floats, tuning_ratio: float) -> None:
-        """Bring the evidence up to date."""
-        self.listener.step(hop, tuning_ratio)
-        scene = self.listener.scene.values
-        self.network.step(scene, self.attention.choose(scene, self.network.evidence))
+        front_end.refine(float(CONCERT_A_PITCH))
+        self.tracker = NoteTracker(front_end, evidence, tuner, settings, bend=options.bend)
 
 
 class Transcriber:
@@ -101,7 +95,8 @@ class Transcriber:
     `preset` is a factory name or a YAML path. `tuning` is A4 in Hz; None follows the player.
     `sensitivity` runs from 0 to 1. `response` trades delay for accuracy: "fast", "balanced" or
     "careful". `pitch_range` narrows the preset's range, in MIDI numbers. `bend` defaults to on for
-    the one-note presets. The constructor compiles and warms every kernel; without `live`, those
+    the one-note presets, and for a guitar string that sounds alone. `speech` lets talk start notes.
+    The constructor compiles and warms every kernel; without `live`, those
     of the echo canceller wait for the first `playback`.
     """
 
@@ -115,9 +110,10 @@ class Transcriber:
         response: str = "balanced",
         pitch_range: tuple[int, int] | None = None,
         bend: bool | None = None,
+        speech: bool = False,
         live: bool = True,
     ) -> None:
-        given = (preset, tuning, sensitivity, response, pitch_range, bend)
+        given = (preset, tuning, sensitivity, response, pitch_range, bend, speech)
         self._options = Settings().changed(dict(zip(NOTE_SETTINGS, given, strict=True)))
         self._encoder = MidiEncoder()
         self._sample_rate = sample_rate
@@ -129,13 +125,13 @@ class Transcriber:
         self._frames = self._hops = 0
         self.first_frame: int | None = None  # of the first sound, from which hops are counted
         self._zero_s = 0.0
-        self._stages = _Stages(self._options, self._tuner, 0.0)
+        self._stages = _Stages(self._options, self._tuner, 0.0, new_range=True)
         self._configure()
 
     @property
     def latency(self) -> float:
         """The most seconds after its time that an event is returned."""
-        return self._stages.settings.onset_window_ms / 1000 + _SLACK_S
+        return self._stages.window_s + _SLACK_S
 
     @property
     def tuning(self) -> float:
@@ -146,6 +142,11 @@ class Transcriber:
     def one_note(self) -> bool:
         """Whether the preset hears one note at a time."""
         return self._stages.settings.one_note
+
+    @property
+    def talking(self) -> bool:
+        """Whether the latest sound was talk and not music. It holds through the pauses."""
+        return bool(self._is_talk(self._stages.estimator.talk_log_odds.item()))
 
     @property
     def pitch(self) -> float | None:
@@ -181,14 +182,14 @@ class Transcriber:
                 self._echo = self._echo or _echo_canceller()
                 hop = self._echo.step(hop, played[start : start + HOP_SAMPLES])
             self._step(hop)
-        return self._drain() if self._stages.tracker.events else []
+        return self._stages.tracker.drain() if self._stages.tracker.events else []
 
     def release(self) -> list[NoteEvent]:
         """`flush`, in the engine's own records."""
         now_s = self._frames / self._sample_rate
         self._stages.tracker.silence(now_s)
         self._stages.filter.silence(now_s)
-        return self._drain()
+        return self._stages.tracker.drain()
 
     def update(self, **settings: Any) -> None:
         """Change the constructor's settings, but for the rate, from the next hop on.
@@ -197,8 +198,11 @@ class Transcriber:
         """
         options = self._options.changed(settings, among=NOTE_SETTINGS)
         if settings.keys() & {"preset", "pitch_range", "bend"}:
-            stages = _Stages(options, self._tuner, self._frames / self._sample_rate)
-            stages.tracker.take_over(self._stages.tracker, self._frames / self._sample_rate)
+            now_s, old_range = self._frames / self._sample_rate, self._options.pitch_range
+            stages = _Stages(
+                options, self._tuner, now_s, new_range=options.pitch_range != old_range
+            )
+            stages.tracker.take_over(self._stages.tracker, now_s)
             self._stages = stages
         self._options = options
         self._configure()
@@ -231,18 +235,15 @@ class Transcriber:
         stages = self._stages
         self._hops += 1
         now_s = self._zero_s + self._hops * HOP_S
-        stages.hear(hop, self._tuner.ratio)
+        stages.estimator.step(hop, self._tuner.ratio)
         if stages.settings.bridge_dropouts and stages.dropouts.ends_in(hop):
             stages.filter.bridge(now_s)
-        reference_db = stages.listener.scene.reference_db
-        if count := stages.filter.step(stages.network.evidence, reference_db, now_s):
-            earliest_s = now_s - self.latency + _SLACK_S
-            for key, starts, time_s in stages.filter.changes[:count].tolist():
-                change = stages.tracker.start if starts else stages.tracker.end
-                change(int(key), max(time_s, earliest_s))
-        stages.tracker.follow(now_s)
+        estimator = stages.estimator
+        closed = self._is_talk(estimator.talk_log_odds.item())
+        count = stages.filter.step(
+            estimator.evidence, estimator.front_end.reference_db, now_s, closed
+        )
+        stages.tracker.step(stages.filter.changes[:count], now_s - stages.window_s, now_s)
 
-    def _drain(self) -> list[NoteEvent]:
-        tracker = self._stages.tracker
-        events, tracker.events = tracker.events, []
-        return events
+    def _is_talk(self, log_odds: Any) -> Any:
+        return log_odds > (np.inf if self._options.speech else self._stages.talk_log_odds)

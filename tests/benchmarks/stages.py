@@ -1,9 +1,6 @@
 """What the NMF, the evidence model and the pitch model each add to note F1.
 
-    python tests/benchmarks/stages.py DATA FOLDER:PRESET... [--steps 1500]
-
-To weigh the NMF fairly, two small models are trained alike on the preset's recipe, one of them
-blind to the saliences. That takes about ten minutes a preset; --steps 0 leaves it out.
+python tests/benchmarks/stages.py FOLDER:PRESET...
 """
 
 import argparse
@@ -14,24 +11,13 @@ import numpy as np
 import soundfile
 from transcription import by_chordwire, score
 
-from chordwire.evidence import scene
-from chordwire.evidence.taps import TAPS
 from chordwire.music.pitch import LOWEST_PITCH
 from chordwire.music.rates import HOP_S
-from chordwire.notes.instrument import evidence_tables, load_instrument
+from chordwire.notes.instrument import load_instrument
 from chordwire.presets import store
 from chordwire_training import features
 from chordwire_training.evaluation.notes import note_match
-from chordwire_training.evidence.fit import blank_weights, fit
-from chordwire_training.recipes import instruments
-from chordwire_training.recipes.instrument_stock import RECIPES
 
-SALIENCE_PLACES = np.r_[
-    scene.SALIENCE : scene.RISE,
-    scene.RISE + scene.SALIENCE : scene.OVERALL,
-    scene.NOTHING - 4 : scene.NOTHING - 2,
-]
-SALIENCE_TAPS = np.isin(TAPS, SALIENCE_PLACES).any(axis=0)
 SHORTEST_HOPS = 8
 NMF_DELAY_S = 0.03
 
@@ -56,44 +42,25 @@ def nmf_alone(clips, instrument):
     return np.mean(scores, axis=0).max()
 
 
-def trained(instrument, data, steps, *, blind):
-    recipe, rng = RECIPES[instrument.settings.family], np.random.default_rng(1)
-    _, rows = instruments.prepare(rng, recipe, instrument.settings, data, instruments.DEBIAN_FONTS)
-    shown = ~(SALIENCE_TAPS & blind)
-    weights = fit(
-        blank_weights(rng, *recipe.widths),
-        (batch._replace(seen=batch.seen * shown) for batch in rows),
-        steps=steps,
-        rate=instruments.LEARNING_RATE,
-        report=lambda *_: None,
-    )
-    return evidence_tables(weights._replace(taps=weights.taps * shown[:, None]))
-
-
-def f1_with(clips, preset, fields, tables):
+def f1_with(clips, preset, fields):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{preset}-changed.yaml")
-        store.save("instrument", path, {"base": preset} | fields, tables)
+        store.save("instrument", path, {"base": preset} | fields, {})
         return score(clips, by_chordwire(clips, path))["f1"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder that holds samples/ and scores/")
     parser.add_argument("sets", nargs="+", metavar="FOLDER:PRESET")
-    parser.add_argument("--steps", type=int, default=1500)
     options = parser.parse_args()
     for entry in options.sets:
         folder, preset = entry.rsplit(":", 1)
         clips, instrument = sorted(Path(folder).glob("*.flac")), load_instrument(preset)
         scores = {
             "NMF alone": nmf_alone(clips, instrument),
-            "with evidence": f1_with(clips, preset, {"prior_weight": 0}, {}),
-            "with pitch model": f1_with(clips, preset, {}, {}),
+            "with evidence": f1_with(clips, preset, {"prior_weight": 0}),
+            "with pitch model": f1_with(clips, preset, {}),
         }
-        for name, blind in [("small, blind", True), ("small", False)] if options.steps else []:
-            tables = trained(instrument, options.data, options.steps, blind=blind)
-            scores[name] = f1_with(clips, preset, {}, tables)
         print(Path(folder).name, *(f"{k} {v:.3f}" for k, v in scores.items()), sep="; ", flush=True)
 
 

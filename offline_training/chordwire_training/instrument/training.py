@@ -11,18 +11,18 @@ import numpy as np
 from numpy.random import Generator
 
 from chordwire.errors import ChordwireError
-from chordwire.evidence.network import Weights
 from chordwire.music.rates import ANALYSIS_RATE_HZ
-from chordwire.notes.instrument import Instrument, evidence_tables
+from chordwire.notes.instrument import Instrument
 from chordwire.presets import store
 from chordwire.transcriber import Transcriber
 from chordwire_training.dictionary.factorising import explained_share
 from chordwire_training.evaluation.hearing import CARD_RATE_HZ, LONG_BLOCK_SAMPLES, hear
 from chordwire_training.evaluation.notes import note_match
+from chordwire_training.evidence import adapt
+from chordwire_training.evidence.guessing import guess_notes
 from chordwire_training.features import spectrogram
 from chordwire_training.instrument.atoms import FRAME_STRIDE, learn_dictionary
 from chordwire_training.instrument.clip import Clip
-from chordwire_training.instrument.remix import with_guessed_notes
 from chordwire_training.instrument.singles import phrase
 
 _HELD_BACK_SHARE = 0.2
@@ -94,12 +94,9 @@ def train_instrument(
     ) -> Instrument:
         if not (labelled := [take for take in takes if len(take.notes)]):
             return start
-        # JAX takes seconds to import, which a refusal or a short take need not wait for.
-        from chordwire_training.evidence.adapt import adapt_evidence
-
         show = partial(progress, f"Adapting the evidence model{stage}")
-        weights = adapt_evidence(start, labelled, rng=rng, guessed=guessed, progress=show)
-        return replace(start, weights=weights)
+        model = adapt.adapt_evidence(start, labelled, rng=rng, guessed=guessed, progress=show)
+        return replace(start, model=model)
 
     def learn(start: Instrument, takes: Sequence[Clip], stage: str) -> tuple[Instrument, list[int]]:
         show = partial(progress, f"Learning the dictionary{stage}")
@@ -108,7 +105,7 @@ def train_instrument(
 
     new, played = learn(base, kept, "")
     scores = _test(_tempered(new, base), base, held, partial(progress, "Testing"))
-    trained = Trained(_tempered(new, base), played, new.weights is not base.weights, scores)
+    trained = Trained(_tempered(new, base), played, new.model is not base.model, scores)
     if played and trained.is_worse:
         return trained
     if held:
@@ -119,10 +116,17 @@ def train_instrument(
     # Guesses teach through the notes that a remix masks, and one voice has none.
     enough = sum(take.duration_s for take in takes) >= _SHORTEST_TO_GUESS_S
     if enough and not trained.adapted and not base.settings.one_note:
-        guesses = [with_guessed_notes(take, base.path) for take in takes]
+        guesses = [_with_guessed_notes(take, base.path) for take in takes]
         new = adapted(new, guesses, " to guessed notes", guessed=True)
-    guessed = not trained.adapted and new.weights is not base.weights
+    guessed = not trained.adapted and new.model is not base.model
     return replace(trained, tables=_tempered(new, base), played=played, guessed=guessed)
+
+
+def _with_guessed_notes(take: Clip, preset: Path) -> Clip:
+    notes = [
+        (n.onset_s, n.offset_s, n.pitch, 0) for n in guess_notes(take.audio, preset).notes if n.sure
+    ]
+    return take._replace(notes=np.reshape(notes, (-1, 4)))
 
 
 def hold_back(
@@ -158,12 +162,6 @@ def hold_back(
     return kept, held
 
 
-def tables_of(instrument: Instrument) -> store.Tables:
-    """Return all of an instrument's tables, under the names that a preset stores them by."""
-    dictionary = {"atoms": instrument.atoms, "atom_pitches": instrument.atom_pitches}
-    return dictionary | evidence_tables(instrument.weights)
-
-
 def save_instrument(path: Path, base: Instrument, tables: store.Tables, description: str) -> None:
     """Write `tables` with the base's settings, whole.
 
@@ -178,9 +176,7 @@ def save_instrument(path: Path, base: Instrument, tables: store.Tables, descript
 
 
 def _tempered(new: Instrument, base: Instrument) -> store.Tables:
-    pairs = zip(base.weights, new.weights, strict=True)
-    weights = Weights(*(old + _FITTED_SHARE * (fitted - old) for old, fitted in pairs))
-    return tables_of(replace(new, weights=weights))
+    return replace(new, model=base.model.towards(new.model, _FITTED_SHARE)).tables
 
 
 def _test(

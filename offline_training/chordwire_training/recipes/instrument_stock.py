@@ -1,17 +1,15 @@
 """What each factory instrument is trained on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from numpy.random import Generator
 
-from chordwire_training.corpora.scores import read_scores
-from chordwire_training.synthesis import invented, takes
+from chordwire_training.synthesis import invented, players
 from chordwire_training.synthesis.lines import Span
-from chordwire_training.synthesis.takes import Player, Stock
-from chordwire_training.synthesis.timbres import FONTS, Timbre, folder_timbre, font_timbres
+from chordwire_training.synthesis.players import Player
+from chordwire_training.synthesis.timbres import Timbre
 
 Inventor = Callable[[Generator, Span], Timbre]
 
@@ -19,129 +17,161 @@ _HAMMERED = partial(invented.string_timbre, hammered=True)
 _PLUCKED = partial(invented.string_timbre, hammered=False)
 _DYING_TONE = partial(invented.tone_timbre, dying=True)
 _HELD_TONE = partial(invented.tone_timbre, dying=False)
-_INVENTIONS_PER_SHARE = 2
 
 # General MIDI programs, counted from 0, with the range of the real instrument.
-_WINDS_AND_BOWS = {
-    40: (55, 96), 41: (48, 84), 42: (36, 76), 56: (54, 84), 57: (40, 72), 58: (34, 58),
+WINDS_AND_BOWS = {
+    40: (55, 100), 41: (48, 84), 42: (36, 76), 56: (54, 84), 57: (40, 72), 58: (34, 58),
     60: (41, 77), 64: (56, 87), 65: (49, 81), 66: (44, 76), 67: (36, 69), 68: (58, 91),
-    69: (52, 81), 70: (34, 74), 71: (50, 91), 73: (60, 96), 74: (60, 96), 22: (55, 90),
+    69: (52, 81), 70: (34, 74), 71: (50, 91), 72: (74, 108), 73: (60, 100), 74: (60, 98),
+    22: (55, 90),
 }  # fmt: skip
+_WIND_AND_BOW_PROGRAMS = dict.fromkeys(WINDS_AND_BOWS, 2.2) | {40: 5, 70: 5, 71: 5, 72: 4}
 _WIND_AND_BOW_FOLDERS = {
-    "bassoon": 7, "cello": 4, "cello_karoryfer": 3, "clarinet": 7, "contrabass": 1, "flute": 4,
-    "saxophone": 7, "trumpet": 3, "violin": 8,
+    "bassoon": 8, "cello": 4, "cello_karoryfer": 3, "clarinet": 8, "contrabass": 1, "flute": 4,
+    "saxophone": 5, "trumpet": 3, "violin": 9, "sax_alto": 3, "sax_baritone": 2, "sax_soprano": 2,
+    "sax_tenor": 4,
 }  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Shares are of the takes, in about per cent; a program's is split among the fonts."""
+    """Shares are of the renderings, in about per cent; a program's is split among the fonts.
+
+    Paths are patterns under `DATA/training`.
+    """
 
     player: Player
-    folders: dict[str, float]
+    span: Span
+    one_note: bool
+    window_s: float  # how long an onset counts as recent
+    folders: dict[str, float]  # under `DATA/samples` or `DATA/training/layers`
     programs: dict[int, float]
     inventors: dict[Inventor, int]
     direct_db: tuple[float, float]
-    steps: int
-    round_steps: int  # before new takes are made
-    widths: tuple[int, int, int]  # dense, recurrent and head units
+    trunk_share: float
     scores: bool = False
-    revisions: int = 3  # further rounds, which dwell on mistakes
+    patterns: dict[str, str] = field(default_factory=dict)  # for `Surroundings`, and performances
 
 
 RECIPES = {
     "piano": Recipe(
-        takes.pianist,
-        folders={"piano": 14, "piano_kawai": 14, "piano_salamander": 14, "guitar_spanish": 1},
-        programs={0: 24, 1: 4, 2: 2, 4: 2},
-        inventors={_HAMMERED: 18, _DYING_TONE: 24, _HELD_TONE: 4},
+        players.pianist,
+        span=(21, 108),
+        one_note=False,
+        window_s=0.09,
+        folders={
+            "piano": 8, "piano_kawai": 4, "piano_salamander": 9, "piano_headroom_close": 11,
+            "piano_headroom_room": 11, "piano_kawai_layers": 8, "piano_splendid": 14,
+            "piano_upright_yamaha": 5, "epiano_cp80": 2, "epiano_wurlitzer": 2,
+        },
+        programs={0: 16, 1: 3, 2: 1, 4: 1},
+        inventors={_HAMMERED: 14, _DYING_TONE: 10, _HELD_TONE: 2},
         direct_db=(-7, 16),
-        steps=6000,
-        round_steps=1500,
-        widths=(128, 64, 32),
+        trunk_share=24,
         scores=True,
+        patterns={"performances": "midi/vienna4x22/*.mid", "bodies": "responses/bodies/winter*"},
     ),
     "guitar": Recipe(
-        takes.guitarist,
+        players.guitarist,
+        span=(35, 88),
+        one_note=False,
+        window_s=0.08,
         folders={
-            "guitar_acoustic": 15,
-            "guitar_nylon": 9,
-            "guitar_spanish": 9,
-            "guitar_electric": 7,
+            "guitar_acoustic": 13, "guitar_nylon": 6, "guitar_spanish": 7, "guitar_electric": 4,
+            "guitar_archtop_mic": 14, "guitar_archtop_pickup": 7, "guitar_electric_emily": 10,
+            "guitar_steel_martin": 8,
         },
-        programs={24: 8, 25: 13, 26: 4, 27: 4, 29: 1},
-        inventors={_PLUCKED: 22, _DYING_TONE: 18, _HELD_TONE: 3},
-        direct_db=(0, 22),
-        steps=7000,
-        round_steps=1000,
-        widths=(128, 64, 32),
-        revisions=0,  # with them it loses notes in strums
+        programs={24: 5, 25: 11, 26: 2, 27: 3, 29: 1},
+        inventors={_PLUCKED: 18, _DYING_TONE: 10, _HELD_TONE: 2},
+        direct_db=(-2, 22),
+        trunk_share=22,
+        patterns={
+            "performances": "midi/guitarset/*.mid",
+            "handling": "noises/guitar/[ae]*",
+            "bodies": "responses/bodies/[cps]*",
+        },
     ),
     "ensemble": Recipe(
-        takes.consort,
+        players.consort,
+        span=(34, 96),
+        one_note=False,
+        window_s=0.12,
         folders=dict(_WIND_AND_BOW_FOLDERS),
-        programs=dict.fromkeys(_WINDS_AND_BOWS, 2.7),
-        inventors={_HELD_TONE: 14, _DYING_TONE: 3},
+        programs=dict(_WIND_AND_BOW_PROGRAMS),
+        inventors={_HELD_TONE: 10, _DYING_TONE: 2},
         direct_db=(-2, 20),
-        steps=5000,
-        round_steps=1000,
-        widths=(128, 64, 32),
+        trunk_share=13,
+        patterns={"handling": "noises/breath/*", "bodies": "responses/bodies/violin*"},
     ),
     "solo": Recipe(
-        takes.soloist,
+        players.soloist,
+        span=(34, 108),
+        one_note=True,
+        window_s=0.11,
         folders=dict(_WIND_AND_BOW_FOLDERS),
-        programs=dict.fromkeys(_WINDS_AND_BOWS, 2.7),
-        inventors={_HELD_TONE: 14, _DYING_TONE: 4},
-        direct_db=(-2, 20),
-        steps=4800,
-        round_steps=800,
-        widths=(64, 48, 32),
+        programs=dict(_WIND_AND_BOW_PROGRAMS),
+        inventors={_HELD_TONE: 14, _DYING_TONE: 3},
+        direct_db=(-3, 20),
+        trunk_share=12,
+        patterns={"handling": "noises/breath/*", "bodies": "responses/bodies/violin*"},
     ),
-    # The electric bass samples stay out, so that lines built from them can measure this preset.
+    # `bass_electric` stays out, so that lines built from it can measure this preset.
     "bass": Recipe(
-        takes.bassist,
-        folders={"contrabass": 4, "guitar_spanish": 5, "guitar_electric": 4, "piano_kawai": 2},
-        programs={32: 10, 33: 13, 34: 10, 35: 6, 36: 3, 37: 3, 38: 2, 39: 2},
-        inventors={_PLUCKED: 24, _DYING_TONE: 22, _HELD_TONE: 5},
+        players.bassist,
+        span=(23, 67),
+        one_note=True,
+        window_s=0.1,
+        folders={
+            "bass_growly": 16, "bass_killer": 10, "double_bass_pizz": 12, "guitar_spanish": 2,
+            "guitar_electric_emily": 3, "piano_kawai": 1,
+        },
+        programs={32: 6, 33: 9, 34: 7, 35: 4, 36: 2, 37: 2, 38: 2, 39: 2},
+        inventors={_PLUCKED: 16, _DYING_TONE: 14, _HELD_TONE: 4},
         direct_db=(4, 35),
-        steps=3750,
-        round_steps=750,
-        widths=(64, 48, 32),
-        revisions=0,  # with them it hears notes in pink noise
+        trunk_share=5,
+        patterns={"handling": "noises/guitar/bass*"},
     ),
     "voice": Recipe(
-        takes.vocalist,
-        folders={"voice_female": 22, "voice_male": 22, "flute": 4, "saxophone": 4},
-        programs={53: 12, 54: 4, 78: 4},
-        inventors={_HELD_TONE: 60, _DYING_TONE: 8},
-        direct_db=(2, 24),
-        steps=9000,
-        round_steps=750,
-        widths=(96, 64, 32),
-        revisions=0,  # they leave its accuracy at a given delay as it is
+        players.vocalist,
+        span=(35, 108),
+        one_note=True,
+        window_s=0.13,
+        folders={
+            "voice_female": 16, "voice_male": 14, "voice_female_oo": 6, "voice_male_oo": 6,
+            "voice_male_hadzi": 12, "flute": 4, "saxophone": 3,
+        },
+        programs={53: 9, 54: 3, 78: 4},
+        inventors={_HELD_TONE: 40, _DYING_TONE: 4},
+        direct_db=(-2, 24),
+        trunk_share=24,
+        patterns={"backing": "guitar/[kmt][lar]*.ogg", "handling": "noises/breath/*"},
     ),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Branch:
+    """How an instrument is trained on from the trunk."""
+
+    steps: int
+    recorded_share: float  # of the renderings, which are remixes of real recordings
+    # Those that the trunk labels, beside the labelled ones, and how many times each counts.
+    recordings: dict[str, int] = field(default_factory=dict)
+    driven_share: float = 0.0
+
+
+BRANCHES = {
+    "voice": Branch(
+        13_000, 0.42, {"singing/singreal*.ogg": 3, "singing/makam*.ogg": 1, "singing/voca*.ogg": 3}
+    ),
+    "guitar": Branch(
+        13_000,
+        0.27,
+        {"guitar/[cm]*.ogg": 1, "guitar/klangio*.ogg": 1, "guitar/t*.ogg": 1},
+        driven_share=0.15,
+    ),
+    "piano": Branch(15_000, 0.4),
+    "solo": Branch(6_000, 0.15, {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1}),
+    "ensemble": Branch(8_000, 0.1, {"solo/*.ogg": 1}),
+    "bass": Branch(2_500, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
 }
-
-# Songs for voice and piano are slow to read, and a quarter of them gives variety enough.
-_LIEDER_STRIDE = 4
-
-
-def gather_stock(rng: Generator, recipe: Recipe, span: Span, data: Path, fonts: Path) -> Stock:
-    """Read, render and invent the recipe's timbres, and read its scores."""
-    timbres = {
-        folder_timbre(data / "samples" / name): share for name, share in recipe.folders.items()
-    }
-    ranges = {program: _WINDS_AND_BOWS.get(program, span) for program in recipe.programs}
-    for font in FONTS:
-        for timbre, share in zip(
-            font_timbres(fonts / font, ranges), recipe.programs.values(), strict=True
-        ):
-            timbres[timbre] = share / len(FONTS)
-    for invent, share in recipe.inventors.items():
-        for _ in range(share * _INVENTIONS_PER_SHARE):
-            timbres[invent(rng, span)] = 1 / _INVENTIONS_PER_SHARE
-    if not recipe.scores:
-        return Stock(span, timbres)
-    lieder = sorted((data / "scores" / "lieder").iterdir())[::_LIEDER_STRIDE]
-    pop = sorted((data / "scores" / "pop").iterdir())[: len(lieder)]
-    return Stock(span, timbres, [score.timed() for score in read_scores(lieder + pop).items])

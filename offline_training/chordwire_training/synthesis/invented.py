@@ -17,7 +17,7 @@ from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Sample, Timbre,
 _HIGHEST_PARTIAL_HZ = 7_200
 _MOST_PARTIALS = 48
 _STRING_S = 3.0
-_TONE_S = 4.5
+_TONES_S = (3.0, 3.0, 4.5, 4.5, 11.0)
 _STEP_SEMITONES = 3
 
 
@@ -108,14 +108,13 @@ def tone_timbre(rng: Generator, span: tuple[int, int], *, dying: bool) -> Timbre
     roughness = pick(rng, (0.0, 0.0, 0.4, 0.8)) if slope > 0.2 else 0.65  # as if struck by noise
     evens, first = pick(rng, (1.0,) * 6 + (0.1,)), pick(rng, (1.0,) * 8 + (0.3, 0.05))
     damping, high_damping = log_uniform(rng, 0.8, 6) * dying, rng.uniform(0, 0.8) * dying
-    samples = []
-    for pitch in range(span[0], span[1] + 1, _STEP_SEMITONES):
+    samples, length_s = [], _STRING_S if dying else pick(rng, _TONES_S)
+    for pitch in range(span[0], span[1] + 1, _STEP_SEMITONES + 1):
         sizes = order**-slope * rng.lognormal(0, roughness, len(order))
         sizes[1::2] *= evens
         sizes[0] *= first
         phases = rng.uniform(0, 2 * np.pi, len(order)) * rng.integers(2)
         decays = damping + high_damping * order
-        length_s = _STRING_S if dying else _TONE_S
         audio = _modes(pitch_to_hz(pitch) * order, sizes, decays, phases, length_s)
         samples.append(Sample(pitch, audio / audio[: SAMPLE_RATE_HZ // 20].std()))
     return Timbre("invented tone", samples, electronic=True)

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from chordwire.music.pitch import HIGHEST_PITCH, LOWEST_PITCH
 from chordwire_training.synthesis.chance import log_uniform, pick, wander
 from chordwire_training.synthesis.lines import Span, melody, random_chord
+from chordwire_training.synthesis.performances import Pedal, Performance
 from chordwire_training.synthesis.sampler import Played
 
 # The keys above this one have no dampers.
 _HIGHEST_DAMPED_PITCH = 89
 # A key cannot repeat faster.
 _QUICKEST_REPEAT_S = 0.075
+# The foot comes down again this long after it has lifted.
+_PEDAL_CHANGE_S = 0.15
 
 
 def passage(rng: Generator, scores: Sequence[NDArray[np.float64]], length_s: float) -> list[Played]:
@@ -63,7 +66,7 @@ def exercise(rng: Generator, length_s: float) -> list[Played]:
     return notes
 
 
-def perform(rng: Generator, written: list[Played], length_s: float) -> list[Played]:
+def perform(rng: Generator, written: list[Played], length_s: float) -> tuple[list[Played], Pedal]:
     """Add a pianist's timing, touch, dynamics and pedal."""
     looseness_s, unevenness_db = rng.uniform(0.002, 0.016), rng.uniform(1.5, 5)
     dynamics_db = rng.uniform(1, 6) * wander(rng, int(length_s * 10) + 1, 12)
@@ -84,8 +87,7 @@ def perform(rng: Generator, written: list[Played], length_s: float) -> list[Play
         offset_s = max(onset_s + held_s, (lifts_s[bar] + 0.02) * pedalled[bar])
         level_db = dynamics_db[int(note.onset_s * 10)] + rng.normal(0, unevenness_db)
         level_db += treble_db_per_octave * (note.pitch - 60) / 12
-        release_s = damper_s * 2 ** ((60 - note.pitch) / 40) * rng.lognormal(0, 0.25)
-        release_s *= 4 if note.pitch > _HIGHEST_DAMPED_PITCH else 1
+        release_s = _release_s(rng, damper_s, note.pitch)
         if last := latest.get(note.pitch):
             if onset_s < last.onset_s + _QUICKEST_REPEAT_S:
                 continue
@@ -93,4 +95,25 @@ def perform(rng: Generator, written: list[Played], length_s: float) -> list[Play
                 last.offset_s, last.release_s = onset_s, 0.02
         latest[note.pitch] = Played(onset_s, offset_s, note.pitch, level_db, release_s=release_s)
         notes.append(latest[note.pitch])
-    return notes
+    presses_s = np.append(0, lifts_s[:-1]) + _PEDAL_CHANGE_S
+    return notes, np.column_stack([presses_s, lifts_s + 0.02])[pedalled]
+
+
+def _release_s(rng: Generator, damper_s: float, pitch: float) -> float:
+    release_s = damper_s * 2 ** ((60 - pitch) / 40) * float(rng.lognormal(0, 0.25))
+    return release_s * (4 if pitch > _HIGHEST_DAMPED_PITCH else 1)
+
+
+def replay(rng: Generator, performance: Performance, length_s: float) -> tuple[list[Played], Pedal]:
+    """Return part of a pianist's performance, in a new key and tempo."""
+    rows, pedal = performance.excerpt(rng, length_s, log_uniform(rng, 0.85, 1.6))
+    shift, damper_s = round(rng.normal(0, 5)), log_uniform(rng, 0.025, 0.11)
+    db_per_step, treble_db_per_octave = rng.uniform(0.25, 0.5), rng.normal(-1.5, 1.2)
+    notes = []
+    for onset_s, offset_s, pitch, velocity, _ in (rows + np.array([0, 0, shift, 0, 0])).tolist():
+        level_db = db_per_step * (velocity - 64) + treble_db_per_octave * (pitch - 60) / 12
+        struck_again = ((rows[:, 2] == pitch - shift) & (abs(rows[:, 0] - offset_s) < 0.01)).any()
+        release_s = 0.02 if struck_again else _release_s(rng, damper_s, pitch)
+        if LOWEST_PITCH <= pitch <= HIGHEST_PITCH and offset_s > onset_s + 0.02:
+            notes.append(Played(onset_s, offset_s, pitch, level_db, release_s=release_s))
+    return notes, pedal

@@ -100,8 +100,9 @@ def note_times_s(note: Played) -> NDArray[np.float64]:
 
 def vibrato(rng: Generator, times_s: NDArray[np.float64], depth: float) -> NDArray[np.float64]:
     """Return a vibrato of `depth` semitones that grows in after the attack."""
+    times_s = np.maximum(times_s - pick(rng, (0.0, rng.uniform(0.1, 0.5))), 0)
     growth = np.minimum(times_s / log_uniform(rng, 0.03, 0.6), 1)
-    return depth * growth * np.sin(2 * np.pi * (rng.uniform(4.5, 7) * times_s + rng.random()))
+    return depth * growth * np.sin(2 * np.pi * (rng.uniform(4.5, 7.2) * times_s + rng.random()))
 
 
 def phrase(rng: Generator, notes: list[Played]) -> None:

@@ -1,4 +1,8 @@
-"""What lies between a player and the engine: a room, a microphone, noise, hum and knocks."""
+"""What lies between a player and the engine: an amplifier, a room, a microphone and noises."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -6,10 +10,39 @@ from scipy import fft, signal
 
 from chordwire.kernel import Doubles, Floats
 from chordwire.music.rates import ANALYSIS_RATE_HZ
-from chordwire_training.synthesis.chance import log_uniform, pick, wander
+from chordwire_training.synthesis.chance import log_uniform, pick
 
 _NEPERS_IN_60_DB = 6.9
 _BURST_SAMPLES = ANALYSIS_RATE_HZ * 3 // 5
+# A steady tone that is louder than this, against full scale, is played on purpose.
+LOUDEST_BUZZ_DB = -46.0
+# The gain of a stage that compresses is measured over this many samples: 40 ms.
+_GAIN_SAMPLES = 640
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Recorded impulse responses, and sounds that are no notes. Any may be empty."""
+
+    rooms: Sequence[Floats] = ()
+    speakers: Sequence[Floats] = ()  # amplifiers and televisions
+    talk: Sequence[Floats] = ()
+    household: Sequence[Floats] = ()
+    handling: Sequence[Floats] = ()  # the noises of this instrument: frets, mutes or breath
+    bodies: Sequence[Floats] = ()
+    backing: Sequence[Floats] = ()  # another instrument, which the player sings over
+
+
+class Recorded(NamedTuple):
+    """What the microphone gave, and the gain that the music got at each `_GAIN_SAMPLES`."""
+
+    audio: Floats
+    gains_db: Doubles
+
+    def gain_db(self, onset_s: float) -> float:
+        """Return the gain that a note got as it began."""
+        place = int(onset_s * ANALYSIS_RATE_HZ / _GAIN_SAMPLES + 1)
+        return float(self.gains_db[min(place, len(self.gains_db) - 1)])
 
 
 def _gain(level_db: float) -> float:
@@ -23,7 +56,7 @@ def _filtered(audio: Doubles, order: int, corner_hz: float | Doubles, kind: str)
 
 def _room(rng: Generator, direct_db: float) -> Doubles:
     """Early reflections, then noise that decays faster at the top (Moorer, 1979)."""
-    decay_s = log_uniform(rng, 0.2, 1.7)
+    decay_s = log_uniform(rng, 0.2, 2.3)
     times_s = np.arange(round(decay_s * ANALYSIS_RATE_HZ)) / ANALYSIS_RATE_HZ
     noise = rng.standard_normal(len(times_s))
     low = _filtered(noise, 1, log_uniform(rng, 800, 3000), "lowpass")
@@ -35,6 +68,84 @@ def _room(rng: Generator, direct_db: float) -> Doubles:
     response *= _gain(-direct_db) / np.linalg.norm(response)
     response[0] = 1.0
     return np.asarray(response)
+
+
+def _real_room(rng: Generator, response: Floats, direct_db: float) -> Doubles:
+    """Cut a recorded response to its direct sound, and come nearer if it was made too far off."""
+    start = max(int(np.argmax(np.abs(response) > 0.3 * np.abs(response).max())) - 4, 0)
+    room = response[start:] / np.linalg.norm(response[start:]).astype(np.float64)
+    direct = float(room[:40] @ room[:40])
+    if direct < (1 - direct) * _gain(2 * direct_db) and rng.random() < 0.85:
+        room[0] += _gain(direct_db)
+    return np.asarray(room)
+
+
+def convolved(audio: Doubles | Floats, response: Doubles | Floats) -> Doubles:
+    """Return `audio` through `response`, at the same length and RMS."""
+    wet = signal.oaconvolve(audio.astype(np.float32), response.astype(np.float32))[: len(audio)]
+    return np.asarray(wet * (audio.std() / (wet.std() or 1.0)), np.float64)
+
+
+def _in_room(rng: Generator, audio: Doubles, around: Surroundings, direct_db: float) -> Doubles:
+    if around.rooms and rng.random() < 0.55:
+        return convolved(audio, _real_room(rng, pick(rng, around.rooms), direct_db))
+    return convolved(audio, _room(rng, direct_db))
+
+
+def _levels(audio: Doubles) -> Doubles:
+    blocks = audio[: len(audio) // _GAIN_SAMPLES * _GAIN_SAMPLES].reshape(-1, _GAIN_SAMPLES)
+    return np.asarray(10 * np.log10((blocks * blocks).mean(axis=1) + 1e-12))
+
+
+def _overdrive(rng: Generator, audio: Doubles, around: Surroundings) -> Doubles:
+    """A clipping stage between a tone control and a cabinet. It runs at twice the rate."""
+    if rng.random() < 0.5:
+        audio = _filtered(audio, 1, log_uniform(rng, 60, 700), "highpass")
+    level, bias = audio.std(), rng.uniform(0, 0.25)
+    hot = signal.resample_poly(audio * _gain(rng.uniform(6, 42)) / np.abs(audio).max(), 2, 1)
+    audio = signal.resample_poly(np.tanh(hot + bias) - np.tanh(bias), 1, 2)
+    if around.speakers and rng.random() < 0.3:
+        audio = convolved(audio, _real_room(rng, pick(rng, around.speakers), 0))
+    audio = _filtered(audio, 2, np.array([rng.uniform(50, 110), rng.uniform(3e3, 6e3)]), "bandpass")
+    return np.asarray(audio * level / audio.std())
+
+
+def _ride_gain(rng: Generator, audio: Doubles) -> Doubles:
+    """A phone's automatic gain."""
+    pole = np.exp(-1 / (log_uniform(rng, 0.05, 0.5) * ANALYSIS_RATE_HZ))
+    level = np.sqrt(signal.lfilter([1 - pole], [1, -pole], audio * audio) + 1e-12) / audio.std()
+    limit = rng.uniform(4, 10) * audio.std()
+    ridden = audio / np.maximum(level, _gain(rng.uniform(-30, -10)))
+    return np.asarray(np.clip(ridden, -limit, limit))
+
+
+def stream(rng: Generator, sounds: Sequence[Floats], length: int) -> Doubles:
+    """Return some of `sounds` one after another, each faster or slower, with an RMS of 1."""
+    pieces: list[Doubles] = []
+    while sum(map(len, pieces)) < length:
+        sound = pick(rng, sounds)
+        sound = sound[int(rng.integers(len(sound) // 2)) :][:length]
+        pieces.append(signal.resample_poly(sound / sound.std(), int(rng.integers(17, 25)), 20))
+    joined = np.concatenate(pieces)[:length]
+    return np.asarray(joined / joined.std(), np.float64)
+
+
+def talking(rng: Generator, around: Surroundings, length: int) -> Doubles:
+    """Return people talking in the room or on a television, with an RMS of 1."""
+    talk = stream(rng, around.talk, length)
+    if around.speakers and rng.random() < 0.2:
+        talk = convolved(talk, pick(rng, around.speakers))
+    return talk
+
+
+def scatter(
+    rng: Generator, audio: Doubles | Floats, sounds: Sequence[Floats], times_s: Doubles, db: float
+) -> None:
+    """Add one of `sounds` at each time, with a peak near `db`."""
+    for time_s in times_s:
+        sound, place = pick(rng, sounds), audio[max(round(time_s * ANALYSIS_RATE_HZ), 0) :]
+        size = _gain(db + rng.normal(0, 4)) / np.abs(sound).max()
+        place[: len(sound)] += size * sound[: len(place)]
 
 
 def _microphone(rng: Generator, audio: Doubles) -> Doubles:
@@ -60,14 +171,15 @@ def _noise(rng: Generator, length: int) -> Doubles:
     return np.asarray(noise / noise.std())
 
 
-def _hum(rng: Generator, length: int) -> Doubles:
-    """Mains hum with its harmonics, with an RMS of 1."""
-    order = np.arange(1, rng.integers(2, 24))
+def _hum(rng: Generator, length: int, hz: float | None = None) -> Doubles:
+    """Mains hum, or a buzz at `hz`, with its harmonics and an RMS of 1."""
+    order = np.arange(1, rng.integers(2, 24 if hz is None else 12))
     sizes = order ** -rng.uniform(0.3, 1.6) * rng.lognormal(0, pick(rng, (0, 0.7)), len(order))
     sizes[1::2] *= pick(rng, (1, 1, 0.15, 2))
     angle = np.linspace(0, 2 * np.pi, 2048, endpoint=False)[:, None]
     cycle = np.sin(angle * order + rng.uniform(0, 7, len(order)) * rng.integers(2)) @ sizes
-    turns = np.arange(length) * (pick(rng, (50, 60)) + rng.normal(0, 0.03)) / ANALYSIS_RATE_HZ
+    hz = hz or pick(rng, (50, 60)) + rng.normal(0, 0.03)
+    turns = np.arange(length) * hz / ANALYSIS_RATE_HZ
     return np.asarray(np.interp(turns % 1, np.arange(2048) / 2048, cycle) / cycle.std())
 
 
@@ -90,42 +202,80 @@ def add_knocks(
         place += knock / np.abs(knock).max() * _gain(level_db + rng.normal(0, 5))
 
 
-def record(
-    rng: Generator, dry: Floats, direct_db: tuple[float, float] | None
-) -> tuple[Floats, float]:
-    """Return the take as a microphone gives it, and the gain in dB that the music got.
+def _add_company(rng: Generator, audio: Doubles, around: Surroundings, silent: bool) -> None:
+    """Add what else sounds in the room, to music with an RMS of 1."""
+    length, length_s = len(audio), len(audio) / ANALYSIS_RATE_HZ
+    times_s = rng.uniform(0, length_s, round(length_s * rng.uniform(0.2, 2)))
+    if rng.random() < (0.4 if silent else 0.22):
+        add_knocks(rng, audio, times_s.tolist(), rng.uniform(-12, 14))
+    if around.household and rng.random() < (0.4 if silent else 0.08):
+        scatter(rng, audio, around.household, times_s[::3], rng.uniform(-15, 10))
+    if around.talk and rng.random() < (0.7 if silent else 0.14):
+        audio += talking(rng, around, length) * _gain(0 if silent else rng.uniform(-24, -7))
+    if around.backing and not silent and rng.random() < 0.14:
+        audio += stream(rng, around.backing, length) * _gain(rng.uniform(-16, -4))
 
-    `direct_db` bounds how far the direct sound is above the room's; None is a cable, with no room,
-    microphone or hiss. Silence gives only noises.
-    """
-    audio, length = dry.astype(np.float64), len(dry)
-    silent, length_s = not dry.any(), length / ANALYSIS_RATE_HZ
-    music = float(audio.std()) or 1.0
-    if rng.random() < (0.5 if silent else 0.3):
-        times_s = rng.uniform(0, length_s, round(length_s * rng.uniform(0.2, 2))).tolist()
-        add_knocks(rng, audio, times_s, 20 * np.log10(music) + rng.uniform(-12, 14))
-    if direct_db and rng.random() < 0.92:
-        audio = signal.oaconvolve(audio, _room(rng, rng.uniform(*direct_db)))[:length]
-    if direct_db and rng.random() < 0.92:
-        audio = _microphone(rng, audio)
-    audio *= music / (audio.std() or 1.0)
-    if direct_db and rng.random() < (0.7 if silent else 0.95):
-        audio += _noise(rng, length) * music * _gain(rng.uniform(-60, -14))
-    if rng.random() < (0.5 if silent else 0.15):
-        audio += _hum(rng, length) * music * _gain(rng.uniform(-45, -6))
-    if silent and rng.random() < 0.7:  # many starts of a stream, or of a fan or an amplifier
-        for start in range(0, length - _BURST_SAMPLES, _BURST_SAMPLES * 3 // 2):
-            source = pick(rng, (_hum, _hum, _hum, _noise, _offset))
-            audio[start : start + _BURST_SAMPLES] += source(rng, _BURST_SAMPLES) * log_uniform(
-                rng, 0.1, 3
-            )
-    if rng.random() < 0.25:  # a low sample rate, or a codec
-        audio = _filtered(audio, 8, log_uniform(rng, 3400, 7500), "lowpass")
-    if rng.random() < 0.15:  # the player moves, or a phone rides the gain
-        moves_db = 3 * wander(rng, length // 1600 + 2, 5)
-        audio *= np.interp(
-            np.arange(length) / 1600, np.arange(len(moves_db)), 10 ** (moves_db / 20)
+
+def _add_background(rng: Generator, audio: Doubles, silent: bool, wired: bool) -> None:
+    """Add hiss, hum and buzz, to music with an RMS of 1."""
+    length = len(audio)
+    if not wired and rng.random() < (0.7 if silent else 0.95):
+        audio += _noise(rng, length) * _gain(
+            rng.uniform(*pick(rng, ((-60, -22),) * 5 + ((-22, -7),)))
         )
-    peak_db = rng.uniform(0, 8) if rng.random() < 0.06 else rng.triangular(-48, -10, 0)
+    if rng.random() < (0.4 if silent else 0.1):
+        audio += _hum(rng, length) * _gain(rng.uniform(-45, -6))
+    if not silent and rng.random() < 0.1:
+        audio += _hum(rng, length, log_uniform(rng, 70, 320)) * _gain(rng.uniform(-42, -20))
+    if silent and rng.random() < 0.3:  # many starts of a stream, or of a fan or an amplifier
+        for start in range(0, length - _BURST_SAMPLES, _BURST_SAMPLES * 3 // 2):
+            source, size = pick(rng, (_hum, _hum, _hum, _noise, _offset)), log_uniform(rng, 0.1, 3)
+            audio[start : start + _BURST_SAMPLES] += source(rng, _BURST_SAMPLES) * size
+
+
+def record(
+    rng: Generator,
+    dry: Floats,
+    around: Surroundings,
+    direct_db: float | None,
+    *,
+    driven: bool = False,
+    quietest_peak_db: float = -66.0,
+) -> Recorded:
+    """Return `dry` as a microphone gives it. Silence gives only noises.
+
+    `direct_db` is how far the direct sound is above the room's. None is a cable, with no room,
+    microphone or hiss.
+    """
+    silent, music = not dry.any(), float(dry.std()) or 1.0
+    audio = dry.astype(np.float64) / music
+    gains_db = np.full(len(dry) // _GAIN_SAMPLES, -20 * np.log10(music))
+    if driven and not silent:
+        audio, before = _overdrive(rng, audio, around), audio
+        gains_db += np.clip(_levels(audio) - _levels(before), -20, 20)
+    _add_company(rng, audio, around, silent)
+    level = audio.std()
+    if direct_db is not None and rng.random() < 0.88:
+        audio = _in_room(rng, audio, around, direct_db)
+    if direct_db is not None and rng.random() < 0.88:
+        audio = _microphone(rng, audio)
+    if rng.random() < 0.07:  # a telephone
+        audio = _filtered(audio, 4, np.array([rng.uniform(200, 400), 3400]), "bandpass")
+    audio *= level / (audio.std() or 1.0)
+    _add_background(rng, audio, silent, direct_db is None)
+    if rng.random() < 0.2:  # a low sample rate, or a codec
+        audio = _filtered(audio, 8, log_uniform(rng, 3400, 7500), "lowpass")
+    if audio.any() and rng.random() < 0.09:
+        audio, before = _ride_gain(rng, audio), audio
+        gains_db += _levels(audio) - _levels(before)
+    peak_db = rng.triangular(-46, -10, 0)
+    if rng.random() < 0.15:
+        peak_db = pick(rng, (rng.uniform(0, 8), *rng.uniform(quietest_peak_db, -30, 2)))
     gain = _gain(peak_db) / (float(np.abs(audio).max()) or 1.0)
-    return np.clip(audio * gain, -1, 1).astype(np.float32), float(20 * np.log10(gain))
+    audio *= gain
+    if silent and rng.random() < 0.3:  # nothing but a faint buzz, which may start at any time
+        level = _gain(rng.uniform(-75, LOUDEST_BUZZ_DB))
+        buzz = _hum(rng, len(dry), log_uniform(rng, 70, 320)) * level
+        buzz[: pick(rng, (0, 0, int(rng.integers(len(dry)))))] = 0
+        audio = audio * min(level * log_uniform(rng, 0.01, 1) / (audio.std() or 1.0), 1) + buzz
+    return Recorded(np.clip(audio, -1, 1).astype(np.float32), gains_db + 20 * np.log10(gain))

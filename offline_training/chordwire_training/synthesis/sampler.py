@@ -17,6 +17,9 @@ _TAIL_TIME_CONSTANTS = 7
 # A slow attack is heard to start about 10 dB below its peak (Vos and Rasch, "The perceptual onset
 # of musical tones", 1981).
 _HEARD_SHARE = 0.3
+# From the softest layer to the loudest. The right layer is worth a sample this far off in pitch.
+_LAYERS_SPAN_DB = 24.0
+_LAYERS_SPAN_SEMITONES = 4.0
 
 
 def _flat() -> NDArray[np.float64]:
@@ -36,6 +39,11 @@ class Played:
     skip_s: float = 0.0  # a slurred note starts this far into its sample
     bend: NDArray[np.float64] = field(default_factory=_flat)  # semitones
     swell_db: NDArray[np.float64] = field(default_factory=_flat)
+    touch_s: float = 0.0  # the pick meets the string this long before it lets go
+    sure: bool = True  # false where a listener could write this note down or leave it out
+    slack_s: float = 0.0  # how far the true onset may lie from the labelled one
+    # The notes that one stroke goes on to, by a slide or a hammer-on. `bend` holds the way there.
+    followers: list["Played"] = field(default_factory=list)
 
 
 @kernel
@@ -77,6 +85,15 @@ def _colour(note: Floats, echo_lag: int, echo: float, pole: float, treble: float
         note[index] = low + treble * (note[index] - low)
 
 
+def _touch(rng: Generator, sound: Floats, before: Floats, touch_s: float) -> None:
+    """The pick sets the string ringing faintly, or just the short piece of it up to the bridge."""
+    speed = 1.0 if rng.random() < 0.5 else log_uniform(rng, 1.0, 7.0)
+    length = min(round(touch_s * ANALYSIS_RATE_HZ), len(before), int(len(sound) / speed))
+    ring = np.interp(np.arange(length) * speed, np.arange(len(sound)), sound)
+    fade = np.exp(-np.arange(length) / (ANALYSIS_RATE_HZ * log_uniform(rng, 0.008, 0.1)))
+    before[len(before) - length :] += ring * fade * 10 ** (rng.uniform(-32, -13) / 20)
+
+
 def _held_out(curve: NDArray[np.float64], length: int) -> NDArray[np.float64]:
     return curve[np.minimum(np.arange(length), len(curve) - 1)]
 
@@ -92,9 +109,13 @@ def render(
     # A smooth spectrum tells a bright note from an octave, so some timbres must keep theirs.
     plain = dying and timbre.electronic and rng.random() < 0.8
     loudest_db = max((note.level_db for note in notes), default=0.0)
+    strengths, force = np.array([s.strength for s in timbre.samples]), rng.uniform(0.5, 1.2)
+    layered = np.ptp(strengths) > 0
     for note in notes:
         wanted = note.pitch + borrowed + rng.normal(0, 0.7)
-        sample = timbre.samples[int(np.argmin(np.abs(pitches - wanted)))]
+        strength = force + (note.level_db - loudest_db) / _LAYERS_SPAN_DB
+        misfit = np.abs(pitches - wanted) + _LAYERS_SPAN_SEMITONES * np.abs(strengths - strength)
+        sample = timbre.samples[int(np.argmin(misfit + rng.uniform(0, 0.1, len(misfit))))]
         speed = 2 ** ((note.pitch - sample.pitch) / 12) * SAMPLE_RATE_HZ / ANALYSIS_RATE_HZ
         lasts_s = (len(sample.audio) - note.skip_s * SAMPLE_RATE_HZ) / speed / ANALYSIS_RATE_HZ
         if note.offset_s > note.onset_s + 0.85 * lasts_s:
@@ -120,10 +141,13 @@ def render(
             sound,
         )
         corner_hz = min(pitch_to_hz(note.pitch) * log_uniform(rng, 1.5, 5) + 200, 5000)
-        treble_db = 0.5 * (note.level_db - loudest_db) + rng.normal(3, 3)  # soft notes are dull
+        dullness = 0.15 if layered else 0.5  # of soft notes, which layers have of themselves
+        treble_db = dullness * (note.level_db - loudest_db) + rng.normal(3 - 2 * layered, 3)
         pole = float(np.exp(-2 * np.pi * corner_hz / ANALYSIS_RATE_HZ))
         echo = rng.uniform(-variety, variety)
         if not plain:
             _colour(sound, int(rng.integers(6, 64)), echo, pole, 10 ** (treble_db / 20))
         place += sound
+        if note.touch_s:
+            _touch(rng, sound, out[: round(note.onset_s * ANALYSIS_RATE_HZ)], note.touch_s)
         note.onset_s += _HEARD_SHARE * min(note.attack_s, note.offset_s - note.onset_s)

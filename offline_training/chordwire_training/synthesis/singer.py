@@ -26,6 +26,7 @@ _TICKS_PER_S = ANALYSIS_RATE_HZ // _TICK_SAMPLES
 # The first three formants of a man's a, e, i, o, u, and two open vowels, in Hz.
 _VOWELS = ((750, 1200, 2600), (480, 1900, 2550), (300, 2200, 2900), (480, 850, 2550))
 _VOWELS_TOO = ((330, 800, 2400), (650, 1700, 2450), (550, 1350, 2500))
+_HIGHEST_SUNG_PITCH = 88
 _NASAL = (260, 1200, 2400)
 
 
@@ -246,18 +247,34 @@ def _perform(rng: Generator, notes: list[Played], habits: _Habits, ticks: int) -
     return controls
 
 
+def _whistle(rng: Generator, hz: Doubles, level_db: Doubles) -> Doubles:
+    """Nearly a sine, shaken by the breath that hisses around it."""
+    ticks = np.arange(len(hz) * _TICK_SAMPLES) / _TICK_SAMPLES
+    phase = 2 * np.pi * np.cumsum(np.interp(ticks, np.arange(len(hz)), hz)) / ANALYSIS_RATE_HZ
+    breath, unsteady = log_uniform(rng, 0.002, 0.1), log_uniform(rng, 0.01, 0.25)
+    gain = gaussian_filter1d(10 ** (level_db / 20), rng.uniform(1.5, 5))
+    gain *= 1 + unsteady * wander(rng, len(hz), 1)
+    tone = np.sin(phase) + log_uniform(rng, 0.002, 0.1) * np.sin(2 * phase) * (hz.max() < 4000)
+    tone += breath * rng.standard_normal(len(tone))
+    return np.asarray(np.sqrt(2) * tone * np.interp(ticks, np.arange(len(hz)), gain))
+
+
 def sing(rng: Generator, notes: list[Played], out: Floats, *, wordless: bool = False) -> None:
-    """Add the sung `notes` to `out`, and correct each to the pitch and end that it was given."""
+    """Add the sung `notes` to `out`, and correct each to the pitch and end that it was given.
+
+    A line that goes higher than anyone sings is whistled.
+    """
+    whistles = max(note.pitch for note in notes) > _HIGHEST_SUNG_PITCH
     loose = pick(rng, (0.02, 0.15, 0.6, 0.8, 0.8, 1.0, 1.0, 1.0, 1.2, 1.2, 1.4, 1.4)) * (
         0.3 if wordless else 1
     )
-    hums = wordless or rng.random() < 0.15
+    hums = wordless or whistles or rng.random() < 0.15
     habits = _Habits(
         hums,
         slurs=rng.uniform(0.4, 1) if hums else rng.uniform(0.02, 0.35),
         scoop=log_uniform(rng, 0.25, 1.5) * (0.3 if wordless else 1) * (rng.random() > 0.1),
         glide_s=log_uniform(rng, 0.05, 0.18) * min(loose + 0.3, 1),
-        vibrato=pick(rng, (0.0, 0.05, 0.1, 0.15, 0.25, 0.45, 0.75)) * (0.5 if wordless else 1),
+        vibrato=pick(rng, (0.0, 0.05, 0.1, 0.15, 0.25, 0.45, 0.6, 0.75)) * (0.5 if wordless else 1),
         error=rng.uniform(0.1, 0.4) * loose,
         steadiness=loose,
     )
@@ -273,6 +290,9 @@ def sing(rng: Generator, notes: list[Played], out: Floats, *, wordless: bool = F
         note.bend = sung[:: HOP_SAMPLES // _TICK_SAMPLES] - note.pitch
 
     hz = CONCERT_A_HZ * 2 ** ((pitch - CONCERT_A_PITCH) / 12)
+    if whistles:
+        out[: ticks * _TICK_SAMPLES] += _whistle(rng, hz, controls.level_db)
+        return
     tongue = rng.uniform(2, 7)
     formants_hz = gaussian_filter1d(controls.formants_hz, tongue, axis=0)
     formants_hz = np.hstack([formants_hz, np.tile([3400.0, 4400.0], (ticks, 1))])

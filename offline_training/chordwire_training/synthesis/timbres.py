@@ -1,6 +1,8 @@
 """Recorded timbres: folders of single notes, and programs of General MIDI sound fonts."""
 
-from dataclasses import dataclass
+import csv
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import mido
@@ -28,6 +30,7 @@ _FONT_HOLD_S = 3.0
 _FONT_SLOT_S = 3.25
 _FONT_STEP_SEMITONES = 3
 _FONT_VELOCITIES = (45, 100)
+_NOTE_FILE = re.compile(r"(\d+)(?:_v(\d+)r\d+)?\.(?:flac|ogg)")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Sample:
 
     pitch: float
     audio: Floats
+    strength: float = 1.0  # from 0 for the softest layer to 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +57,13 @@ class Timbre:
         return round(min(pitches)) - 4, round(max(pitches)) + 4
 
 
-def make_sample(pitch: float, audio: Floats) -> Sample:
+def make_sample(pitch: float, audio: Floats, strength: float = 1.0) -> Sample:
     """Cut a recording to start where it reaches a seventh of its attack, and level it."""
     audio = signal.sosfilt(_ANTI_ALIAS, audio)
     attack = np.abs(audio[: SAMPLE_RATE_HZ // 3])
     start = max(int(np.argmax(attack > attack.max() / 7)) - SAMPLE_RATE_HZ // 1000, 0)
     power = uniform_filter1d(audio[start : start + SAMPLE_RATE_HZ // 2] ** 2, SAMPLE_RATE_HZ // 20)
-    return Sample(pitch, (audio[start:] / np.sqrt(power.max())).astype(np.float32))
+    return Sample(pitch, (audio[start:] / np.sqrt(power.max())).astype(np.float32), strength)
 
 
 def _retuned(sample: Sample) -> Sample:
@@ -69,16 +73,26 @@ def _retuned(sample: Sample) -> Sample:
         analyser.step(hop)
         found_hz.append(analyser.refine_hz(nominal_hz))
     error = 12 * np.log2(np.median(found_hz[len(found_hz) // 4 :]) / nominal_hz)
-    return Sample(sample.pitch + float(error), sample.audio)
+    return replace(sample, pitch=sample.pitch + float(error))
 
 
 def folder_timbre(folder: Path) -> Timbre:
-    """Read `<MIDI number>.flac` files. Pianos keep their stretched tuning."""
-    samples = []
-    for path in sorted(folder.glob("*.flac")):
+    """Read notes named like `60.flac`, or `60_v2r1.ogg` for a layer and a take of it.
+
+    A `pitches.csv` may give the pitch of each. Pianos keep their stretched tuning.
+    """
+    names = {path: _NOTE_FILE.fullmatch(path.name) for path in sorted(folder.glob("*"))}
+    layers = {path: (int(n[1]), int(n[2] or 1)) for path, n in names.items() if n}
+    pitches = {}
+    if (table := folder / "pitches.csv").is_file():
+        pitches = dict(csv.reader(table.read_text("utf-8").splitlines()))
+    samples, loudest = [], max((layer for _, layer in layers.values()), default=1)
+    for path, (pitch, layer) in layers.items():
         audio, rate_hz = soundfile.read(path, dtype="float32")
-        sample = make_sample(int(path.stem), signal.resample_poly(audio, SAMPLE_RATE_HZ, rate_hz))
-        samples.append(sample if folder.name.startswith("piano") else _retuned(sample))
+        audio = signal.resample_poly(audio, SAMPLE_RATE_HZ, rate_hz)
+        strength = (layer - 1) / (loudest - 1) if loudest > 1 else 1.0
+        sample = make_sample(float(pitches.get(path.stem, pitch)), audio, strength)
+        samples.append(sample if "piano" in folder.name else _retuned(sample))
     if not samples:
         raise ChordwireError(f"{folder} holds no single notes named like 60.flac")
     return Timbre(folder.name, samples)
@@ -105,9 +119,9 @@ def font_timbres(font: Path, programs: dict[int, tuple[int, int]]) -> list[Timbr
         track.append(mido.Message("note_off", note=pitch, time=rest))
     audio = render(font, mido.MidiFile(tracks=[track]).save, SAMPLE_RATE_HZ)[:, 0]
     found: dict[int, list[Sample]] = {program: [] for program in programs}
-    for slot, (program, pitch, _) in enumerate(slots):
+    for slot, (program, pitch, velocity) in enumerate(slots):
         start = round(slot * _FONT_SLOT_S * SAMPLE_RATE_HZ)
         note = audio[start : start + round(_FONT_HOLD_S * SAMPLE_RATE_HZ)]
         if np.abs(note).max() > 1e-4:  # some programs are silent at the ends of the range
-            found[program].append(make_sample(pitch, note))
+            found[program].append(make_sample(pitch, note, velocity / max(_FONT_VELOCITIES)))
     return [Timbre(f"{font.stem}:{program}", samples) for program, samples in found.items()]

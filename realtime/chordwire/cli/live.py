@@ -68,6 +68,7 @@ def live(
     response: options.Response = "balanced",
     pitch_range: options.PitchRange = None,
     bend: options.Bend = None,
+    speech: options.Speech = False,
     style: options.Style = None,
     chords: options.Chords = None,
     key: options.Key = None,

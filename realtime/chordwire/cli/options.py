@@ -54,8 +54,9 @@ PitchRange = Annotated[
 ]
 Bend = Annotated[
     bool | None,
-    _option(_NOTES, "--bend/--no-bend", None, "Send pitch bend. On for voice, solo and bass."),
+    _option(_NOTES, "--bend/--no-bend", None, "Send pitch bend. On but for piano and ensemble."),
 ]
+Speech = Annotated[bool, _option(_NOTES, "--speech", None, "Let talk start notes too.")]
 
 Style = Annotated[
     str | None, _option(_CHORDS, "--style", "NAME", "general, pop, jazz, folk or a YAML file.")

@@ -66,7 +66,7 @@ def train_instrument(
     _report(trained, base_name)
     if trained.is_worse:
         warn(f"The new tables are worse than those of {base_name}, so {output} keeps the base's.")
-        tables, description = training.tables_of(instrument), f"A copy of {base_name}"
+        tables, description = instrument.tables, f"A copy of {base_name}"
     else:
         tables, description = trained.tables, f"{base_name}, trained on {_inventory(takes)}"
     training.save_instrument(output, instrument, tables, description)

@@ -48,6 +48,7 @@ def transcribe(
     response: options.Response = "balanced",
     pitch_range: options.PitchRange = None,
     bend: options.Bend = None,
+    speech: options.Speech = False,
     bpm: options.Bpm = None,
     meter: options.Meter = None,
     downbeat: options.Downbeat = None,

@@ -57,7 +57,7 @@ def _update(atoms: Floats, first_bins: Ints, heard: Floats, gains: Floats, ratio
 
 
 @kernel
-def _factorise(
+def factorise(
     power: Floats,
     atoms: Floats,
     first_bins: Ints,
@@ -67,6 +67,7 @@ def _factorise(
     ratios: Floats,
     salience: Floats,
 ) -> None:
+    """Step a `Factoriser`."""
     total = np.float32(0.0)
     for index in range(len(power)):
         heard[0, index] = heard[1, index]
@@ -84,7 +85,7 @@ def _factorise(
 
 
 class Factoriser:
-    """Feed it power spectra, and read `salience`: the summed magnitude that each key explains."""
+    """Factorises power spectra. `salience` is the summed magnitude that each key explains."""
 
     def __init__(self, atoms: Floats, atom_pitches: Ints) -> None:
         shapes = np.vstack([atoms, _noise_atoms()])
@@ -93,7 +94,7 @@ class Factoriser:
         padded[padded < _FLOOR] = 0.0
         first_bins = (padded > 0).argmax(axis=1) // _VECTOR_BINS * _VECTOR_BINS
         self.salience = np.zeros(PITCH_COUNT, np.float32)
-        self._state = (
+        self.state = (
             padded,
             first_bins.astype(np.int32),
             (atom_pitches - LOWEST_PITCH).astype(np.int32),
@@ -105,4 +106,4 @@ class Factoriser:
 
     def step(self, power: Floats) -> None:
         """Slide the window on by one frame, starting from the last frame's answer."""
-        _factorise(power, *self._state)
+        factorise(power, *self.state)

@@ -1,4 +1,4 @@
-"""An instrument preset: its range, how eagerly it decides, its dictionary and evidence weights."""
+"""An instrument preset: its range, how eagerly it decides, its dictionary and networks."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -10,8 +10,7 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from chordwire.errors import ChordwireError
-from chordwire.evidence.network import OUTPUT_COUNT, TILE_COLUMNS, Weights
-from chordwire.evidence.taps import TAP_COUNT
+from chordwire.evidence.model import Description, Model, read_model
 from chordwire.kernel import Floats, Ints
 from chordwire.music.names import parse_note
 from chordwire.music.pitch import HIGHEST_PITCH, LOWEST_PITCH, PITCH_COUNT
@@ -21,9 +20,6 @@ from chordwire.spectrum.axis import BIN_COUNT
 
 # Several times what any recipe makes, and still quicker than real time.
 _MOST_ATOMS = 8 * PITCH_COUNT
-_MOST_UNITS = 256
-# Trained weights stay below 100. Far larger ones would overflow inside the model.
-_LARGEST_VALUE = 1e4
 
 _Pitch = Annotated[
     int,
@@ -38,23 +34,30 @@ class InstrumentSettings(store.Document):
 
     # What `train instrument` plays for practice while it adapts the evidence.
     family: PresetName = "piano"
+    model: Description
     low_pitch: _Pitch
     high_pitch: _Pitch
     one_note: bool = False
+    bend_alone: bool = False
     # The evidence weights were trained for this window: change one only with the other.
     onset_window_ms: float = Field(ge=50, le=140)
     start_probability: _Probability = 0.5
+    wait_log_odds: float = Field(default=0, ge=-5, le=5)
     deadline_ms: float = Field(default=60, ge=0, le=140)
     latest_ms: float = Field(default=140, ge=30, le=140)
     sure_probability: _Probability = 0.9
     patience_ms: float = Field(default=30, ge=0, le=140)
     late_start_probability: _Probability = 0.95
     quietest_db: float = Field(default=-40, ge=-70, le=-10)
+    softest_playing_db: float = Field(default=-38, ge=-70, le=-10)
     end_probability: _Probability = 0.5
     end_lag_ms: float = Field(default=30, ge=-50, le=50)
     hold_ms: float = Field(default=10, ge=0, le=50)
     bridge_dropouts: bool = False
     shortest_repeat_ms: float = Field(default=65, ge=40, le=500)
+    talk_probability: _Probability = 0.8
+    file_probability: _Probability = 0.4
+    file_end_probability: _Probability = 0.5
     treble_velocity_db: float = Field(default=0, ge=-12, le=12)
     pitch_model: str = "pitch"
     prior_weight: float = Field(default=0.2, ge=0, le=1)
@@ -79,38 +82,12 @@ class Instrument:
     settings: InstrumentSettings
     atoms: Floats
     atom_pitches: Ints
-    weights: Weights
+    model: Model
 
-
-def evidence_tables(weights: Weights) -> store.Tables:
-    """Return `weights` under the names that a preset stores them by."""
-    return {f"evidence_{name}": table for name, table in weights._asdict().items()}
-
-
-def _read_weights(stored: store.Stored) -> Weights:
-    dense = stored.table("evidence_taps", (TAP_COUNT, None)).shape[1]
-    units = len(stored.table("evidence_recurrent", (None, None)))
-    head = len(stored.table("evidence_head_bias", (None,)))
-    if any(width % TILE_COLUMNS or not 0 < width <= _MOST_UNITS for width in (dense, units, head)):
-        raise ChordwireError(
-            f"{stored.path}: the evidence layers have {dense}, {units} and {head} units; "
-            f"each needs a multiple of {TILE_COLUMNS}, up to {_MOST_UNITS}"
-        )
-    shapes = {
-        "taps": (TAP_COUNT, dense),
-        "key_bias": (PITCH_COUNT, dense),
-        "gates": (dense, 3 * units),
-        "gate_bias": (3 * units,),
-        "recurrent": (units, 3 * units),
-        "head": (dense + units, head),
-        "head_bias": (head,),
-        "output": (head, OUTPUT_COUNT),
-        "output_bias": (OUTPUT_COUNT,),
-    }
-    weights = Weights(**{k: stored.table(f"evidence_{k}", shape) for k, shape in shapes.items()})
-    if max(np.abs(table).max() for table in weights) > _LARGEST_VALUE:
-        raise ChordwireError(f"{stored.path}: an evidence weight is above {_LARGEST_VALUE:g}")
-    return weights
+    @property
+    def tables(self) -> store.Tables:
+        """All its tables, under the names that a preset stores them by."""
+        return {"atoms": self.atoms, "atom_pitches": self.atom_pitches} | self.model.tables
 
 
 def load_instrument(name: str | Path) -> Instrument:
@@ -138,4 +115,5 @@ def _load(name: str | Path) -> Instrument:
         raise ChordwireError(
             f"{stored.path}: 'atom_pitches' must lie from {LOWEST_PITCH} to {HIGHEST_PITCH}"
         )
-    return Instrument(stored.path, settings, atoms, pitches.astype(np.int32), _read_weights(stored))
+    model = read_model(stored, settings.model)
+    return Instrument(stored.path, settings, atoms, pitches.astype(np.int32), model)

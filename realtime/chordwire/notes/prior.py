@@ -48,6 +48,10 @@ class PitchPrior:
         self._chords = np.empty((3, CHORD_COUNT), np.float32)
         self._distances = np.empty(PITCH_COUNT, np.int32)
         self._odds = np.ones(PITCH_COUNT, np.float32)
+        self.state = (
+            *(self._steps, self._terms, self._harmony, self._linear, self._bigram),
+            *(self.reference_log_odds, self._chords, self._distances, self._odds),
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -71,20 +75,7 @@ class PitchPrior:
         positive. What durations alone would predict, `reference_log_odds[sounded]`, is taken off
         the model's log-odds, because the evidence is recurrent and knows that already.
         """
-        _decide(
-            log_ratios,
-            float(weight),
-            sounding,
-            self._steps,
-            self._terms,
-            self._harmony,
-            self._linear,
-            self._bigram,
-            self.reference_log_odds,
-            self._chords,
-            self._distances,
-            self._odds,
-        )
+        decide(log_ratios, float(weight), sounding, *self.state)
 
 
 def interpolation_terms(model: PitchModel, scan: Scan) -> tuple[Floats, Floats]:
@@ -114,7 +105,7 @@ def _logit(probabilities: Floats) -> NDArray[np.float64]:
 
 
 @kernel
-def _decide(
+def decide(
     log_ratios: Floats,
     weight: float,
     sounding: Flags,
@@ -128,6 +119,7 @@ def _decide(
     distances: Ints,
     odds: Floats,
 ) -> None:
+    """Step a `PitchPrior`."""
     _measure_distances(sounding, distances)
     for after in range(CHORD_COUNT):
         chords[_ON, after] = 0

@@ -3,14 +3,15 @@
 import statistics
 from collections import deque
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from chordwire.evidence.listener import Listener
-from chordwire.evidence.network import DETUNE, LEVEL, LEVEL_UNIT_DB
-from chordwire.kernel import Floats
+from chordwire.evidence.outputs import DETUNE, LEVEL, LEVEL_UNIT_DB
+from chordwire.kernel import Doubles, Floats
 from chordwire.music.note import Kind, Note, NoteEvent
 from chordwire.music.parts import MELODY
-from chordwire.music.pitch import BEND_RANGE_SEMITONES, LOWEST_PITCH, hz_to_pitch, pitch_to_hz
+from chordwire.music.pitch import LOWEST_PITCH
 from chordwire.music.rates import HOP_S
+from chordwire.notes.filter import NO_KEY
 from chordwire.notes.instrument import InstrumentSettings
 from chordwire.notes.tuner import Tuner
 from chordwire.notes.velocity import db_to_velocity, treble_lift_db
@@ -18,6 +19,11 @@ from chordwire.notes.velocity import db_to_velocity, treble_lift_db
 # A bend stays at rest within these distances of the note. The first estimate is the roughest.
 _FIRST_REST_SEMITONES = 0.25
 _REST_SEMITONES = 0.08
+# A guitarist bends by up to three semitones. With no bend to show it, a tone is the most.
+_FARTHEST_SEMITONES = 3.6
+_UNBENT_SEMITONES = 2.4
+# The network places a sound this far from a key at most.
+_SURE_DETUNE_SEMITONES = 2.5
 # Smaller moves are inaudible, and would only crowd the MIDI cable.
 _LEAST_BEND_SEMITONES = 0.03
 # The share of each new estimate in the bend: a 14 ms time constant, which passes a vibrato.
@@ -32,11 +38,22 @@ _SETTLING_ESTIMATES = 400
 _SHORTEST_NOTE_S = HOP_S / 2
 
 
+class Sound(Protocol):
+    """What the tracker asks of the present hop, as `FrontEnd` gives it."""
+
+    @property
+    def reference_db(self) -> float: ...
+    @property
+    def is_cut_off(self) -> bool: ...
+    def refine(self, pitch: float) -> float: ...
+
+
 @dataclass
 class _Sounding:
     record: Note
     onset_s: float
     pitch: float
+    home: float  # the pitch at which it is not bent
     bend: float = 0.0
     estimates: deque[float] = field(default_factory=lambda: deque(maxlen=_SETTLING_ESTIMATES))
 
@@ -46,21 +63,25 @@ class NoteTracker:
 
     def __init__(
         self,
-        listener: Listener,
+        front_end: Sound,
         evidence: Floats,
         tuner: Tuner,
         settings: InstrumentSettings,
         *,
-        bends: bool,
+        bend: bool | None,
     ) -> None:
         self.events: list[NoteEvent] = []
-        self._listener, self._evidence, self._tuner = listener, evidence, tuner
-        self._one_note, self._bends = settings.one_note, bends
+        self._front_end, self._evidence, self._tuner = front_end, evidence, tuner
+        self._one_note = settings.one_note
+        # A string that sounds alone may bend the one wheel that a chord would have to share.
+        self._alone = bend is None and settings.bend_alone and not settings.one_note
+        self._bends = self._alone or (settings.one_note if bend is None else bend)
+        self._farthest_semitones = _FARTHEST_SEMITONES if self._bends else _UNBENT_SEMITONES
         self._treble_db = settings.treble_velocity_db
         self._notes: dict[int, _Sounding] = {}
         # By key, or with one voice all under None: nothing there may be dated earlier.
         self._ended_s: dict[int | None, float] = {}
-        self._first_s = 0.0
+        self._first_s = self._rest_s = 0.0
         self._bent: Note | None = None  # one voice's bend outlasts its note
         self._hops = 0
 
@@ -69,50 +90,73 @@ class NoteTracker:
         """The fractional MIDI pitch of the latest note that still sounds."""
         return next(reversed(self._notes.values())).pitch if self._notes else None
 
-    def start(self, key: int, time_s: float) -> None:
+    def step(self, changes: Doubles, earliest_s: float, now_s: float) -> None:
+        """Take in a hop's rows of `NoteFilter.changes`, and date none before `earliest_s`."""
+        for from_key, to_key, time_s in changes.tolist():
+            if from_key == NO_KEY:
+                self._start(int(to_key), max(time_s, earliest_s))
+            elif to_key == NO_KEY:
+                self._end(int(from_key), max(time_s, earliest_s))
+            else:  # the note's sound has moved to another key
+                moved = {int(from_key): int(to_key)}
+                self._notes = {moved.get(key, key): note for key, note in self._notes.items()}
+        self._follow(now_s)
+
+    def drain(self) -> list[NoteEvent]:
+        """Return the events so far, and forget them."""
+        events, self.events = self.events, []
+        return events
+
+    def _start(self, key: int, time_s: float, velocity: int | None = None) -> None:
         """Start a note."""
         time_s = max(time_s, self._ended_s.get(None if self._one_note else key, self._first_s))
         number, pitch = key + LOWEST_PITCH, self._estimate(key)
-        level_db = self._listener.scene.reference_db + LEVEL_UNIT_DB * self._evidence[key, LEVEL]
+        level_db = self._front_end.reference_db + LEVEL_UNIT_DB * self._evidence[key, LEVEL]
         level_db += treble_lift_db(number, self._treble_db)
-        record = Note(MELODY, number, db_to_velocity(float(level_db)))
-        note = self._notes[key] = _Sounding(record, time_s, pitch)
-        if self._bends and self._one_note:
+        record = Note(MELODY, number, velocity or db_to_velocity(float(level_db)))
+        note = self._notes[key] = _Sounding(record, time_s, pitch, number)
+        if self._alone:
+            note.home, self._bent = number + self._tuner.semitones, None
+        elif self._bends and self._one_note:
             note.bend = pitch - number if abs(pitch - number) > _FIRST_REST_SEMITONES else 0.0
             self._bent = record if note.bend else None
         self._emit(time_s, Kind.ON, record, pitch, pitch if note.bend else None)
 
-    def end(self, key: int, time_s: float) -> None:
+    def _end(self, key: int, time_s: float) -> None:
         """End a note, with its settled pitch."""
         note = self._notes.pop(key)
         time_s = max(time_s, note.onset_s + _SHORTEST_NOTE_S)
         self._ended_s[None if self._one_note else key] = time_s
-        self._emit(time_s, Kind.OFF, note.record, statistics.median(note.estimates or [note.pitch]))
+        self._emit(time_s, Kind.OFF, note.record, self._settled(note))
+        self._rest_s = time_s + _RELEASE_S
 
-    def follow(self, now_s: float) -> None:
-        """Bend the notes that sound, and show them to the tuner. Call it once a hop."""
+    def _follow(self, now_s: float) -> None:
+        """Bend the notes that sound, and show them to the tuner."""
         self._hops += 1
-        hops = 1 if self._bends else _UNBENT_HOPS
+        bends = self._bends and not (self._alone and len(self._notes) > 1)
+        hops = 1 if bends else _UNBENT_HOPS
         if self._hops % hops:
             return
         if not self._notes:
             self._tuner.rest(hops * HOP_S)
-            if self._bent and self._one_note and now_s > self._ended_s[None] + _RELEASE_S:
+            if self._bent and (self._one_note or self._alone) and now_s > self._rest_s:
                 self._rest(now_s)
-        elif self._listener.scene.is_cut_off:
+        elif self._front_end.is_cut_off:
             return
-        for key, note in self._notes.items():
+        for key, note in list(self._notes.items()):
             estimate = self._estimate(key)
             note.estimates.append(estimate)
             self._tuner.hear(estimate, hops * HOP_S / len(self._notes))
-            note.pitch += (estimate - note.pitch) * (_BEND_SHARE if self._bends else 1)
-            if self._bends:
+            note.pitch += (estimate - note.pitch) * (_BEND_SHARE if bends else 1)
+            if abs(note.pitch - note.record.number) > self._farthest_semitones:
+                self._take_over(key, now_s)
+            elif bends:
                 self._bend(note, now_s)
 
     def silence(self, now_s: float) -> None:
         """End every note, and centre the bend."""
         for key in list(self._notes):
-            self.end(key, now_s)
+            self._end(key, now_s)
         self._rest(max([now_s, *self._ended_s.values()]))
 
     def take_over(self, other: "NoteTracker", now_s: float) -> None:
@@ -124,16 +168,31 @@ class NoteTracker:
     def _estimate(self, key: int) -> float:
         """The evidence says which partials are the note's; their peaks say just where it is."""
         detune = float(self._evidence[key, DETUNE])
-        detune = min(max(detune, -BEND_RANGE_SEMITONES), BEND_RANGE_SEMITONES)
+        detune = min(max(detune, -_SURE_DETUNE_SEMITONES), _SURE_DETUNE_SEMITONES)
         guess = key + LOWEST_PITCH + self._tuner.semitones + detune
         if len(self._notes) > (key in self._notes):  # in a chord, the peaks may be another note's
             return guess
-        return hz_to_pitch(self._listener.analyser.refine_hz(pitch_to_hz(guess)))
+        return self._front_end.refine(guess)
+
+    def _settled(self, note: _Sounding) -> float:
+        """A voice means the pitch that it comes to. A string is written where it was struck."""
+        estimates = list(note.estimates) or [note.pitch]
+        if not self._one_note:
+            own = note.record.number + self._tuner.semitones
+            estimates = [each for each in estimates if abs(each - own) < 0.5] or [own]
+        return statistics.median(estimates)
+
+    def _take_over(self, key: int, now_s: float) -> None:
+        """A sound that has glided too far from its note becomes a new one."""
+        note = self._notes[key]
+        if abs(key + LOWEST_PITCH - note.record.number) > 1:
+            self._end(key, now_s)
+            self._start(key, now_s, note.record.velocity)
 
     def _bend(self, note: _Sounding, now_s: float) -> None:
-        off_key = note.pitch - note.record.number
-        off_key = min(max(off_key, -BEND_RANGE_SEMITONES), BEND_RANGE_SEMITONES)
-        if abs(off_key - note.bend) > (_LEAST_BEND_SEMITONES if note.bend else _REST_SEMITONES):
+        off_key = note.pitch - note.home
+        rest = _FIRST_REST_SEMITONES if self._alone else _REST_SEMITONES
+        if abs(off_key - note.bend) > (_LEAST_BEND_SEMITONES if note.bend else rest):
             note.bend, self._bent = off_key, note.record
             self._emit(now_s, Kind.BEND, note.record, note.record.number + off_key)
 

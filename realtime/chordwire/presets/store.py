@@ -5,6 +5,7 @@ Presets come from strangers: loading one runs no code, fetches nothing and is bo
 
 import os
 import re
+from collections import defaultdict
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,10 +19,11 @@ from numpy.typing import NDArray
 import chordwire_presets
 from chordwire.disk import written_whole
 from chordwire.errors import ChordwireError
+from chordwire.presets import migrations
 from chordwire.presets.faults import describe_faults
 from chordwire.presets.parsing import read_fields, read_tables
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = defaultdict(lambda: 1, instrument=2)
 MOST_BASES = 8
 YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -167,6 +169,12 @@ def _load(kind: Kind, path: Path, above: tuple[Path, ...]) -> Stored:
     header = _read_header(kind, path, fields, places)
     fields = {key: value for key, value in fields.items() if key not in _Header.model_fields}
     tables = _own_tables(path, header)
+    if (
+        old := kind == "instrument"
+        and header.format == 1
+        and migrations.holds_first_network(tables)
+    ):
+        fields["model"], tables = migrations.described_network(tables)
     if header.base is None:
         return Stored(path, fields, tables, places, (path.resolve(),))
     try:
@@ -174,6 +182,11 @@ def _load(kind: Kind, path: Path, above: tuple[Path, ...]) -> Stored:
     except ChordwireError as error:
         raise ChordwireError(f"{places['base']}: {error}") from None
     base = _load(kind, base_path, (*above, path.resolve()))
+    if old and base.files[-1].parent == (_FACTORY / _FOLDERS[kind]).resolve():
+        factory = locate(kind, base.files[-1].stem)
+        for name, value in migrations.first_factory_settings(factory.stem).items():
+            if base.places.get(name, str(factory)).startswith(str(factory)):
+                fields.setdefault(name, value)
     # A pitch model that the base names is beside the base, which need not be beside us.
     model = base.fields.get("pitch_model")
     if isinstance(model, str) and model.lower() not in factory_names("pitch-model"):
@@ -185,10 +198,10 @@ def _load(kind: Kind, path: Path, above: tuple[Path, ...]) -> Stored:
 def _read_header(kind: Kind, path: Path, fields: dict[str, Any], places: dict[str, str]) -> _Header:
     # A later format may have changed every other field, so its version is looked at first.
     version = _checked(_Header, {"format": fields.get("format", 1)}, path, places).format
-    if version > FORMAT_VERSION:
+    if version > FORMAT_VERSIONS[kind]:
         raise ChordwireError(
             f"{path}: it has format {version}, which is newer than this release's "
-            f"{FORMAT_VERSION}: update Chordwire"
+            f"{FORMAT_VERSIONS[kind]}: update Chordwire"
         )
     header = _checked(_Header, fields, path, places)
     if header.kind and header.kind.lower() != kind:
@@ -227,7 +240,7 @@ def save(
     """
     check_destination(path)
     fields = dict(fields)
-    header: dict[str, Any] = {"format": FORMAT_VERSION, "kind": kind}
+    header: dict[str, Any] = {"format": FORMAT_VERSIONS[kind], "kind": kind}
     if name := fields.pop("base", None):
         base = load(kind, name)
         if path.resolve() in base.files:

@@ -6,10 +6,9 @@ resolution, perfect reconstruction spectral analysis-synthesis system", 2007).
 """
 
 import numpy as np
-import rocket_fft
 from numpy.typing import NDArray
 
-from chordwire.kernel import Floats, kernel
+from chordwire.kernel import Floats, fft, kernel
 from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.spectrum.axis import BIN_COUNT, BIN_HZ, BINS_PER_SEMITONE
 
@@ -97,7 +96,7 @@ def _to_log_frequency(linear: Floats, fft_size: int, tuning_ratio: float, power:
 
 
 @kernel
-def _analyse(
+def analyse(
     hop: Floats,
     tuning_ratio: float,
     recent: Floats,
@@ -110,6 +109,7 @@ def _analyse(
     linear: Floats,
     power: Floats,
 ) -> None:
+    """Step an `Analyser`."""
     _take_in(hop, recent, offset_filter)
     for row in range(len(_LENGTHS)):
         size = _FFT_SIZES[row]
@@ -117,7 +117,7 @@ def _analyse(
         for index in range(len(newest)):
             frame[index] = newest[index] * window[index]
         bins, squares = transform[: size // 2 + 1], linear[row]
-        rocket_fft.r2c(frame[:size], bins, axes, True, np.float32(1.0), 1)
+        fft.r2c(frame[:size], bins, axes, True, np.float32(1.0), 1)
         for index in range(len(bins)):
             value = bins[index]
             squares[index] = value.real * value.real + value.imag * value.imag
@@ -137,7 +137,9 @@ def _refine(linear: Floats, row: int, guess_hz: float) -> float:
         low, high = int(centre * (1 - _TUNER_REACH)), int(centre * (1 + _TUNER_REACH)) + 1
         if low < 1 or high >= _FFT_SIZES[row] // 2:
             continue
-        peak = low + np.argmax(squares[low : high + 1])
+        peak = low
+        for index in range(low + 1, high + 1):
+            peak = index if squares[index] > squares[peak] else peak
         before, top, after = squares[peak - 1], squares[peak], squares[peak + 1]
         if not (top > before > 0 and top > after > 0):
             continue
@@ -151,13 +153,13 @@ def _refine(linear: Floats, row: int, guess_hz: float) -> float:
 
 
 class Analyser:
-    """Feed it hops, and read `power`: one row a spectrum, on the axis of `spectrum.axis`."""
+    """Computes causal spectra on the axis of `spectrum.axis`. `power` is [spectrum, bin]."""
 
     def __init__(self) -> None:
         self.power = np.zeros((SPECTRUM_COUNT, BIN_COUNT), np.float32)
         # The highest triangles reach past half the rate, where the rows stay zero.
         self._linear = np.zeros((SPECTRUM_COUNT, max(_FFT_SIZES)), np.float32)
-        self._state = (
+        self.state = (
             np.zeros(max(_LENGTHS), np.float32),
             np.zeros(2, np.float32),
             _windows(),
@@ -171,7 +173,7 @@ class Analyser:
 
     def step(self, hop: Floats, tuning_ratio: float = 1.0) -> None:
         """Take in one hop. `tuning_ratio` is the player's A over 440 Hz: the axis moves with it."""
-        _analyse(hop, tuning_ratio, *self._state)
+        analyse(hop, tuning_ratio, *self.state)
 
     def refine_hz(self, guess_hz: float) -> float:
         """Return the fundamental that the partials near those of `guess_hz` agree on.

@@ -50,6 +50,7 @@ _ROWS = {
     "response": _Row("Input", "Response", "Sooner, or surer"),
     "tuning": _Row("Input", "Tuning", unset="Follow me", unit="Hz"),
     "pitch_range": _Row("Input", "Range", "As in E2-E6", unset="The instrument's"),
+    "speech": _Row("Input", "Hear talk", "Let speech start notes too"),
     "scale": _Row("MIDI", "Keep to a scale", "As in D dorian, or C D E G A", unset="Any note"),
     "bend": _Row("MIDI", "Pitch bend"),
     "bend_range": _Row("MIDI", "Bend range", unit="semitones"),

@@ -22,7 +22,7 @@ def adapted(monkeypatch):
 
     def unchanged(instrument, takes, **_):
         given.extend(takes)
-        return instrument.weights
+        return instrument.model
 
     monkeypatch.setattr(adapt, "adapt_evidence", unchanged)
     return given
@@ -46,7 +46,7 @@ def test_plain_recordings_give_a_working_preset_and_the_same_one_again(command, 
 
 def test_a_preset_that_tests_worse_keeps_the_tables_of_its_base(command, tmp_path, monkeypatch):
     piano = load_instrument("piano")
-    deaf = piano.weights._replace(output_bias=piano.weights.output_bias - 100)
+    deaf = piano.model._replace(live=piano.model.live | {"output_bias": np.full((1, 6), -200.0)})
     monkeypatch.setattr(adapt, "adapt_evidence", lambda *_, **__: deaf)
     save(tmp_path / "take.wav", play(notes := melody(TUNE * 5)), notes)
     status, out, err = command("train", "instrument", tmp_path, "-o", tmp_path / "mine.yaml")
@@ -54,7 +54,7 @@ def test_a_preset_that_tests_worse_keeps_the_tables_of_its_base(command, tmp_pat
     assert next(row for row in out.splitlines() if "note F1" in row).split()[2] == "0.000"
     assert "keeps the base's" in err
     mine = load_instrument(tmp_path / "mine.yaml")
-    assert all(map(np.array_equal, [mine.atoms, *mine.weights], [piano.atoms, *piano.weights]))
+    assert all(np.array_equal(mine.tables[name], table) for name, table in piano.tables.items())
 
 
 def test_what_was_held_back_for_the_test_is_learned_after_it(command, tmp_path, adapted):
@@ -71,7 +71,7 @@ def test_enough_plain_playing_teaches_a_chordal_preset_the_notes_that_its_base_h
     monkeypatch.setattr(training, "_SHORTEST_TO_GUESS_S", 5)
     take = save(tmp_path / "take.wav", play(melody()))
     assert command("train", "instrument", take, "--base", base, "-o", tmp_path / "a.yaml")[0] == 0
-    assert [pitch for each in adapted for pitch in each.notes[:, 2]] == guessed
+    assert [round(pitch) for each in adapted for pitch in each.notes[:, 2]] == guessed
 
 
 def test_listening_trains_on_what_it_records_and_keeps_earlier_takes(

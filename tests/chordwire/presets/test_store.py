@@ -88,7 +88,7 @@ BAD_YAML = {
     "no instrument named 'mine.txt'": "base: mine.txt\n",
     "names itself as its base": "base: other.yaml\n",
     "network share": "base: '\\\\server\\share\\a.yaml'\n",
-    "format 2, which is newer": "format: 2\ntables: {new: shape}\n",
+    "format 3, which is newer": "format: 3\ntables: {new: shape}\n",
     "its kind is 'style'": "format: 1\nkind: style\n",
     "keep other.npz beside it": FORMAT_1,
     "neither 'format' nor 'base'": "low_pitch: 3\n",

@@ -1,87 +1,125 @@
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from chordwire.evidence.network import AGE, ONSET, SOUNDING, Network
-from chordwire.evidence.taps import TAPS
-from chordwire.music.pitch import LOWEST_PITCH
+from chordwire.evidence.network import Network, gather, padded, weight_shapes
+from chordwire.evidence.outputs import AGE, FIRE, ONSET, SOUNDING
+from chordwire.evidence.stack import harmonic_stack
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
 from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.notes.instrument import load_instrument
 from chordwire_training import features
-from chordwire_training.evidence import adapt, examples, fit, model
-from chordwire_training.evidence.examples import label
-from chordwire_training.evidence.mistakes import find_mistakes
+from chordwire_training.evidence import adapt, losses, targets
+from chordwire_training.evidence.fit import blank_weights
+from chordwire_training.evidence.gradients import Unrolled
 from chordwire_training.instrument.clip import Clip
 from chordwire_training.synthesis.sampler import Played
 from support.sounds import line, pluck
 
 RATE = ANALYSIS_RATE_HZ
+HOPS, ROWS = 12, 8
 
 
-def scenes_of(instrument, audio):
-    return features.scenes(audio, RATE, instrument.atoms, instrument.atom_pitches)
+def plainly(weights, inputs):
+    """The network in double precision, for [hop, row, input]."""
+
+    def squash(x):
+        return x / np.sqrt(1 + x * x)
+
+    def layer(name, x):
+        return x @ weights[name] + weights[f"{name}_bias"]
+
+    dense = np.maximum(layer("dense1", np.maximum(layer("dense0", inputs), 0)), 0)
+    states = [np.zeros((ROWS, len(weights["recurrent"])))]
+    for gates in layer("gates", dense):
+        new, old = np.split(gates, 3, 1), np.split(states[-1] @ weights["recurrent"], 3, 1)
+        reset, keep = (0.5 + 0.5 * squash(new[gate] + old[gate]) for gate in (0, 1))
+        states.append(keep * states[-1] + (1 - keep) * squash(new[2] + reset * old[2]))
+    return layer("output", np.maximum(layer("head", np.dstack([dense, states[1:]])), 0))
 
 
-def evidence_of(weights, scenes, keys):
-    network, evidence = Network(weights), []
-    for scene in scenes.values.astype(np.float32) / features.SCENE_STEPS:
-        network.step(scene, np.array(keys, np.int32))
-        evidence.append(network.evidence.copy())
-    return np.array(evidence)
+@pytest.fixture
+def small():
+    rng = np.random.default_rng(0)
+    weights = padded(blank_weights(rng, weight_shapes(64, (48, 32), 16, 16, 6)))
+    return weights, rng.normal(size=(HOPS, ROWS, 64)).astype(np.float32)
 
 
-@pytest.mark.parametrize("preset", ["piano", "bass"])
-def test_the_engine_and_the_trainer_compute_the_same_evidence(preset):
-    instrument = load_instrument(preset)
-    keys, scenes = (
-        instrument.settings.keys,
-        scenes_of(instrument, line(pluck, [40, 47, 52], 0.3, RATE)),
-    )
-    engine = evidence_of(instrument.weights, scenes, keys)[:, keys]
-    seen = jnp.asarray(scenes.values[:, TAPS[keys]] / features.SCENE_STEPS, jnp.float32)
-    memory = jnp.zeros((len(keys), len(instrument.weights.recurrent)))
-    trainer, _ = model.run(instrument.weights._asdict(), seen, np.array(keys), memory)
-    assert engine[:, :, ONSET].max() > 2
-    np.testing.assert_allclose(engine, trainer, atol=0.01)
+def test_the_engine_and_the_trainer_compute_the_same_network(small):
+    weights, inputs = small
+    network, engine = Network(weights, ROWS), []
+    for hop in inputs:
+        network.inputs[:] = hop
+        network.step(np.arange(ROWS, dtype=np.int32))
+        engine.append(network.outputs.copy())
+    memory = np.zeros((ROWS, 16), np.float32)
+    trainer = Unrolled(weights, HOPS, ROWS).run(inputs.reshape(-1, 64), memory)
+    np.testing.assert_allclose(engine, plainly(weights, inputs), atol=0.02)
+    np.testing.assert_allclose(engine, trainer.reshape(HOPS, ROWS, -1), atol=0.005)
+
+
+def test_the_slopes_are_those_of_finite_differences(small):
+    weights, inputs = small
+    unrolled = Unrolled(weights, HOPS, ROWS)
+    said = unrolled.run(inputs.reshape(-1, 64), np.zeros((ROWS, 16), np.float32))
+    prices = np.random.default_rng(1).normal(size=said.shape).astype(np.float32)
+    unrolled.run_back(prices.copy())
+    for name, slope in unrolled.slopes.items():
+        moved = weights | {name: weights[name] + 1e-7 * slope.astype(float)}
+        rise = (
+            plainly(moved, inputs.astype(float)) - plainly(weights, inputs.astype(float))
+        ).ravel()
+        assert rise @ prices.ravel() / 1e-7 == pytest.approx((slope**2).sum(), rel=0.05), name
+
+
+def marked(notes, hops=100):
+    table = np.zeros((hops, PITCH_COUNT, targets.TARGET_COUNT), np.int16)
+    targets.mark(table, notes, None, np.zeros(hops, np.float32), 0.1, one_note=False)
+    return table
 
 
 def test_a_note_is_labelled_at_its_key_and_time():
-    scenes = scenes_of(load_instrument("bass"), np.zeros(RATE, np.float32))
-    targets = label(scenes, [Played(0.2, 0.6, 45)], 0.1, one_note=False).targets
-    key = targets[:, 45 - LOWEST_PITCH]
+    table = marked([Played(0.2, 0.6, 45)]) / targets.TARGET_STEPS
+    key = table[:, 45 - LOWEST_PITCH]
     assert np.flatnonzero(key[:, ONSET] == 1).tolist() == list(range(21, 30))
     assert np.flatnonzero(key[:, SOUNDING] == 1).tolist() == list(range(21, 61))
     assert key[24, AGE] == pytest.approx(0.5, abs=0.01)
-    assert np.nansum(np.delete(targets, 45 - LOWEST_PITCH, axis=1)[:, :, [ONSET, SOUNDING]]) == 0
+    assert key[:, targets.PAST_ONSET].argmax() == 22
+    assert not np.delete(table, 45 - LOWEST_PITCH, axis=1)[:, :, [ONSET, SOUNDING]].any()
 
 
-def test_mistakes_are_the_notes_invented_and_the_loud_ones_missed():
-    guitar = load_instrument("guitar")
-    scenes = scenes_of(guitar, line(pluck, [55, 60, 62], 0.5, RATE))
-    written = [
-        Played(0.2 + 0.5 * place, 0.64 + 0.5 * place, pitch, level_db=-12)
-        for place, pitch in enumerate([55, 60, 66])
-    ]
-    examples = label(scenes, written, guitar.settings.onset_window_ms / 1000, one_note=False)
-    hops, keys = find_mistakes(guitar.weights, examples, guitar.settings.keys).T
-    assert set(keys + LOWEST_PITCH) == {62, 66}
-    assert hops.min() >= 119
+def test_a_bent_note_sounds_where_it_is_and_starts_once():
+    table = marked([Played(0.1, 0.9, 60, bend=np.linspace(0, 2, 40))])
+    assert table[[15, 32, 70], :, SOUNDING].argmax(axis=1).tolist() == [39, 40, 41]
+    assert np.flatnonzero(table[:, :, ONSET].max(axis=0) > 0).tolist() == [39]
+
+
+def test_firing_early_is_worth_little_if_the_network_will_fire_soon_anyway():
+    def slope_at_onset(later_log_odds):
+        said, rows = np.full((60, 1, 16), -9, np.float32), np.zeros(1, np.int32)
+        said[23:30, 0, FIRE], slopes = later_log_odds, np.zeros_like(said)
+        losses.add_firing_slopes(said, marked([Played(0.2, 0.6, 21)]), rows, rows, 50, slopes)
+        return slopes[22, 0, FIRE]
+
+    assert 10 * slope_at_onset(-9) < 100 * slope_at_onset(9) < 0
 
 
 def test_adapting_learns_what_the_labels_say(monkeypatch):
     """This player's strings are labelled an octave below what the base preset hears."""
-    monkeypatch.setattr(adapt, "_INVENTED_TAKES", 1)
-    monkeypatch.setattr(adapt, "_REMIXED_PASSAGES", 12)
     monkeypatch.setattr(adapt, "_LEARNING_RATES", (0.01, 0.01))
-    monkeypatch.setattr(adapt, "_STEPS", (50, 50))
-    for module in (examples, fit):
-        monkeypatch.setattr(module, "BATCH_ROWS", 32)
+    monkeypatch.setattr(adapt, "_STEPS", (60, 60))
+    monkeypatch.setattr(adapt, "_STEPS_A_RENDERING", 60)
+    monkeypatch.setattr(adapt, "_FIRST_RENDERINGS", 12)
+    monkeypatch.setattr(adapt, "BATCH_ROWS", 32)
     base, pitches = load_instrument("bass"), np.array([45, 50, 47, 52, 48, 55])
     audio, onsets_s = line(pluck, pitches, 0.4, RATE), 0.2 + 0.4 * np.arange(6)
     notes = np.column_stack([onsets_s, onsets_s + 0.34, pitches - 12, 0 * pitches])
-    takes, rng = [Clip("line", audio, notes)], np.random.default_rng(1)
-    adapted = adapt.adapt_evidence(base, takes, rng=rng)
-    for weights, expected in ((base.weights, pitches), (adapted, pitches - 12)):
-        evidence = evidence_of(weights, scenes_of(base, audio), base.settings.keys)
-        found = evidence[np.rint(100 * onsets_s + 15).astype(int), :, SOUNDING].argmax(axis=1)
-        assert list(found + LOWEST_PITCH) == list(expected)
+    adapted = adapt.adapt_evidence(base, [Clip("line", audio, notes)], rng=np.random.default_rng(1))
+    frames = features.frames(audio, base.atoms, base.atom_pitches).values
+    stack, keys = harmonic_stack(base.model.features), np.array(base.settings.keys, np.int32)
+    for model, expected in ((base.model, pitches), (adapted, pitches - 12)):
+        network, sounding = Network(model.live, PITCH_COUNT), []
+        for frame in frames * np.float32(1 / features.FRAME_STEPS):
+            gather(frame, stack, keys, network.inputs)
+            network.step(keys)
+            sounding.append(keys[network.outputs[keys, SOUNDING].argmax()] + LOWEST_PITCH)
+        assert [sounding[round(100 * onset_s) + 15] for onset_s in onsets_s] == list(expected)

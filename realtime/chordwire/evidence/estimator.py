@@ -1,0 +1,76 @@
+"""From a hop of sound to the evidence for each key, in one compiled call."""
+
+from typing import Any
+
+import numpy as np
+
+from chordwire.evidence import talk
+from chordwire.evidence.front_end import FrontEnd, extract
+from chordwire.evidence.gating import choose_keys
+from chordwire.evidence.model import Model
+from chordwire.evidence.network import Network, advance, gather, weight_shapes
+from chordwire.evidence.outputs import FIRE, NEVER, ONSET, SOUNDING
+from chordwire.evidence.stack import harmonic_stack
+from chordwire.kernel import Floats, Ints, kernel
+from chordwire.music.pitch import PITCH_COUNT
+from chordwire.music.rates import HOP_SAMPLES
+
+# The networks were trained on sound that begins with silence.
+_SILENT_HOPS = 10
+_HOPS, _LOW, _HIGH, _CHOSEN = range(4)
+
+
+@kernel
+def estimate(hop: Floats, tuning_ratio: float, state: tuple[Any, ...]) -> None:
+    """Step an `Estimator`."""
+    front_end, stack, counts, keys, live, history, talker, only_row = state
+    frame, hops = front_end[-1][-1], counts[_HOPS]
+    extract(hop, tuning_ratio, front_end)
+    counts[_CHOSEN] = choose_keys(frame, live[-1], counts[_LOW], counts[_HIGH], hops, keys)
+    gather(frame, stack, keys[: counts[_CHOSEN]], live[0])
+    advance(keys[: counts[_CHOSEN]], live)
+    if hops % talk.STEP_HOPS == 0:
+        talk.describe(frame, hops // talk.STEP_HOPS, history, talker[0][0])
+        advance(only_row, talker)
+    counts[_HOPS] += 1
+
+
+def _hears_no_talk() -> dict[str, Floats]:
+    shapes = weight_shapes(talk.FEATURE_COUNT, [16], 16, 16, 1)
+    weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    return weights | {"output_bias": np.full((1, 1), NEVER, np.float32)}
+
+
+class Estimator:
+    """Runs the front end and the live networks for `keys`, counted from the piano's lowest.
+
+    `evidence` is [key, output], and `talk_log_odds[0]` says whether the sound is talk.
+    """
+
+    def __init__(self, atoms: Floats, atom_pitches: Ints, model: Model, keys: range) -> None:
+        self.front_end = FrontEnd(atoms, atom_pitches)
+        self.network = Network(model.live, PITCH_COUNT)
+        self.evidence = self.network.outputs
+        self.evidence[:, [ONSET, SOUNDING, FIRE]] = NEVER
+        talker = Network(model.talk or _hears_no_talk(), 1)
+        self.talk_log_odds = talker.outputs[0]
+        stack, self._keys = harmonic_stack(model.features), np.zeros(PITCH_COUNT, np.int32)
+        self._counts = np.array([0, keys.start, keys.stop, 0])
+        self.state = (
+            *(self.front_end.state, stack, self._counts, self._keys, self.network.state),
+            *(talk.new_history(), talker.state, np.zeros(1, np.int32)),
+        )
+        self.step(np.zeros(HOP_SAMPLES, np.float32))
+        every = np.array(keys, np.int32)
+        gather(self.front_end.frame.values, stack, every, self.network.inputs)
+        for _ in range(_SILENT_HOPS):
+            self.network.step(every)
+
+    @property
+    def keys(self) -> Ints:
+        """The keys that the last hop ran the network for."""
+        return self._keys[: self._counts[_CHOSEN]]
+
+    def step(self, hop: Floats, tuning_ratio: float = 1.0) -> None:
+        """Take in one hop. `tuning_ratio` is the player's A over 440 Hz."""
+        estimate(hop, tuning_ratio, self.state)
