@@ -171,25 +171,31 @@ class Band:
             self._hits, self._bar = [], None
             if self._state is _State.OVER and moved < 0:
                 self._state = _State.OUT
+            # A host's loop may never reach the bar line that an ending was making for.
+            self._last_beat = math.ceil((pulse.beat - JUMP_BEATS) / beats) * beats
         section = self._section
         section.programs, section.strum_s = pattern.programs, groove.settings.strum_s
         section.beat_s, section.beats_per_bar = 60 / pulse.bpm, beats
 
     def _perform(self, now_s: float, pulse: BeatPosition, wait: bool, cue: Cue) -> list[NoteEvent]:
-        beats, events = pulse.beats_per_bar, []
+        beats = pulse.beats_per_bar
+        events: list[NoteEvent] = []
         bar = math.floor(pulse.after(PLAN_AHEAD_S).beat / beats)
         self._section.gain = self._dynamics.gain(cue.section)
+        is_counting = cue.start_beat is not None and bar * beats < cue.start_beat - SAME_BEAT
+        if is_counting and self._state is not _State.OUT:  # the song has gone back to its top
+            events, self._is_held = self._leave(now_s), False
         has_begun = self._bar is not None and bar > self._bar
         if self._state is _State.OUT and self._comes_in(bar, pulse, cue, has_begun):
             self._state, self._bar, self._hits = _State.PLAYING, None, []
         if self._bar is None or bar > self._bar:
             self._bar = bar
-            self._lay_out(bar, pulse, cue)
+            self._lay_out(bar, pulse, cue, is_counting)
         if self.in_rhythm:
             self._follow(now_s, pulse, cue)
         self._play_due(now_s, pulse, wait, cue)
         if self._state is not _State.OUT and not wait and pulse.beat >= self._bar * beats:
-            events = self._accompanist.flush(now_s)
+            events += self._accompanist.flush(now_s)
             if self.in_rhythm:
                 self._section.follow_chord(pulse.beat, now_s, cue, self._hits)
         return events
@@ -207,7 +213,7 @@ class Band:
             self._first_bar, self._bar = round(pulse.beat / pulse.beats_per_bar), None
         return has_begun or (pulse.beat - start) * self._section.beat_s < LATEST_DRUM_S
 
-    def _lay_out(self, bar: int, pulse: BeatPosition, cue: Cue) -> None:
+    def _lay_out(self, bar: int, pulse: BeatPosition, cue: Cue, is_counting: bool) -> None:
         assert self._arranger
         beats, start = pulse.beats_per_bar, bar * pulse.beats_per_bar
         is_next = cue.next_section_beat < start + 1
@@ -221,7 +227,7 @@ class Band:
         plan = Bar(start, beats, self._section.beat_s, bar - first, intensity, closes)
         if self.in_rhythm:
             hits = self._arranger.hits(plan)
-        elif cue.start_beat is not None and start < cue.start_beat - SAME_BEAT:
+        elif is_counting:
             counts = (COUNT_VELOCITIES[beat > 0] for beat in range(beats))
             hits = [Hit(start + beat, DRUMS, "side-stick", v) for beat, v in enumerate(counts)]
         elif self._state is _State.OUT and self._chord != NO_CHORD:

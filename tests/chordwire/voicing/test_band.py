@@ -187,6 +187,11 @@ def test_when_the_player_stops_the_band_ends_on_the_next_downbeat():
     assert max(note.end_beat for note in struck(events, CHORDS)) < 16
 
 
+def test_a_hosts_loop_does_not_keep_the_ending_from_coming():
+    events = live("rock", 40, {0: "C:maj", 14: "N"}, lambda at: at._replace(beat=at.beat % 8))
+    assert beats(struck(events, DRUMS))[-1] == 16
+
+
 def test_drums_play_through_a_short_rest_and_give_up_on_a_singer_who_never_starts():
     events, _ = take("pop", "C:maj N G:7 C:maj")
     assert beats(struck(events, DRUMS, SNARE, softest=55), 8, 12)[0] == 1
