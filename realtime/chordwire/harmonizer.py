@@ -6,17 +6,21 @@ from typing import Any
 from chordwire.beat.clock import BeatClock
 from chordwire.chords.choice import Taste
 from chordwire.chords.follower import Follower
-from chordwire.chords.style import load_style
+from chordwire.chords.style import Style, load_style
+from chordwire.errors import ChordwireError
 from chordwire.music.chords import NO_CHORD, Chord
 from chordwire.music.cue import NO_CUE, Cue
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.note import Kind, NoteEvent
 from chordwire.music.position import BeatPosition
 from chordwire.music.rates import HOP_S
+from chordwire.music.song import Song, SongPlace
 from chordwire.output.decoder import MidiDecoder
 from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
 from chordwire.settings import CHORD_SETTINGS, DEFAULT_STYLE, Settings
+from chordwire.song.follower import SongFollower
+from chordwire.song.passage import loop_bars
 from chordwire.voicing.band import Band
 
 
@@ -26,7 +30,8 @@ class Harmonizer:
     With `bpm`, time 0 is a downbeat; without it, the beat is tracked from the melody. With no
     `key`, the key is inferred and free to change. `timing` is "follow" to answer the note on each
     beat, or "ahead" to commit before it. The three dials run from 0 to 1, and `hold` keeps the
-    sounding chord for as long as it is set.
+    sounding chord for as long as it is set. A `song` is a lead sheet or a chart to follow, and
+    `loop` names bars of it to play round and round: "5-12", a section, or "all".
     """
 
     def __init__(
@@ -42,6 +47,8 @@ class Harmonizer:
         brightness: float = 0.5,
         change_rate: float = 0.5,
         hold: bool = False,
+        song: str | Path | Song | None = None,
+        loop: str | tuple[int, int] | None = None,
     ) -> None:
         self._options = Settings().changed({"style": style})
         self._style = load_style(self._options.style or DEFAULT_STYLE)
@@ -49,6 +56,8 @@ class Harmonizer:
         self._clock = BeatClock()
         self._follower = Follower(self._style, self._clock)
         self._band = Band(self._style.settings.all_patterns, lead_s=HOP_S)
+        self._song: SongFollower | None = None
+        self._hosted = False
         self._sounding = NO_CHORD
         self._name = "N"
         self._ended: list[NoteEvent] = []
@@ -63,6 +72,8 @@ class Harmonizer:
             brightness=brightness,
             change_rate=change_rate,
             hold=hold,
+            song=song,
+            loop=loop,
         )
 
     @property
@@ -73,6 +84,8 @@ class Harmonizer:
     @property
     def next_chord(self) -> str:
         """The chord most likely to come next, in Harte syntax."""
+        if self._song:
+            return self._song.next_chord.harte_in(self._key)
         return self._follower.likely_next().transposed(self._shift).harte_in(self._key)
 
     @property
@@ -83,11 +96,28 @@ class Harmonizer:
     @property
     def beat(self) -> BeatPosition:
         """Where the last `process` left off in the bar."""
-        return self._clock.position(self._now_s)
+        return self._song.position if self._song else self._clock.position(self._now_s)
+
+    @property
+    def song(self) -> Song | None:
+        """The song that is being followed, with any open bars under its melody filled."""
+        return self._song.song if self._song else None
+
+    @property
+    def place(self) -> SongPlace | None:
+        """Where the last `process` left off in the song."""
+        return self._song.place if self._song else None
+
+    @property
+    def cue(self) -> Cue:
+        """What is known of the music ahead."""
+        return self._song.cue if self._song else self._cue(self.beat)
 
     @property
     def tuning_semitones(self) -> float:
         """How far above the chords, which are at A = 440 Hz, the singer is. About half at most."""
+        if self._song:
+            return self._song.tuning_semitones
         tuning = self._follower.melody.tuning
         return tuning.heard_semitones - tuning.whole_semitones
 
@@ -98,6 +128,8 @@ class Harmonizer:
 
     @property
     def _key(self) -> Key | None:
+        if self._song:
+            return self._song.key
         inferred = self._follower.decision.key
         moved = inferred and Key((inferred.tonic + self._shift) % 12, inferred.minor)
         return self._follower.filter.key or moved
@@ -113,6 +145,8 @@ class Harmonizer:
     def step(self, events: list[NoteEvent], now: float) -> list[NoteEvent]:
         """`process`, in the engine's own records."""
         self._now_s = now
+        if self._song:
+            return self._step_song(self._song, events, now)
         # Bass and chords cannot lag the drums to wait for a note.
         self._follower.timing = "ahead" if self._band.in_rhythm else self._options.timing
         for event in events:
@@ -131,6 +165,8 @@ class Harmonizer:
     def release(self) -> list[NoteEvent]:
         """`flush`, in the engine's own records."""
         self._follower.let_go()
+        if self._song:
+            self._song.stop(self._now_s)
         played, self._ended = self._ended, []
         return played + self._play(NO_CHORD) + self._band.flush(self._now_s)
 
@@ -139,15 +175,31 @@ class Harmonizer:
 
         When it stops, the chords stop too. If the singer goes on, they follow the singer's beat.
         """
+        self._hosted = True
+        if self._song:
+            self._song.hosted = True
         if playing:
             self._clock.sync(time, beat, bpm, playing)
         elif not self._clock.tracking:
             self._clock.update(time, bpm=None, beats_per_bar=self._options.beats_per_bar)
             self._follower.let_go()
+            if self._song:
+                self._song.stop(time)
 
     def tap(self, time: float) -> None:
         """Take a tap on a beat. The first of a series is a downbeat."""
         self._clock.tap(time)
+        self._let_go_of_host()
+
+    def start(self) -> None:
+        """Count in and play the song from the top, with its intro."""
+        if self._song:
+            self._song.start(self._now_s)
+
+    def stop(self) -> None:
+        """Stop the song until `start`."""
+        if self._song:
+            self._song.stop(self._now_s, until_started=True)
 
     def update(self, **settings: Any) -> None:
         """Change any of the constructor's settings. If one is refused, none changes.
@@ -156,17 +208,29 @@ class Harmonizer:
         """
         if "beats_per_bar" in settings:
             settings["meter"] = settings.pop("beats_per_bar")
+        given_song = settings.get("song")
+        if isinstance(given_song, Song):
+            settings["song"] = None
         old, new = self._options, self._options.changed(settings, _spelled, CHORD_SETTINGS)
         key = parse_key(new.key) if new.key is not None else None
         style = self._style if new.style == old.style else load_style(new.style or DEFAULT_STYLE)
         pattern = new.pattern or style.settings.pattern
+        song = self.song
+        if "song" in settings:
+            song = _loaded(given_song if isinstance(given_song, Song) else new.song, style, new)
+            new = new if "loop" in settings else new.changed({"loop": None})
+        if new.loop is not None:
+            if song is None:
+                raise ChordwireError("a loop is bars of a song: give a song too")
+            loop_bars(song, new.loop)
         if style is self._style:
             self._band.pattern = pattern
         else:
             band = Band(style.settings.all_patterns, pattern, HOP_S)
             self._ended += self._play(NO_CHORD) + self._band.flush(self._now_s)
             self._style, self._band = style, band
-        self._band.compound = new.meter.compound if new.meter else None
+        meter = song.meter if song else new.meter
+        self._band.compound = meter.compound if meter else None
         self._options, follower = new, self._follower
         follower.filter.model, follower.chooser = style.model, style.chooser
         follower.filter.key, follower.timing = key, new.timing
@@ -175,6 +239,42 @@ class Harmonizer:
             keeps_tempo = "bpm" not in settings and not self._clock.tracking
             bpm = self.beat.bpm if keeps_tempo else new.bpm
             self._clock.update(self._now_s, bpm=bpm, beats_per_bar=new.beats_per_bar)
+        if "bpm" in settings:
+            self._let_go_of_host()
+        if "song" in settings and (song or self._song):
+            follower.let_go()
+            self._song = SongFollower(song, self._clock, hosted=self._hosted) if song else None
+        if self._song:
+            self._song.configure(self._now_s, key, new.count_in, new.loop)
+
+    def _let_go_of_host(self) -> None:
+        self._hosted = False
+        if self._song:
+            self._song.hosted = False
+
+    def _step_song(
+        self, song: SongFollower, events: list[NoteEvent], now: float
+    ) -> list[NoteEvent]:
+        for event in events:
+            if event.kind is Kind.ON:
+                self._band.hear(event.note.velocity)
+        song.step(events, now)
+        chord = song.chord
+        if song.has_open_bars:  # there the chords are found as if there were no song
+            self._follower.filter.key = song.key
+            for event in events:
+                self._follower.hear(event, now)
+            self._follower.advance(now, song.position)
+            found = self._follower.decision.chord
+            chord = chord or (found if found != NO_CHORD else self._sounding)
+        played, self._ended = self._ended, []
+        if (
+            chord
+            and chord != self._sounding
+            and not (self._options.hold and self._sounding != NO_CHORD)
+        ):
+            played += self._play(chord)
+        return played + self._band.advance(now, song.position, False, song.cue, True)
 
     def _cue(self, position: BeatPosition) -> Cue:
         if self._clock.tracking or not self._options.count_in:
@@ -183,7 +283,16 @@ class Harmonizer:
 
     def _play(self, chord: Chord) -> list[NoteEvent]:
         self._sounding, self._name = chord, chord.harte_in(self._key)
-        return self._band.play(chord, self._now_s, self._follower.decision.melody_pitch)
+        pitch = (self._song or self._follower.decision).melody_pitch
+        return self._band.play(chord, self._now_s, pitch)
+
+
+def _loaded(song: str | Song | None, style: Style, settings: Settings) -> Song | None:
+    if song is None:
+        return None
+    from chordwire.song_chords import load_song  # the readers are slow to import
+
+    return load_song(song, style, settings)
 
 
 def _spelled(setting: str) -> str:

@@ -11,18 +11,22 @@ from chordwire.errors import ChordwireError
 from chordwire.harmonizer import Harmonizer
 from chordwire.kernel import Floats
 from chordwire.music import midi
+from chordwire.music.chart import Chart, chart_of
 from chordwire.music.chords import parse_harte
+from chordwire.music.grid import steady_grid
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.note import Kind, Note, NoteEvent
 from chordwire.music.parts import MELODY
 from chordwire.music.pitch import CONCERT_A_HZ
 from chordwire.music.position import BeatPosition
 from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
+from chordwire.music.song import Song, SongPlace
 from chordwire.output import channels
 from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
 from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
 from chordwire.settings import DEFAULT_STYLE, Settings
+from chordwire.song.verse import Verse
 from chordwire.sound.click import Click, counting_in
 from chordwire.sound.keyboard import Keyboard
 from chordwire.transcriber import Transcriber
@@ -38,6 +42,8 @@ class Status(NamedTuple):
     key: str | None
     beat: BeatPosition | None
     held: bool = False  # by the `hold` setting or by the sustain pedal
+    song: SongPlace | None = None
+    chart: Chart | None = None  # the same object until the song or its key changes
 
 
 class Session:
@@ -48,6 +54,7 @@ class Session:
     """
 
     def __init__(self, sample_rate: float = 48_000, **settings: Any) -> None:
+        song = _take_song(settings)
         self.settings = Settings().changed(settings)
         if not math.isfinite(sample_rate):
             raise ChordwireError(f"{sample_rate} is not a sample rate")
@@ -55,7 +62,9 @@ class Session:
         self._transcriber = Transcriber(sample_rate=self.sample_rate, **self.settings.for_notes)
         # Every stage is built now, used or not, so that switching one on compiles nothing.
         self._harmonizer = Harmonizer(self.settings.style or DEFAULT_STYLE)
-        self._harmonizer.update(**self.settings.for_chords)
+        self._harmonizer.update(**self.settings.for_chords | song)
+        self._verse = Verse()
+        self._chart: tuple[Song, int, Chart] | None = None
         self._output = OutputStage(self.settings)
         self._encoder = MidiEncoder(channels.Channels.of(self.settings), live=True)
         self.on_notes: Callable[[list[NoteEvent]], object] | None = None
@@ -86,6 +95,11 @@ class Session:
     def one_note(self) -> bool:
         """Whether the preset hears one note at a time."""
         return self._transcriber.one_note
+
+    @property
+    def song(self) -> Song | None:
+        """The song that is being followed."""
+        return self._harmonizer.song
 
     @property
     def frames_to_hop(self) -> int:
@@ -142,12 +156,13 @@ class Session:
         self._rendered_frames = start + frames
         self._tune_keyboard()
         sound = self._keyboard.render(frames)
-        if self.settings.click or self.settings.count_in:
+        counted_to = self._harmonizer.cue.start_beat if self.song else None
+        if self.settings.click or self.settings.count_in or counted_to is not None:
             position = self._position(start / self.sample_rate)
             until_beat = math.inf
             if position and not self.settings.click:
                 bars = self.settings.count_in if self._beat_given else -math.inf
-                until_beat = bars * position.beats_per_bar
+                until_beat = bars * position.beats_per_bar if counted_to is None else counted_to
             sound += self._click.render(frames, position, until_beat=until_beat)
             np.clip(sound, -1, 1, out=sound)
         return sound
@@ -162,11 +177,39 @@ class Session:
         self._beat_given = True
         self._harmonizer.tap(self.time)
 
+    def start(self) -> None:
+        """Count in and play the song from the top, with its intro."""
+        self._harmonizer.start()
+
+    def stop(self) -> None:
+        """Stop the song until `start`."""
+        self._harmonizer.stop()
+
+    def verse(self) -> Callable[[], Song]:
+        """Return a job that makes a song of the verse just sung. Any thread may run it."""
+        events, settings, beat = self._verse.events, self.settings, self._position(self.time)
+        grid = None
+        if self._beat_given and beat and beat.playing:
+            downbeat_s = self.time - beat.beat % beat.beats_per_bar * 60 / beat.bpm
+            grid = steady_grid(
+                beat.bpm, beat.beats_per_bar, self.time, downbeat_s, swung=beat.swung
+            )
+
+        def job() -> Song:
+            from chordwire.song_chords import song_from_verse
+
+            return song_from_verse(events, settings, grid)
+
+        return job
+
     def update(self, **settings: Any) -> None:
         """Change settings from the next hop on. If one is refused, none changes."""
+        song = _take_song(settings)
         old, new = self.settings, self.settings.changed(settings)
         notes = _changes(old.for_notes, new.for_notes)
-        chords = _changes(old.for_chords, new.for_chords)
+        chords = _changes(old.for_chords, new.for_chords) | song
+        if song:
+            chords["loop"] = new.loop
         if "bpm" in settings:
             chords["bpm"] = new.bpm
         if "hold" in chords:
@@ -211,7 +254,17 @@ class Session:
         key = Key((key.tonic + up) % 12, key.minor) if key else None
         chord = parse_harte(harmonizer.chord).transposed(up).harte_in(key)
         coming = parse_harte(harmonizer.next_chord).transposed(up).harte_in(key)
-        return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held)
+        song = harmonizer.place, self._chart_as_sent()
+        return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held, *song)
+
+    def _chart_as_sent(self) -> Chart | None:
+        song, place = self.song, self._harmonizer.place
+        if not (song and place):
+            return None
+        up = (place.semitones + self.settings.transpose) % 12
+        if not self._chart or self._chart[:2] != (song, up):
+            self._chart = song, up, chart_of(song, up)
+        return self._chart[2]
 
     def _end_of_hop(self, hop: int) -> int:
         return self._first_frame - (-hop * HOP_SAMPLES * self.sample_rate // ANALYSIS_RATE_HZ)
@@ -259,6 +312,8 @@ class Session:
             self._stop_accompanying()
             return
         melody, self._melody = self._melody, []
+        if melody:
+            self._verse.hear(melody)
         band = self._harmonizer.step(melody, now)
         self._beat_s = now
         waiting = self._beat_given and settings.count_in > 0
@@ -288,6 +343,17 @@ class Session:
         # A singer who names the key takes their pitch from us.
         drift = 1 if self.settings.key else 2 ** (self._harmonizer.tuning_semitones / 12)
         self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
+
+
+def _take_song(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return a new song for the harmonizer. `settings` keeps only a path, and drops an old loop."""
+    if "song" not in settings:
+        return {}
+    song = settings["song"]
+    settings.setdefault("loop", None)
+    if isinstance(song, Song):
+        settings.update(song=None, chords=True)
+    return {"song": song}
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:

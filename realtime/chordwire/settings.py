@@ -29,7 +29,7 @@ PRESET_NAMES: tuple[str, ...] = get_args(PresetName)
 NOTE_SETTINGS = ("preset", "tuning", "sensitivity", "response", "pitch_range", "bend", "speech")
 CHORD_SETTINGS = (
     *("style", "bpm", "meter", "key", "timing", "pattern"),
-    *("richness", "brightness", "change_rate", "hold", "count_in"),
+    *("richness", "brightness", "change_rate", "hold", "count_in", "song", "loop"),
 )
 MIXER_SETTINGS = ("chords_db", "bass_db", "drums_db", "mute_chords", "mute_bass", "mute_drums")
 
@@ -49,6 +49,12 @@ def _split_range(text: object) -> object:
     if len(ends) != 2:
         raise ValueError(f"{text!r} is not a range: write it as E2-E6 or 40-88")
     return tuple(map(parse_note, ends))
+
+
+def _bars_as_text(bars: object) -> object:
+    if isinstance(bars, tuple | list):
+        return "-".join(map(str, bars))
+    return "all" if bars is True else str(bars) if isinstance(bars, int) else bars
 
 
 def _split_channels(text: object) -> object:
@@ -99,6 +105,8 @@ class Settings(pydantic.BaseModel):
     brightness: _Dial = 0.5
     change_rate: _Dial = 0.5
     hold: bool = False
+    song: _Name | None = None  # a lead sheet or a chart
+    loop: Annotated[str, BeforeValidator(_bars_as_text)] | None = None  # "5-12", a section or "all"
 
     chords_db: _Level = 0.0
     bass_db: _Level = 0.0
@@ -132,10 +140,10 @@ class Settings(pydantic.BaseModel):
 
     @property
     def chords_on(self) -> bool:
-        """Unless told otherwise, a singer gets chords, and so does anyone who names a style."""
+        """Unless told otherwise, a singer gets chords, as does anyone with a style or a song."""
         if self.chords is not None:
             return self.chords
-        return self.preset.lower() == "voice" or self.style is not None
+        return self.preset.lower() == "voice" or self.style is not None or self.song is not None
 
     @property
     def for_notes(self) -> dict[str, Any]:

@@ -68,6 +68,13 @@ Chords = Annotated[
 Key = Annotated[
     str | None, _option(_CHORDS, "--key", "KEY", "As in G or F#m. By default the melody tells.")
 ]
+Song = Annotated[
+    str | None,
+    _option(_CHORDS, "--song", "FILE", "A lead sheet or chart: MusicXML, ABC, MIDI or text."),
+]
+Loop = Annotated[
+    str | None, _option(_CHORDS, "--loop", "BARS", "Repeat bars of the song: 5-12, Chorus or all.")
+]
 Timing = Annotated[
     str,
     _option(_CHORDS, "--timing", "WHEN", "follow waits for the note on the beat; ahead does not."),
