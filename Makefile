@@ -8,7 +8,7 @@ SOUND_PACKAGES = libportaudio2
 TEST_PACKAGES = $(SOUND_PACKAGES) jackd2 jalv
 PLUGIN_PACKAGES = g++ pkg-config $(if $(DPF_PATH),,dpf-source)
 
-.PHONY: demo setup test plugin lint lock
+.PHONY: demo setup test plugin lint wheels lock
 
 demo: .venv/.engine
 	@sh .ci/system-packages $(SOUND_PACKAGES)
@@ -31,6 +31,9 @@ lint: .venv/.everything
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+wheels: .venv/.everything
+	$(BIN)/python .ci/wheels.py $(UV)
 
 # The lock keeps versions and hashes but no addresses, so it installs from whichever index is set
 # up. Without [package.metadata], plain `uv run` looks the addresses up again for these versions.
