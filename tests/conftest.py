@@ -9,6 +9,7 @@ from hypothesis import settings
 # The folders here share the packages' names, so the real packages must be imported first.
 import chordwire  # noqa: F401
 import chordwire_training  # noqa: F401
+from support.jack_server import NO_ALSA_DEVICES
 
 _USER_FOLDERS = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
@@ -31,6 +32,12 @@ def pytest_configure(config):
         patch.setenv(name, f"{home.name}/{name}")
     for name in _USER_FOLDERS:
         patch.delenv(name, raising=False)
+    # The desktop's sound cards, MIDI ports and servers are not ours to open. A test that needs
+    # JACK names a server of its own.
+    patch.setenv("ALSA_CONFIG_PATH", NO_ALSA_DEVICES)
+    patch.setenv("PULSE_SERVER", f"unix:{home.name}/no-server")
+    patch.setenv("JACK_DEFAULT_SERVER", "chordwire-absent")
+    patch.setenv("JACK_NO_START_SERVER", "1")
     # Workers share the cores, and a BLAS pool in each would only make them wait for each other.
     patch.setenv("OPENBLAS_NUM_THREADS", "1")
     config.add_cleanup(home.cleanup)

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 RATE = 48_000
+NO_ALSA_DEVICES = str(Path(__file__).with_name("no_devices.conf"))
 
 
 def wait_until(condition, what, timeout_s=60.0):
@@ -45,6 +46,8 @@ class JackServer:
             "JACK_DEFAULT_SERVER": self.name,
             "JACK_NO_START_SERVER": "1",
             "JACK_NO_AUDIO_RESERVATION": "1",
+            # On a desktop, ALSA would otherwise give PortAudio its default and RtMidi its system.
+            "ALSA_CONFIG_PATH": NO_ALSA_DEVICES,
         }
         # Each client locks a buffer for every possible port, which by default takes 100 MB.
         self._options = ["-R", "--port-max", "128", *["-S"] * synchronous]

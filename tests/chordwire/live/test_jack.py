@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import mido
 import numpy as np
@@ -105,3 +107,17 @@ def test_a_terminal_closed_over_the_screen_ends_every_note(stage):
     assert terminal.process.returncode == 0
     assert not left_hanging(stage.recorder.messages)
     assert note_ons(mido.MidiFile(stage.take), 1)
+
+
+def test_a_desktops_own_default_device_is_out_of_the_tests_reach(stage, tmp_path):
+    (tmp_path / ".asoundrc").write_text("pcm.!default { type null }\npcm.absent { type absent }")
+    script = "from chordwire.devices.audio import *; print(find_audio_device(None, 'input').label)"
+
+    def default_input(environment):
+        environment = environment | {"HOME": str(tmp_path)}
+        return subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+
+    assert "[JACK" in default_input(stage.server.env)
+    # The same file, where ALSA may read it, does take the default's place.
+    only_that_file = {"ALSA_CONFIG_PATH": str(tmp_path / ".asoundrc")}
+    assert "default [ALSA]" in default_input(stage.server.env | only_that_file)
