@@ -1,7 +1,8 @@
 """Stand-ins for the sound card and MIDI of macOS, Windows and Linux, on a clock of their own.
 
-They replace `sounddevice` and `rtmidi`, and copy the habits of each system that bite. rtmixer stays
-real: the card calls its C callback whenever the code under test sleeps, so a run never waits.
+They replace `sounddevice` and both bindings of RtMidi, and copy the habits of each system that
+bite. rtmixer stays real: the card calls its C callback whenever the code under test sleeps, so a
+run never waits.
 """
 
 import itertools
@@ -19,8 +20,8 @@ from _rtmixer import ffi
 from support.sounds import mix, pluck, sing
 
 RATE = 48_000
-_INPUT_OVERFLOW = 2
-_ALSA, _CORE, _JACK, _WINDOWS = 2, 1, 3, 4
+_INPUT_UNDERFLOW, _INPUT_OVERFLOW = 1, 2
+_ALSA, _CORE, _JACK, _WINDOWS, _DUMMY = 2, 1, 3, 4, 5
 
 
 def plucked(pitches, *, step_s=0.5, ring_s=0.42, rate=RATE):
@@ -51,6 +52,7 @@ _SYSTEMS = {
             _device("MacBook Microphone", 0, 1, 0),
             _device("MacBook Speakers", 0, 0, 2),
             _device("Scarlett 4i4 USB", 0, 4, 4, rate=44_100),
+            _device("AirPods", 0, 0, 2, latency_s=0.085),
         ],
         _CORE,
     ),
@@ -87,13 +89,18 @@ class Machine:
         self.echo = None  # (gain, frames) from the speakers back to the microphone
         self.unplugged = False
         self.card_time_s = 1.0  # what the card's own clock reads at the start
-        self.overflow = False
+        self.reported_s = (89478.0, 89478.0)  # input and output latency, as PipeWire reports them
+        self.speakers_clock = 1.0  # how fast speakers on a device of their own run
+        self.speakers_block = 256
+        self.speakers_unplugged = False
+        self.thru_s = None  # how long a DAW takes to send our MIDI back
+        self._flags = self._speaker_frames = 0
         self.sequencer = True
         self.midi_inputs, self.midi_outputs = [], []
         self.sent = []  # mido messages, with the card's time
         self.opened = []  # the names of MIDI ports
         self.speakers = np.zeros(0, np.float32)
-        self.stream = None
+        self.stream = self.speakers_stream = None
         self.frames = 0
         self.now_s = 0.0
         self._listeners = []
@@ -106,6 +113,21 @@ class Machine:
     def play_midi(self, timed_messages, port=None):
         for time_s, message in timed_messages:
             self.at(time_s, lambda m=message, t=time_s: self._arrive(m, t, port))
+
+    def lose_audio(self, seconds):
+        """Let the driver miss some input, and own up to it as far as that driver does."""
+        if self.midi_api == _CORE:
+            self._flags = _INPUT_UNDERFLOW
+            self.microphone[self.frames :][: round(seconds * RATE)] = 0
+        else:
+            self._flags = 0 if self.midi_api == _WINDOWS else _INPUT_OVERFLOW
+            self.now_s += seconds
+
+    @property
+    def _running(self):
+        """On CoreAudio the output of a stream over two devices keeps its callbacks going."""
+        stream = self.stream
+        return stream and stream.active and (not self.unplugged or stream.ring_frames > 0)
 
     def live(self, *options, until_s, stop=signal.SIGINT):
         """Run `chordwire live` in this process, and return its exit status."""
@@ -124,15 +146,14 @@ class Machine:
 
     def sleep(self, seconds):
         """A poll's sleep lasts until the next block, since nothing can happen before it."""
-        running = self.stream and self.stream.active and not self.unplugged
-        if running and seconds < 0.001:
+        if self._running and seconds < 0.001:
             self._cycle()
             self._act()
         else:
             self._pass(self.now_s + seconds)
 
     def _pass(self, until_s):
-        while self.stream and self.stream.active and not self.unplugged and self.now_s < until_s:
+        while self._running and self.now_s < until_s:
             self._cycle()
         self.now_s = max(self.now_s, until_s)
         self._act()
@@ -144,21 +165,39 @@ class Machine:
     def _arrive(self, message, time_s, port):
         for client in self._listeners:
             if port in (None, client.port) and (message.type != "clock" or client.hears_clock):
-                client.queue.append((message.bytes(), time_s - client.last_s))
+                # CoreMIDI sends what is simultaneous as one packet, whose gap they all get.
+                if self.midi_api != _CORE or time_s != client.last_s:
+                    client.gap_s = time_s - client.last_s
+                client.queue.append((message.bytes(), client.gap_s))
                 client.last_s = time_s
 
     def _cycle(self):
         stream, frames, start = self.stream, next(self.block_sizes), self.frames
         heard = np.zeros((frames, stream.counts["input"]), np.float32)
-        block = self.microphone[start : start + frames, : heard.shape[1]]
-        if heard.shape[1] == 1:  # WASAPI and PulseAudio mix a stereo source down.
-            block = self.microphone[start : start + frames, :2].mean(axis=1, keepdims=True)
-        heard[: len(block), : block.shape[1]] = block
+        source = start - stream.ring_frames
+        if source >= 0 and not self.unplugged:
+            block = self.microphone[source : source + frames, : heard.shape[1]]
+            if heard.shape[1] == 1:  # WASAPI and PulseAudio mix a stereo source down.
+                block = self.microphone[source : source + frames, :2].mean(axis=1, keepdims=True)
+            heard[: len(block), : block.shape[1]] = block
         if self.echo and start >= self.echo[1]:
-            heard += self.echo[0] * self.speakers[start - self.echo[1] :][:frames, None]
+            echo = self.speakers[start - self.echo[1] :][:frames, None]
+            heard[: len(echo)] += self.echo[0] * echo
+        flags, self._flags = self._flags, 0
+        self._call_back(stream, heard, start, flags)
+        self.frames += frames
+        self.now_s += frames / stream.samplerate
+        speakers = self.speakers_stream
+        while speakers and self._speaker_frames < self.frames * self.speakers_clock:
+            if speakers.active and not self.speakers_unplugged:
+                nothing = np.zeros((self.speakers_block, 0), np.float32)
+                self._call_back(speakers, nothing, self._speaker_frames, 0)
+            self._speaker_frames += self.speakers_block
+
+    def _call_back(self, stream, heard, start, flags):
+        frames = len(heard)
         played = np.ones((frames, stream.counts["output"]), np.float32)
         times = ffi.new("double[3]", [self.card_time_s + self.now_s] * 3)
-        flags, self.overflow = _INPUT_OVERFLOW * self.overflow, False
         where = ffi.cast("void *", times)
         stream.callback(
             ffi.from_buffer(heard), ffi.from_buffer(played), frames, where, flags, stream.userdata
@@ -167,12 +206,11 @@ class Machine:
             if len(self.speakers) < start + frames:
                 self.speakers = np.pad(self.speakers, (0, start + frames))
             self.speakers[start : start + frames] = played[:, 0]
-        self.frames += frames
-        self.now_s += frames / stream.samplerate
 
     def _install(self, monkeypatch, platform):
         monkeypatch.setitem(sys.modules, "sounddevice", self._sounddevice())
-        monkeypatch.setitem(sys.modules, "rtmidi", self._rtmidi())
+        monkeypatch.setitem(sys.modules, "rtmidi", self._rtmidi(supriya=False))
+        monkeypatch.setitem(sys.modules, "supriya_midi", self._rtmidi(supriya=True))
         # rtmixer must be imported afresh on top of the stand-in, and forgotten afterwards.
         monkeypatch.setitem(sys.modules, "rtmixer", None)
         del sys.modules["rtmixer"]
@@ -180,7 +218,7 @@ class Machine:
         for name in ("devices.names", "devices.audio", "live.levels"):
             monkeypatch.setattr(import_module(f"chordwire.{name}"), "sys", system)
         clock = SimpleNamespace(perf_counter=lambda: self.now_s, sleep=self.sleep)
-        for name in ("stream", "portaudio_stream", "midi_system"):
+        for name in ("stream", "portaudio_stream", "midi_system", "loopback"):
             monkeypatch.setattr(import_module(f"chordwire.devices.{name}"), "time", clock)
         self._monkeypatch, self._clock = monkeypatch, clock
         monkeypatch.setenv("JACK_DEFAULT_SERVER", "chordwire-absent")
@@ -192,7 +230,6 @@ class Machine:
 
         class Stream:
             samplesize = 4
-            latency = 89478.0  # as PipeWire reports
 
             def __init__(self, *, kind, device, channels, samplerate, callback, userdata, **more):
                 halves = ("input", "output") if kind == "duplex" else (kind,)
@@ -212,7 +249,19 @@ class Machine:
                         raise PortAudioError("Invalid sample rate", -9997)
                     if card.get("busy"):
                         raise PortAudioError("Device unavailable", -9985)
-                machine.stream = self
+                reported = dict(zip(("input", "output"), machine.reported_s, strict=True))
+                self.latency = tuple(reported[half] for half in halves)
+                # CoreAudio passes the input through a ring as long as the slower device's latency.
+                self.ring_frames = 0
+                if machine.midi_api == _CORE and len(set(self.devices.values())) > 1:
+                    cards = [machine.devices[number] for number in self.devices.values()]
+                    slowest_s = max(card["default_low_output_latency"] for card in cards)
+                    self.ring_frames = round(slowest_s * samplerate)
+                self.closed = False
+                if kind == "output" and machine.stream and not machine.stream.closed:
+                    machine.speakers_stream, machine._speaker_frames = self, machine.frames
+                else:
+                    machine.stream, machine.speakers_stream = self, None
 
             def start(self):
                 self.active = True
@@ -221,7 +270,7 @@ class Machine:
                 pytest.fail("stop() hangs when the server has gone")
 
             def close(self):
-                self.active = False
+                self.active, self.closed = False, True
 
         class Defaults:
             @property
@@ -240,25 +289,27 @@ class Machine:
             query_hostapis=lambda: [dict(zip(keys, api, strict=True)) for api in self.apis],
         )
 
-    def _rtmidi(self):
+    def _rtmidi(self, *, supriya):
         machine = self
 
         class Client:
             def __init__(self, api, name, queue_size_limit=1024):
+                assert api in (machine.midi_api, _JACK), "unasked, RtMidi may take its dummy"
                 if api == _ALSA and not machine.sequencer:
                     os.write(2, b"ALSA lib seq_hw.c:466: open /dev/snd/seq failed\n")
-                    raise RtMidiError("MidiOutAlsa::initialize: error creating ALSA sequencer")
+                    error = RuntimeError if supriya else RtMidiError
+                    raise error("MidiOutAlsa::initialize: error creating ALSA sequencer")
                 self.deleted, self.port = False, None
-                self.queue, self.last_s, self.hears_clock = [], 0.0, False
+                self.queue, self.last_s, self.gap_s, self.hears_clock = [], 0.0, 0.0, False
 
             def __getattribute__(self, name):
                 assert not object.__getattribute__(self, "deleted"), "use after delete() crashes"
                 return object.__getattribute__(self, name)
 
-            def get_current_api(self):
-                return machine.midi_api
-
             def get_ports(self, encoding="auto"):
+                if supriya:
+                    assert encoding == "auto", "supriya-midi takes no encoding"
+                    return list(self.ports())
                 guess = {_CORE: "macroman", _WINDOWS: "latin1"}.get(machine.midi_api, "utf-8")
                 codec = guess if encoding == "auto" else encoding
                 return [name.encode().decode(codec) or None for name in self.ports()]
@@ -301,15 +352,14 @@ class Machine:
 
             def send_message(self, data):
                 machine.sent.append(mido.Message.from_bytes(data, time=machine.now_s))
+                if machine.thru_s is not None:
+                    machine.play_midi([(machine.now_s + machine.thru_s, machine.sent[-1])])
 
+        compiled = [_JACK, self.midi_api, _DUMMY]
         return SimpleNamespace(
             MidiIn=MidiIn,
             MidiOut=MidiOut,
             RtMidiError=RtMidiError,
-            API_UNSPECIFIED=0,
-            API_LINUX_ALSA=_ALSA,
-            API_UNIX_JACK=_JACK,
-            API_WINDOWS_MM=_WINDOWS,
-            get_compiled_api=lambda: [_ALSA, _JACK] if self.midi_api == _ALSA else [self.midi_api],
+            **{"get_compiled_apis" if supriya else "get_compiled_api": lambda: compiled},
             get_api_display_name={_ALSA: "ALSA", _CORE: "CoreMidi", _WINDOWS: "Windows MM"}.get,
         )

@@ -27,6 +27,9 @@ def doctor(
     channel: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The input's channel. By default 1.")
     ] = None,
+    output: Annotated[
+        str | None, typer.Option(metavar="DEVICE", help="Where the built-in sound plays.")
+    ] = None,
     midi_out: Annotated[
         str | None, typer.Option(metavar="PORT", help="Where the test note goes.")
     ] = None,
@@ -35,7 +38,7 @@ def doctor(
     """Check the audio and MIDI set-up, listen to you play, and send a test note."""
     from chordwire.doctor.checkup import check_up
 
-    given = Config(backend=backend, input=input, channel=channel, midi_out=midi_out)
+    given = Config(backend=backend, input=input, channel=channel, output=output, midi_out=midi_out)
     verdicts: Counter[str] = Counter()
     for finding in check_up(given, preset, lambda prompt: say(prompt, style="bold cyan")):
         verdicts[finding.verdict] += 1

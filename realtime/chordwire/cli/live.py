@@ -1,5 +1,6 @@
 """`chordwire live`: listen, and send notes and chords as they happen."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ import typer
 
 from chordwire.cli import options
 from chordwire.cli.console import printable, say, stderr, warn
-from chordwire.devices.config import Config, config_path, load_config, save_config
+from chordwire.devices.config import MOST_LATENCY_MS, Config, config_path, load_config, save_config
 from chordwire.errors import ChordwireError
 from chordwire.settings import Settings
 
@@ -45,6 +46,17 @@ _Backend = Annotated[
 _Buffer = Annotated[
     float | None,
     _option(_DEVICES, "--buffer", "MS", "Raise it if the driver drops audio.", min=1, max=100),
+]
+_Latency = Annotated[
+    float | None,
+    _option(
+        _DEVICES,
+        "--latency",
+        "MS",
+        "What the drivers leave out; `chordwire doctor` measures it.",
+        min=-MOST_LATENCY_MS,
+        max=MOST_LATENCY_MS,
+    ),
 ]
 _Save = Annotated[bool, _option(_DEVICES, "--save", None, "Remember these devices and ports.")]
 _Clock = Annotated[
@@ -103,6 +115,7 @@ def live(
     midi_in: _MidiIn = None,
     backend: _Backend = None,
     buffer: _Buffer = None,
+    latency: _Latency = None,
     save: _Save = False,
     takes: _Takes = None,
     record: _Record = False,
@@ -113,6 +126,8 @@ def live(
     if clock and (bpm or send_clock):
         rival = "--bpm" if bpm else "--send-clock"
         raise ChordwireError(f"--clock takes the tempo from the host: leave out it or {rival}")
+    if latency is not None and math.isnan(latency):
+        raise ChordwireError("--latency takes a number of milliseconds")
     given = Config(**{name: context.params[name] for name in Config.model_fields})
     choices = given.over(load_config())
     # A tempo asked for now comes before a clock port saved earlier.

@@ -10,6 +10,7 @@ from chordwire.errors import ChordwireError
 Direction = Literal["input", "output"]
 
 WASAPI = "Windows WASAPI"
+CORE_AUDIO = "Core Audio"
 
 
 class AudioDevice(NamedTuple):

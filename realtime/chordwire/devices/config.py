@@ -9,7 +9,7 @@ import json
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import platformdirs
 import pydantic
@@ -19,6 +19,8 @@ from chordwire.errors import ChordwireError
 
 FORMAT_VERSION = 1
 BACKENDS = ("portaudio", "jack")
+# Past the slowest Bluetooth headphones.
+MOST_LATENCY_MS = 600
 
 # A full file is about 300 bytes; this leaves room for any comments.
 _MAX_BYTES = 65_536
@@ -41,6 +43,8 @@ class Config(pydantic.BaseModel):
     midi_out: str | None = None
     midi_in: str | None = None
     clock: str | None = None
+    # Milliseconds of the round trip that the drivers leave out; negative if they overstate it.
+    latency: Annotated[float, pydantic.Field(ge=-MOST_LATENCY_MS, le=MOST_LATENCY_MS)] | None = None
 
     @property
     def uses_jack(self) -> bool:
@@ -58,6 +62,8 @@ class Config(pydantic.BaseModel):
             return self  # Each backend has names of its own.
         if self.input not in (None, saved.input):
             saved = saved.model_copy(update={"channel": None})  # It was another device's.
+        if self.input not in (None, saved.input) or self.output not in (None, saved.output):
+            saved = saved.model_copy(update={"latency": None})
         return saved.model_copy(update=self.model_dump(exclude_none=True))
 
 

@@ -30,10 +30,10 @@ CYCLE = np.dtype(
     {
         "names": [
             *("position", "frames", "rolling", "song_frame", "valid", "bar", "beat", "tick"),
-            *("beats_per_bar", "beat_type", "ticks_per_beat", "bpm"),
+            *("beats_per_bar", "beat_type", "ticks_per_beat", "bpm", "bbt_offset"),
         ],
-        "formats": ["i8", "i4", "i4", "u4", "i4", "i4", "i4", "i4", "f4", "f4", "f8", "f8"],
-        "offsets": [0, 8, 12, 36, 40, 44, 48, 52, 64, 68, 72, 80],
+        "formats": ["i8", "i4", "i4", "u4", "i4", "i4", "i4", "i4", "f4", "f4", "f8", "f8", "u4"],
+        "offsets": [0, 8, 12, 36, 40, 44, 48, 52, 64, 68, 72, 80, 104],
         "itemsize": 152,
     }
 )

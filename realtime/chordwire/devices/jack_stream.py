@@ -27,6 +27,7 @@ _QUEUED_MESSAGES = 8192
 _LEAVING_S = 1.5
 _PACKED_MESSAGE = struct.Struct("=qi4s")
 _HAS_BARS = 0x10  # JackPositionBBT
+_HAS_BAR_OFFSET = 0x40  # JackBBTFrameOffset
 _CAPTURE = 0  # JackCaptureLatency
 _LatencyCallback = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p)
 
@@ -48,6 +49,12 @@ def _address(owner: Any) -> int:
     return int(jack._ffi.cast("uintptr_t", owner._ptr))
 
 
+def _latency(port: Any, mode: int) -> list[int]:
+    frames = (ctypes.c_uint32 * 2)()
+    LIBJACK.jack_port_get_latency_range(ctypes.c_void_p(_address(port)), mode, frames)
+    return list(frames)
+
+
 class JackStream(AudioStream):
     """Add the ports that are wanted, then `start`. `audio_in` and `midi_out` always are."""
 
@@ -58,6 +65,7 @@ class JackStream(AudioStream):
         self._links: list[tuple[str, str]] = []
         self._relied_on: list[str] = []
         self._audio_in = self._client.inports.register("audio_in")
+        self._sound_out: jack.OwnPort | None = None
         self._inputs: list[_Input] = []
         self._last_cycle: np.void | None = None
         self._audio = jack.RingBuffer(4 * RING_FRAMES)
@@ -105,7 +113,7 @@ class JackStream(AudioStream):
 
     def add_sound_output(self, wanted: str | None) -> None:
         """Play to the first two ports that fit."""
-        port = self._client.outports.register("sound_out")
+        port = self._sound_out = self._client.outports.register("sound_out")
         self._loop = SoundLoop(1)
         self._wire(sound_out=port)
         self._wiring["sound"] = self._loop.samples.ctypes.data
@@ -164,13 +172,14 @@ class JackStream(AudioStream):
         """Tell the server what we add between `audio_in` and `midi_out`. Not the worker thread."""
         self.period = self._client.blocksize
         known, told = self._audio_in, self._midi_port
-        if mode != _CAPTURE:
-            known, told = told, known
-        frames = (ctypes.c_uint32 * 2)()
-        LIBJACK.jack_port_get_latency_range(ctypes.c_void_p(_address(known)), mode, frames)
         if mode == _CAPTURE:
-            self.latency_s = frames[1] / self.sample_rate
-        frames[:] = [bound + self.midi_delay_frames for bound in frames]
+            self.latency_s = _latency(known, mode)[1] / self.sample_rate
+        else:
+            known, told = told, known
+            if self._sound_out:
+                self.output_latency_s = _latency(self._sound_out, mode)[1] / self.sample_rate
+        bounds = (bound + self.midi_delay_frames for bound in _latency(known, mode))
+        frames = (ctypes.c_uint32 * 2)(*bounds)
         LIBJACK.jack_port_set_latency_range(ctypes.c_void_p(_address(told)), mode, frames)
 
     def _drain(self) -> Floats | None:
@@ -209,10 +218,16 @@ class JackStream(AudioStream):
         per_bar, value, ticks, per_minute = metre
         bar, beat, tick = cycle[["bar", "beat", "tick"]].tolist()
         counts = (bar - 1) * round(per_bar) + beat - 1 + tick / ticks
+        if cycle["valid"] & _HAS_BAR_OFFSET:  # The bar and beat are those of an earlier frame.
+            counts += int(cycle["bbt_offset"]) / rate * per_minute / 60
         return Transport(*plain[:3], counts, per_minute, round(per_bar), round(value))
 
     def check(self) -> None:
         """Raise if a port that we were patched to has gone, as on unplugging under PipeWire."""
+        if self._client.samplerate != self.sample_rate:  # PipeWire can change it under a client.
+            raise DeviceLostError(
+                f"the audio server changed its rate to {self._client.samplerate} Hz. Start again"
+            )
         for name in self._relied_on:
             try:
                 self._client.get_port_by_name(name)

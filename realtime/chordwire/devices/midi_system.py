@@ -1,6 +1,7 @@
-"""The system's MIDI ports through python-rtmidi: CoreMIDI, Windows, ALSA, or else JACK."""
+"""The system's MIDI ports through RtMidi: CoreMIDI, Windows, ALSA, or else JACK."""
 
 import contextlib
+import math
 import os
 import sys
 import time
@@ -17,12 +18,11 @@ from chordwire.devices.midi import (
     parse_message,
 )
 from chordwire.devices.names import choose_name, listed, stable_name
+from chordwire.devices.rtmidi_binding import Api, Binding
 from chordwire.devices.stream import DeviceLostError
 from chordwire.errors import ChordwireError
 from chordwire.output.events import Event
 
-# rtmidi drops what does not fit. This holds a 10 s stall of clock, bends and pressure.
-_INPUT_QUEUE_MESSAGES = 8192
 # Closing a port on Windows or ALSA can cut off what the driver has not delivered yet.
 _DELIVERY_S = 0.02
 _INPUT_NAME = f"{PORT_NAME} In"
@@ -32,30 +32,21 @@ class MidiSystem:
     """Lists and opens ports, and closes them all when it is closed."""
 
     def __init__(self) -> None:
-        try:
-            import rtmidi
-        except ImportError as error:
-            raise ChordwireError(
-                f"MIDI ports need ALSA's library ({error}). On Debian or Ubuntu run "
-                "`sudo apt install libasound2`. The file commands work without it"
-            ) from None
-        self._rtmidi = rtmidi
-        self._api = rtmidi.API_UNSPECIFIED
+        self._rtmidi = Binding()
+        self._api = self._rtmidi.native_api
         self._jack: JackConnection | None = None
         self._ports: list[_Input | _Output] = []
-        if rtmidi.API_LINUX_ALSA in rtmidi.get_compiled_api():
+        if self._api is Api.ALSA:
             self._choose_linux_api()
-        with self._client("MidiOut") as client:
-            self.name: str = rtmidi.get_api_display_name(client.get_current_api())
-            self._windows = client.get_current_api() == rtmidi.API_WINDOWS_MM
+        self.name = self._rtmidi.display_name(self._api)
+        self._windows = self._api is Api.WINDOWS
 
     def _choose_linux_api(self) -> None:
-        self._api = self._rtmidi.API_LINUX_ALSA
         with contextlib.suppress(ChordwireError), self._client("MidiOut"):
             return
-        self._api = self._rtmidi.API_UNIX_JACK
+        self._api = Api.JACK
         try:
-            # rtmidi never notices a dead server, and spins for ever once its queue is full.
+            # RtMidi never notices a dead server, and spins for ever once its queue is full.
             self._jack = JackConnection("midi-watch")
             with self._client("MidiOut"):
                 return
@@ -68,11 +59,11 @@ class MidiSystem:
             ) from None
 
     def _new_client(self, kind: str, name: str) -> Any:
-        extra = {"queue_size_limit": _INPUT_QUEUE_MESSAGES} if kind == "MidiIn" else {}
+        make = self._rtmidi.input if kind == "MidiIn" else self._rtmidi.output
         try:
             with _muted_stderr():
-                return getattr(self._rtmidi, kind)(self._api, name=name, **extra)
-        except self._rtmidi.RtMidiError as error:
+                return make(self._api, name)
+        except self._rtmidi.errors as error:
             raise ChordwireError(f"cannot reach the MIDI system: {error}") from None
 
     @contextlib.contextmanager
@@ -83,20 +74,15 @@ class MidiSystem:
         finally:
             client.delete()
 
-    def _names(self, client: Any) -> list[str]:
-        """Return a name for each port number; it is empty for a port that is just leaving."""
-        # RtMidi gives UTF-8, which python-rtmidi by default reads as Mac Roman or Latin-1.
-        return [name or "" for name in client.get_ports("utf-8")]
-
     def inputs(self) -> list[str]:
         """Return the names of the ports that can be listened to."""
         with self._client("MidiIn") as client:
-            return list(filter(None, self._names(client)))
+            return list(filter(None, self._rtmidi.port_names(client)))
 
     def outputs(self) -> list[str]:
         """Return the names of the ports that can be sent to."""
         with self._client("MidiOut") as client:
-            return list(filter(None, self._names(client)))
+            return list(filter(None, self._rtmidi.port_names(client)))
 
     def open_input(self, wanted: str) -> MidiInput:
         """Listen to the port with `wanted` in its name, or to a new one for "virtual".
@@ -110,7 +96,7 @@ class MidiSystem:
         client = self._new_client("MidiIn", _INPUT_NAME)
         client.ignore_types(timing=False)
         self._connect(client, name, _INPUT_NAME)
-        port = _Input(client, name or _INPUT_NAME, ours=name is None)
+        port = _Input(client, name or _INPUT_NAME, self._api, ours=name is None)
         self._ports.append(port)
         return port
 
@@ -119,7 +105,7 @@ class MidiSystem:
         name = self._choose(wanted or VIRTUAL, self.outputs(), "MIDI output", PORT_NAME)
         client = self._new_client("MidiOut", PORT_NAME)
         self._connect(client, name, PORT_NAME)
-        port = _Output(client, name or PORT_NAME, self._jack, ours=name is None)
+        port = _Output(client, name or PORT_NAME, self._rtmidi, self._jack, ours=name is None)
         self._ports.append(port)
         return port
 
@@ -142,12 +128,13 @@ class MidiSystem:
         return None
 
     def _connect(self, client: Any, name: str | None, own_name: str) -> None:
+        errors: tuple[type[Exception], ...] = (*self._rtmidi.errors, ValueError)
         try:
             if name is None:
                 client.open_virtual_port(own_name)
             else:
-                client.open_port(self._names(client).index(name), own_name)
-        except (self._rtmidi.RtMidiError, ValueError) as error:
+                client.open_port(self._rtmidi.port_names(client).index(name), own_name)
+        except errors as error:
             client.delete()
             raise ChordwireError(
                 f"cannot open the MIDI port {name or own_name!r} ({error}). "
@@ -155,15 +142,15 @@ class MidiSystem:
             ) from None
 
     def check(self) -> None:
-        """Raise if the server or a port in use has gone, which rtmidi itself never reports."""
+        """Raise if the server or a port in use has gone, which RtMidi itself never reports."""
         if self._jack:
             self._jack.check()
         for port in self._ports:
             if port.ours or not port.client:
                 continue
             try:
-                names = self._names(port.client)
-            except self._rtmidi.RtMidiError:
+                names = self._rtmidi.port_names(port.client)
+            except self._rtmidi.errors:
                 continue  # The list changed while it was read; the next check sees the result.
             if stable_name(port.name) not in map(stable_name, names):
                 raise DeviceLostError(
@@ -186,15 +173,19 @@ class MidiSystem:
 
 
 class _Input(MidiInput):
-    def __init__(self, client: Any, name: str, *, ours: bool) -> None:
+    def __init__(self, client: Any, name: str, api: Api, *, ours: bool) -> None:
         self.client, self.name, self.ours = client, name, ours
+        self._in_packets = api is Api.CORE_MIDI
+        self._polled_s = -math.inf
 
     def receive(self, now_s: float) -> list[Event]:
+        polled_s, self._polled_s = min(self._polled_s, now_s), now_s
         # Each message carries the time since the one before, so a backlog keeps its spacing.
+        arrived = list(iter(self.client.get_message, None))
         events = []
-        for data, gap_s in reversed(list(iter(self.client.get_message, None))):
+        for data, gap_s in reversed(_unpacked(arrived) if self._in_packets else arrived):
             if (message := parse_message(data)) is not None:
-                events.append(Event(now_s, message))
+                events.append(Event(max(now_s, polled_s), message))
             now_s -= gap_s
         return events[::-1]
 
@@ -202,20 +193,35 @@ class _Input(MidiInput):
         self.client.delete()
 
 
+def _unpacked(arrived: list[tuple[list[int], float]]) -> list[tuple[list[int], float]]:
+    """On CoreMIDI every message of a packet has the packet's gap. Leave it to the first.
+
+    Gaps are in nanoseconds, so equal ones are of one packet, until a steady clock ticks again.
+    """
+    messages, packet_gap_s = [], None
+    packet: list[list[int]] = []
+    for data, gap_s in arrived:
+        if gap_s != packet_gap_s or data in packet:
+            packet, packet_gap_s = [], gap_s
+        messages.append((data, 0.0 if packet else gap_s))
+        packet.append(data)
+    return messages
+
+
 class _Output(MidiOutput):
-    def __init__(self, client: Any, name: str, jack: JackConnection | None, *, ours: bool) -> None:
+    def __init__(
+        self, client: Any, name: str, rtmidi: Binding, jack: JackConnection | None, *, ours: bool
+    ) -> None:
         super().__init__(name)
         self.client, self.ours = client, ours
-        self._jack = jack
+        self._rtmidi, self._jack = rtmidi, jack
 
     def _write(self, data: list[int], time_s: float) -> None:
-        import rtmidi
-
         if self._jack and not self._jack.alive:
             return
         try:
             self.client.send_message(data)
-        except rtmidi.RtMidiError as error:
+        except self._rtmidi.errors as error:
             raise DeviceLostError(
                 f"the MIDI port {self.name!r} has gone ({error}). Bring it back and start again"
             ) from None

@@ -9,8 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from chordwire.devices.audio import WASAPI, AudioDevice, find_audio_device, portaudio
-from chordwire.devices.stream import RING_FRAMES, AudioStream, SoundLoop
+from chordwire.devices.audio import CORE_AUDIO, WASAPI, AudioDevice, find_audio_device, portaudio
+from chordwire.devices.gaps import GapWatch
+from chordwire.devices.speakers import SeparateSpeakers, looping
+from chordwire.devices.stream import (
+    FIRST_BLOCK_S,
+    LOST_AFTER_S,
+    RING_FRAMES,
+    AudioStream,
+    DeviceLostError,
+    SoundLoop,
+)
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
 
@@ -51,23 +60,50 @@ class PortAudioStream(AudioStream):
         self._speaker_count = min(2, speakers.channels) if speakers else 0
         # Asked for one channel of a stereo input, WASAPI and PulseAudio mix the two.
         input_count = max(*channels, min(2, source.channels)) if source else 0
-        self._stream = _open(source, input_count, speakers, self._speaker_count, buffer_s)
-        reported_s = float(np.ravel(self._stream.latency)[0])
-        self._reported_s = reported_s if reported_s < _BELIEVABLE_LATENCY_S else 0.0
+        self._separate: SeparateSpeakers | None = None
+        # CoreAudio joins two devices by a ring that is as long as the slower one's latency, and
+        # goes on calling back when the input has gone. Apart, the notes wait for no headphones.
+        apart = source and speakers and source.number != speakers.number
+        if apart and leader.host_api == CORE_AUDIO:
+            self._open_apart(source, input_count, speakers, buffer_s)
+        else:
+            count = self._speaker_count
+            self._stream = _open(source, input_count, speakers, count, self.sample_rate, buffer_s)
+        self._speakers_name = speakers.name if speakers else ""
+        self._mixers = [self._stream, *([self._separate.mixer] if self._separate else [])]
+        reported_s = np.concatenate([np.ravel(mixer.latency) for mixer in self._mixers])
+        reported_s[reported_s >= _BELIEVABLE_LATENCY_S] = 0.0
+        self._input_s, self._output_s = reported_s[[0, -1]].tolist()
+        self._gaps = GapWatch() if leader.host_api == WASAPI else None
         self._arm()
+
+    def _open_apart(
+        self,
+        source: AudioDevice | None,
+        input_count: int,
+        speakers: AudioDevice | None,
+        buffer_s: float | None,
+    ) -> None:
+        rate, count = self.sample_rate, self._speaker_count
+        self._stream = _open(source, input_count, None, 0, rate, buffer_s)
+        try:
+            mixer = _open(None, 0, speakers, count, rate, buffer_s)
+        except ChordwireError:
+            self._stream.close()
+            raise
+        self._separate = SeparateSpeakers(mixer, count, rate)
+        self._loop = SoundLoop(1)  # Nothing plays this one: it is what `played` returns.
 
     def _arm(self) -> None:
         """Give the callback fresh rings, both starting at the next frame."""
         import rtmixer
 
         self._actions = []
-        self._overflows = 0
-        if self._speaker_count:
+        self._flagged = 0
+        if self._speaker_count and not self._separate:
             self._loop = SoundLoop(self._speaker_count)
-            frame_bytes = _SAMPLE_BYTES * self._speaker_count
-            self._sound_ring = rtmixer.RingBuffer(frame_bytes, buffer=self._loop.samples)
-            self._sound_ring.advance_write_index(RING_FRAMES)
-            self._actions.append(self._stream.play_ringbuffer(self._sound_ring, start=_AT_ONCE))
+            self._sound_ring, action = looping(self._stream, self._loop)
+            self._actions.append(action)
         if self._channels:
             self._ring = rtmixer.RingBuffer(_SAMPLE_BYTES * len(self._channels), RING_FRAMES)
             record = self._stream.record_ringbuffer(self._ring, self._channels, start=_AT_ONCE)
@@ -75,7 +111,8 @@ class PortAudioStream(AudioStream):
 
     def start(self) -> None:
         try:
-            self._stream.start()
+            for mixer in reversed(self._mixers):
+                mixer.start()
         except portaudio().PortAudioError as error:
             raise ChordwireError(f"cannot start {self.name!r}: {error}") from None
 
@@ -96,20 +133,46 @@ class PortAudioStream(AudioStream):
             self._ring.readinto(block)
         stats = self._actions[-1].stats
         self.period = stats.max_blocksize
-        self.latency_s = max(self._reported_s, self.period / self.sample_rate)
-        overflows = stats.input_overflows
-        self.dropouts += overflows - self._overflows
-        self._overflows = overflows
+        self.latency_s = max(self._input_s, self.period / self.sample_rate)
+        self.output_latency_s = max(self._output_s, self.period / self.sample_rate)
+        # CoreAudio fills a gap with zeros and calls it an underflow. WASAPI flags nothing.
+        flagged = max(stats.input_overflows, stats.input_underflows)
+        self.dropouts += flagged - self._flagged
+        self._flagged = flagged
+        if self._gaps:
+            heard_s = (self.frames + frames) / self.sample_rate
+            self.dropouts += self._gaps.lost(time.perf_counter(), heard_s)
+        if self._separate:
+            self._follow(self._separate, self.frames + frames)
         return block
+
+    def _follow(self, speakers: SeparateSpeakers, heard: int) -> None:
+        speakers.follow(heard, self.period)
+        self.output_latency_s = self._output_s + speakers.margin_frames / self.sample_rate
+        patience_s = LOST_AFTER_S if speakers.started else FIRST_BLOCK_S
+        if speakers.idle_frames > patience_s * self.sample_rate:
+            raise DeviceLostError(
+                f"the sound to {self._speakers_name!r} stopped: the device was unplugged. Bring it "
+                "back and start again"
+            )
 
     def played(self, frames: int) -> Floats:
         sound = super().played(frames)
-        self._sound_ring.advance_write_index(frames)
+        if not self._separate:
+            self._sound_ring.advance_write_index(frames)
         return sound
+
+    def play(self, sound: Floats) -> None:
+        super().play(sound)
+        if self._separate:
+            first = self.frames - self._unplayed - len(sound)
+            self._separate.play(sound, first + self.sound_delay_frames)
 
     def close(self) -> None:
         # `stop` always waits for a dead server for ever, and `close` sometimes does.
-        closing = threading.Thread(target=self._stream.close, daemon=True)
+        closing = threading.Thread(
+            target=lambda: [mixer.close() for mixer in self._mixers], daemon=True
+        )
         suspect = self._waited_s > _SUSPECT_AFTER_S
         closing.start()
         closing.join(_SUSPECT_AFTER_S if suspect else _CLOSING_S)
@@ -123,6 +186,7 @@ def _open(
     input_count: int,
     speakers: AudioDevice | None,
     speaker_count: int,
+    sample_rate: int,
     buffer_s: float | None,
 ) -> Any:
     sounddevice = portaudio()
@@ -141,7 +205,7 @@ def _open(
         return kind(
             device=device,
             channels=channels,
-            samplerate=halves[0].sample_rate,
+            samplerate=sample_rate,
             latency=buffer_s or "low",
             extra_settings=sounddevice.WasapiSettings(auto_convert=True) if wasapi else None,
         )

@@ -21,9 +21,9 @@ RING_FRAMES = 2**19
 
 # No driver reports a dead server, so silence from the callback has to. This is over ten of the
 # longest periods in use, and leaves time to be gone within 3 s.
-_LOST_AFTER_S = 1.5
+LOST_AFTER_S = 1.5
 # A Bluetooth headset takes seconds to switch its microphone on.
-_FIRST_BLOCK_S = 8.0
+FIRST_BLOCK_S = 8.0
 # A longer gap between reads is our own stall or the machine's sleep, and no fault of the device.
 _LONGEST_POLL_S = 0.1
 # What the worker may take over a block, beyond the period, before the sound has a gap.
@@ -81,6 +81,8 @@ class AudioStream(ABC):
         """The most frames that the driver hands over at once."""
         self.latency_s = 0.0
         """From the socket to `read`, as far as the driver can say."""
+        self.output_latency_s = 0.0
+        """From the callback to the speakers' socket, likewise."""
         self.dropouts = 0
         """How often the driver lost audio."""
         self._loop: SoundLoop | None = None
@@ -103,6 +105,11 @@ class AudioStream(ABC):
         """How long after its own frame a sound goes to the device."""
         return self.period + round(_SOUND_MARGIN_S * self.sample_rate)
 
+    @property
+    def sound_latency_s(self) -> float:
+        """How long after its own frame a sound is heard, as far as the driver can say."""
+        return self.sound_delay_frames / self.sample_rate + self.output_latency_s
+
     def read(self) -> Floats | None:
         """Return all that has arrived as [frames, channels], or None. Never waits."""
         block = self._drain()
@@ -113,7 +120,7 @@ class AudioStream(ABC):
             self._waited_s = 0.0
             return block
         self._waited_s += min(self._polled_at - polled_at, _LONGEST_POLL_S)
-        if self._waited_s > (_LOST_AFTER_S if self.frames else _FIRST_BLOCK_S):
+        if self._waited_s > (LOST_AFTER_S if self.frames else FIRST_BLOCK_S):
             raise DeviceLostError(
                 f"the audio from {self.name!r} stopped: the device was unplugged or the audio "
                 "server ended. Bring it back and start again"

@@ -4,18 +4,27 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import mido
 
-from chordwire.devices.audio import find_audio_device
+from chordwire.devices.audio import AudioDevice, find_audio_device
 from chordwire.devices.config import Config, config_path, load_config
 from chordwire.devices.jack_server import JackConnection
+from chordwire.devices.loopback import measure_round_trip
 from chordwire.devices.microphone import Microphone
 from chordwire.devices.midi import PORT_NAME, MidiOutput
 from chordwire.devices.midi_system import MidiSystem
-from chordwire.devices.stream import POLL_S
+from chordwire.devices.portaudio_stream import PortAudioStream
+from chordwire.devices.stream import POLL_S, AudioStream
 from chordwire.disk import check_writable
-from chordwire.doctor.diagnoses import Finding, diagnose_device, diagnose_engine, diagnose_sound
+from chordwire.doctor.diagnoses import (
+    Finding,
+    diagnose_device,
+    diagnose_engine,
+    diagnose_round_trip,
+    diagnose_sound,
+)
 from chordwire.errors import ChordwireError
 from chordwire.live.process import stop_requests
 from chordwire.live.take import takes_folder
@@ -23,6 +32,9 @@ from chordwire.music.names import note_name
 from chordwire.notes.instrument import load_instrument
 from chordwire.spectrum.measures import Audio
 from chordwire.transcriber import Transcriber
+
+if TYPE_CHECKING:
+    from chordwire.devices.jack_stream import JackStream
 
 # Tells 50 Hz hum from the note G1, which lies 1 Hz below it.
 QUIET_S = 2.5
@@ -69,6 +81,14 @@ def check_up(given: Config, preset: str, tell: Callable[[str], object]) -> Itera
             yield _send_test_note(port)
 
 
+def _open_jack(name: str, closing: contextlib.ExitStack) -> "JackStream":
+    server = JackConnection(name)
+    closing.callback(server.close)
+    from chordwire.devices.jack_stream import JackStream
+
+    return closing.enter_context(JackStream(server))
+
+
 def _open_midi(choices: Config, closing: contextlib.ExitStack) -> MidiOutput:
     """Open every chosen port, and return the output."""
     inputs = {"midi_in": choices.midi_in, "clock_in": choices.clock}
@@ -77,11 +97,7 @@ def _open_midi(choices: Config, closing: contextlib.ExitStack) -> MidiOutput:
         for wanted in filter(None, inputs.values()):
             midi.open_input(wanted)
         return midi.open_output(choices.midi_out or None)
-    server = JackConnection(PORT_NAME)
-    closing.callback(server.close)
-    from chordwire.devices.jack_stream import JackStream
-
-    stream = closing.enter_context(JackStream(server))
+    stream = _open_jack(PORT_NAME, closing)
     for own_name, port_name in inputs.items():
         if port_name:
             stream.add_midi_input(own_name, port_name)
@@ -107,16 +123,35 @@ def _check_audio(choices: Config, preset: str, tell: Callable[[str], object]) ->
     yield from diagnose_device(rate, latency_s=latency_s, dropouts=dropouts, platform=sys.platform)
     if heard_on:
         yield from _check_engine(played[:, heard_on - 1], rate, preset)
-    if microphone.device:
-        try:
-            speakers = find_audio_device(choices.output or None, "output", beside=microphone.device)
+    try:
+        yield from _check_speakers(choices, microphone.device, tell)
+    except ChordwireError as error:
+        yield Finding("fault" if choices.output else "warning", "Speakers", str(error))
+
+
+def _check_speakers(
+    choices: Config, source: AudioDevice | None, tell: Callable[[str], object]
+) -> Iterator[Finding]:
+    with contextlib.ExitStack() as closing:
+        stream: AudioStream
+        if source:
+            speakers = find_audio_device(choices.output or None, "output", beside=source)
+            stream = PortAudioStream(source, channels=[choices.channel or 1], speakers=speakers)
+            closing.enter_context(stream)
             yield Finding("ok", "Speakers", f"the built-in sound plays on {speakers.name!r}")
-        except ChordwireError as error:
-            yield Finding("fault" if choices.output else "warning", "Speakers", str(error))
+        else:
+            stream = client = _open_jack("chordwire-listen", closing)
+            client.listen_to(choices.input or None, choices.channel or 1)
+            client.add_sound_output(choices.output or None)
+        tell("Keep quiet for three chirps. Hold headphones to the microphone...")
+        stream.start()
+        round_trip_s = measure_round_trip(stream)
+        reported_s = stream.sound_latency_s + stream.latency_s
+    yield diagnose_round_trip(round_trip_s, reported_s, given_ms=choices.latency or 0.0)
 
 
 def _check_engine(played: Audio, rate: int, preset: str) -> Iterator[Finding]:
-    transcriber = Transcriber(preset, rate)
+    transcriber = Transcriber(preset, rate, live=False)
     began_s = time.thread_time()
     events = transcriber.process(played.copy()) + transcriber.flush()
     load = (time.thread_time() - began_s) * rate / len(played)

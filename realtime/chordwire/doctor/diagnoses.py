@@ -34,6 +34,8 @@ _OFF_PITCH_CENTS = 20.0
 _SLOW_INPUT_S = 0.020
 # Headsets on Bluetooth's telephone profile record at 8 to 24 kHz.
 _HEADSET_RATE_HZ = 24_000
+# Less than the spread of a good player around a click.
+_UNNOTICED_MS = 5.0
 # Past this share of one core, a busy moment causes a dropout.
 _HIGH_LOAD = 0.5
 
@@ -117,6 +119,24 @@ def diagnose_device(
             f"{dropouts} while listening",
             "Close other programs, plug the computer in, or raise the device's buffer size.",
         )
+
+
+def diagnose_round_trip(measured_s: float | None, reported_s: float, *, given_ms: float) -> Finding:
+    """Compare the time that our sound took to come back with what a take is moved by."""
+    if measured_s is None:
+        detail = f"the chirps were not heard; takes allow for {reported_s * 1000 + given_ms:.0f} ms"
+        return Finding("ok", "Latency", detail)
+    detail = f"the sound comes back after {measured_s * 1000:.0f} ms"
+    extra_ms = (measured_s - reported_s) * 1000
+    if abs(extra_ms - given_ms) < _UNNOTICED_MS:
+        return Finding("ok", "Latency", f"{detail}, which takes allow for")
+    side = "behind" if extra_ms > given_ms else "ahead of"
+    return Finding(
+        "warning",
+        "Latency",
+        f"{detail}, so takes would lie {abs(extra_ms - given_ms):.0f} ms {side} the click",
+        f"Run `chordwire live --latency {round(extra_ms)} --save` once, with these devices.",
+    )
 
 
 def diagnose_engine(notes: list[str], *, preset: str, load: float) -> Iterator[Finding]:

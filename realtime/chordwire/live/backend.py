@@ -38,6 +38,8 @@ class Backend(ABC):
         self.midi_out: MidiOutput | None = None
         self.midi_in: MidiInput | None = None
         self.clock_in: MidiInput | None = None
+        self.extra_latency_s = 0.0
+        """The part of the round trip that the drivers do not report."""
         self.notices: list[str] = []
         """What was wanted only by default, and had to be left out."""
         self._closing = contextlib.ExitStack()
@@ -73,6 +75,7 @@ def open_backend(
     if choices.uses_jack and buffer_s:
         raise ChordwireError("the JACK server sets the buffer: change it there, not by --buffer")
     backend = _JackBackend() if choices.uses_jack else _SystemBackend(sound_required, buffer_s)
+    backend.extra_latency_s = (choices.latency or 0) / 1000
     with contextlib.ExitStack() as on_failure:
         on_failure.enter_context(backend)
         backend.open(choices, sound)

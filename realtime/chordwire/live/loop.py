@@ -8,6 +8,7 @@ from collections.abc import Callable
 import mido
 import numpy as np
 
+from chordwire.devices.midi_echo import ECHO_NOTICE, MidiEcho
 from chordwire.devices.stream import POLL_S, AudioStream
 from chordwire.errors import ChordwireError
 from chordwire.kernel import Floats
@@ -15,6 +16,7 @@ from chordwire.live.backend import Backend
 from chordwire.live.clock import ClockSender
 from chordwire.live.display import Display
 from chordwire.live.host import Host, ticks_per_beat
+from chordwire.live.latency import LatencyCompensation
 from chordwire.live.levels import InputLevels
 from chordwire.live.panel import Panel
 from chordwire.live.protocol import FRAME_S, Command
@@ -63,7 +65,8 @@ class LiveLoop:
         settings = session.settings
         self._panel, self._levels = panel, levels
         self._host = Host(session)
-        session.on_notes = take.add
+        self._midi_echo = MidiEcho()
+        self._echo_named = False
         self._melody_channels = Channels.of(settings).by_part[MELODY]
         self._sender: ClockSender | None = None
         if send_clock:
@@ -82,6 +85,10 @@ class LiveLoop:
     def run(self, stream: AudioStream, stop_requested: Callable[[], bool]) -> None:
         """Play until asked to stop. However it ends, every note ends."""
         self._stream = stream
+        self._latency = LatencyCompensation(stream, self._backend.extra_latency_s)
+        self._session.on_notes = lambda events: self._take.add(
+            self._latency.notes(events, by_midi=self._melody_by_midi)
+        )
         for port in {self._backend.midi_in, self._backend.clock_in}:
             if port:  # Keys pressed while we were compiling are not music.
                 port.receive(0.0)
@@ -154,7 +161,7 @@ class LiveLoop:
                 self._display.pitch(session.time, session.status().pitch)
             if stream.sounds:
                 stream.play(session.render(len(piece)))
-        self._take.advance(block, session.time)
+        self._take.advance(self._latency.sound(block), session.time)
 
     def _send(self, events: list[Event]) -> None:
         if not events:
@@ -165,6 +172,8 @@ class LiveLoop:
             for event in events:
                 if behind_s < _TOO_LATE_S or event.message.type != "note_on":
                     port.send(event.message, now_s)
+                    if self._backend.midi_in:
+                        self._midi_echo.sent(event.message, self._stream.now_s)
         starts = [event for event in events if event.message.type == "note_on"]
         melody = [event for event in starts if event.message.channel in self._melody_channels]
         leaving_s = now_s + max(behind_s, port.delay_s if port else 0.0)
@@ -233,6 +242,11 @@ class LiveLoop:
     def _obey_midi(self, event: Event) -> None:
         """A pedal board works beside the microphone. A keyboard's first note takes its place."""
         message = event.message
+        if self._midi_echo.is_echo(message, event.time):
+            if self._midi_echo.heard and not self._echo_named:
+                self._echo_named = True
+                self._display.notify(self._session.time, ECHO_NOTICE)
+            return
         if message.type == "program_change":
             if message.program < len(PRESET_NAMES):
                 preset = PRESET_NAMES[message.program]

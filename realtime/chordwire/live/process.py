@@ -21,6 +21,8 @@ _CONSOLE_CLOSING = 2
 _CLOSING_WAIT_S = 4.5
 # The longest that the writer thread can keep the GIL from the worker; Python's default is 5 ms.
 _SWITCH_INTERVAL_S = 0.0005
+# Windows counts that wait in whole milliseconds, and with none the waiting thread spins.
+_WINDOWS_SWITCH_INTERVAL_S = 0.001
 # Few enough that a collection takes a fraction of a millisecond.
 _OBJECTS_BETWEEN_COLLECTIONS = 700
 # Above every ordinary program, and below the audio threads that feed us.
@@ -86,6 +88,11 @@ def exit_if_stuck(patience_s: float) -> Iterator[None]:
             faulthandler.cancel_dump_traceback_later()
 
 
+def switch_interval_s(platform: str) -> float:
+    """Return the shortest turn with the GIL that a system can keep to."""
+    return _WINDOWS_SWITCH_INTERVAL_S if platform == "win32" else _SWITCH_INTERVAL_S
+
+
 @contextlib.contextmanager
 def undisturbed() -> Iterator[None]:
     """Keep collections, BLAS threads and other programs from delaying this thread.
@@ -99,7 +106,7 @@ def undisturbed() -> Iterator[None]:
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
-        sys.setswitchinterval(_SWITCH_INTERVAL_S)
+        sys.setswitchinterval(switch_interval_s(sys.platform))
         stack.enter_context(priority(real_time=True))
         yield
 

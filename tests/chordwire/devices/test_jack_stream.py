@@ -116,17 +116,21 @@ def test_the_midi_delay_is_reported_to_the_server(server, stream):
         return frames[1]
 
     stream.listen_to(None, 2)
+    stream.add_sound_output(None)
     stream.start()
     card = capture_latency("system:capture_2")
     wait_until(lambda: capture_latency("Chordwire:midi_out") == card + 512, "the latency")
     assert stream.latency_s == card / server.rate > 0
+    assert wait_until(lambda: stream.output_latency_s, "the output's") == 512 / server.rate
 
 
-def test_the_transport_comes_with_the_masters_bars(server, stream):
+@pytest.mark.parametrize(("frames_ago", "counts"), [(0, 7.25), (24_000, 7.25 + 93 / 120)])
+def test_the_transport_comes_with_the_masters_bars(server, stream, frames_ago, counts):
     import jack
 
     def count(_state, _frames, position, _is_new):
-        position.valid = jack.POSITION_BBT
+        position.valid = jack.POSITION_BBT | jack._lib.JackBBTFrameOffset * bool(frames_ago)
+        position.bbt_offset = frames_ago
         position.bar, position.beat, position.tick, position.ticks_per_beat = 3, 2, 480, 1920
         position.beats_per_bar, position.beat_type, position.beats_per_minute = 3, 4, 93
 
@@ -136,13 +140,19 @@ def test_the_transport_comes_with_the_masters_bars(server, stream):
     stream.start()
     daw.transport_start()
     read_until(stream, lambda _: stream.transport().rolling and stream.transport().counts, "bars")
-    assert stream.transport()[3:] == (7.25, 93, 3, 4)
+    assert stream.transport()[3:] == pytest.approx((counts, 93, 3, 4))
     daw.transport_stop()
     read_until(stream, lambda _: not stream.transport().rolling, "the stop")
 
 
+def test_a_server_that_changes_its_rate_ends_the_run(stream):
+    stream.sample_rate = 44_100
+    with pytest.raises(DeviceLostError, match="changed its rate to 48000"):
+        stream.check()
+
+
 def test_devices_lists_the_servers_ports(server, stream, command, monkeypatch):
-    for library in ("sounddevice", "rtmidi"):  # They would keep this server for the whole process.
+    for library in ("sounddevice", "rtmidi", "supriya_midi"):  # They would keep this server.
         monkeypatch.setitem(sys.modules, library, None)
     status, out, _ = command("devices")
     assert status == 0

@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chordwire import ChordwireError
+from chordwire.devices import rtmidi_binding
 from chordwire.devices.midi import MidiOutput, parse_message
 from chordwire.devices.midi_system import MidiSystem
 from chordwire.devices.stream import DeviceLostError
@@ -15,6 +17,11 @@ messages = st.one_of(
     st.builds(mido.Message, st.just("note_off"), channel=channels, note=notes),
     st.builds(mido.Message, st.just("pitchwheel"), channel=channels, pitch=channels),
 )
+
+
+@pytest.fixture(params=["python-rtmidi", "supriya-midi"])
+def binding(request, monkeypatch):
+    monkeypatch.setattr(rtmidi_binding, "USES_SUPRIYA", request.param == "supriya-midi")
 
 
 class ListOutput(MidiOutput):
@@ -60,7 +67,40 @@ def test_a_backlog_of_input_keeps_its_spacing(monkeypatch):
         assert [event.time for event in port.receive(10.5)] == pytest.approx([10.1, 10.2, 10.5])
 
 
-def test_a_renumbered_port_is_still_there_and_an_unplugged_one_is_not(monkeypatch):
+def test_the_messages_of_one_packet_share_its_time(monkeypatch):
+    machine = Machine(monkeypatch, "darwin")
+    tick, key, pedal = (
+        mido.Message("clock"),
+        mido.Message("note_on"),
+        mido.Message("control_change"),
+    )
+    # Eighths of a second are exact, so every gap is the same, as from a DAW's steady clock.
+    packets = {0.125: [tick], 0.25: [tick, key, pedal], 0.375: [tick], 0.5: [tick, key]}
+    played = [(time_s, message) for time_s, packet in packets.items() for message in packet]
+    machine.play_midi(played)
+    with MidiSystem() as midi:
+        port = midi.open_input("Virtual")
+        machine.stall(0.5)
+        assert [(event.time, event.message) for event in port.receive(0.5)] == played
+
+
+def test_nothing_is_dated_before_the_last_poll(monkeypatch):
+    machine = Machine(monkeypatch, "linux")
+    machine.play_midi([(0.1, mido.Message("clock")), (0.4, mido.Message("clock"))])
+    with MidiSystem() as midi:
+        port = midi.open_input("Virtual")
+        port.receive(9.99)
+        machine.stall(0.4)  # A driver held both back.
+        assert [event.time for event in port.receive(10.0)] == [9.99, 10.0]
+
+
+def test_a_missing_sequencer_is_named_with_its_cure(monkeypatch, binding):
+    Machine(monkeypatch, "linux").sequencer = False
+    with pytest.raises(ChordwireError, match="modprobe"):
+        MidiSystem()
+
+
+def test_a_renumbered_port_is_still_there_and_an_unplugged_one_is_not(monkeypatch, binding):
     machine = Machine(monkeypatch, "win32")
     machine.midi_outputs = ["Keys 0", "Synth 1"]
     with MidiSystem() as midi:
@@ -73,7 +113,7 @@ def test_a_renumbered_port_is_still_there_and_an_unplugged_one_is_not(monkeypatc
 
 
 @pytest.mark.parametrize("platform", ["darwin", "win32"])
-def test_a_port_with_accents_is_found_beside_one_that_is_leaving(monkeypatch, platform):
+def test_a_port_with_accents_is_found_beside_one_that_is_leaving(monkeypatch, binding, platform):
     machine = Machine(monkeypatch, platform)
     machine.midi_outputs = ["", "Réseau Session 1"]
     with MidiSystem() as midi:
@@ -91,7 +131,9 @@ def test_a_port_with_accents_is_found_beside_one_that_is_leaving(monkeypatch, pl
         ("win32", ["Chordwire In 0", "Chordwire 1"], ["Chordwire In 0", "Chordwire 1"]),
     ],
 )
-def test_our_own_ports_are_made_or_on_windows_found(monkeypatch, wanted, platform, ports, opened):
+def test_our_own_ports_are_made_or_on_windows_found(
+    monkeypatch, binding, wanted, platform, ports, opened
+):
     machine = Machine(monkeypatch, platform)
     machine.midi_inputs = machine.midi_outputs = ports
     with MidiSystem() as midi:

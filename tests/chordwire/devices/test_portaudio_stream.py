@@ -15,14 +15,14 @@ def noise(seconds, channels=1):
     return np.random.default_rng(0).uniform(-1, 1, (round(seconds * RATE), channels)).astype("f4")
 
 
-def pass_through(machine, seconds):
+def pass_through(machine, seconds, speakers=None, poll_s=0):
     """Play what is heard. Return the stream, and what it says that it heard and played."""
     source = find_audio_device(None, "input")
     heard, played = [], []
-    with PortAudioStream(source, speakers=find_audio_device(None, "output")) as stream:
+    with PortAudioStream(source, speakers=find_audio_device(speakers, "output")) as stream:
         stream.start()
         while machine.now_s < seconds:
-            machine.sleep(0)
+            machine.sleep(poll_s)
             block = stream.read()
             for start in range(0, 0 if block is None else len(block), 480):
                 heard.append(block[start : start + 480, 0])
@@ -60,7 +60,7 @@ def test_a_card_whose_clock_starts_below_zero_is_heard_from_its_first_frame(monk
 
 
 def test_the_sound_keeps_its_delay_through_a_stall_and_ragged_blocks(monkeypatch):
-    machine = Machine(monkeypatch, "darwin")
+    machine = Machine(monkeypatch, "linux")
     machine.microphone = noise(12.5)  # more than one lap of the rings
     machine.block_sizes = itertools.cycle([417, 414, 101, 416])
     machine.at(1.0, lambda: machine.stall(0.3))
@@ -76,7 +76,7 @@ def test_the_sound_keeps_its_delay_through_a_stall_and_ragged_blocks(monkeypatch
 
 
 def test_it_recovers_from_a_stall_longer_than_its_rings(monkeypatch):
-    machine = Machine(monkeypatch, "darwin")
+    machine = Machine(monkeypatch, "linux")
     machine.microphone = noise(14)
     machine.block_sizes = itertools.cycle([1024])
     machine.at(0.1, lambda: machine.stall(RING_FRAMES / RATE + 1))
@@ -89,11 +89,67 @@ def test_it_recovers_from_a_stall_longer_than_its_rings(monkeypatch):
     assert np.array_equal(played[-RATE:], machine.speakers[: machine.frames][-RATE:])
 
 
-def test_the_drivers_own_losses_are_counted(monkeypatch):
+@pytest.mark.parametrize("platform", ["linux", "darwin", "win32"])
+def test_lost_audio_is_counted_however_the_driver_reports_it(monkeypatch, platform):
+    machine = Machine(monkeypatch, platform)
+    machine.microphone, machine.block_sizes = noise(5), itertools.cycle([480])
+    for time_s in (0.7, 2.2):
+        machine.at(time_s, lambda: machine.lose_audio(0.01))
+    machine.at(3.3, lambda: machine.stall(0.2))  # Late, but nothing is lost.
+    assert pass_through(machine, 5)[0].dropouts == 2
+
+
+def test_bluetooth_headphones_do_not_delay_the_input(monkeypatch):
     machine = Machine(monkeypatch, "darwin")
-    for time_s in (0.1, 0.2):
-        machine.at(time_s, lambda: setattr(machine, "overflow", True))
-    assert pass_through(machine, 0.3)[0].dropouts == 2
+    machine.microphone = noise(0.5)
+    heard = pass_through(machine, 0.3, "airpods")[1]
+    assert np.array_equal(heard, machine.microphone[: machine.frames, 0])
+
+
+@pytest.mark.parametrize(
+    ("part", "name"), [("unplugged", "Mic"), ("speakers_unplugged", "AirPods")]
+)
+def test_either_of_two_devices_is_missed_when_it_is_unplugged(monkeypatch, part, name):
+    machine = Machine(monkeypatch, "darwin")
+    machine.block_sizes = itertools.cycle([512])
+    machine.at(0.1, lambda: setattr(machine, part, True))
+    with pytest.raises(DeviceLostError, match=name):
+        pass_through(machine, 3, "airpods", poll_s=0.01)
+
+
+def test_speakers_on_the_same_crystal_get_the_very_sound_at_one_delay(monkeypatch):
+    machine = Machine(monkeypatch, "darwin")
+    machine.microphone, machine.block_sizes = noise(2), itertools.cycle([417, 414, 101, 416])
+    machine.at(0.5, lambda: machine.stall(0.3))
+    stream, heard, played = pass_through(machine, 1.9)
+    [[start]] = np.nonzero(machine.speakers == heard[2000])
+    delay = start - 2000
+    assert stream.sound_delay_frames <= delay < 0.03 * RATE
+    for part in (slice(2000, 20_000), slice(RATE, RATE + 40_000)):
+        assert np.array_equal(machine.speakers[delay:][part], heard[part])
+        assert np.array_equal(played[stream.sound_delay_frames :][part], heard[part])
+
+
+@pytest.mark.parametrize("clock", [0.998, 1.002])  # twenty times a real crystal's error
+def test_speakers_that_drift_stay_in_step_without_a_click(monkeypatch, clock):
+    machine = Machine(monkeypatch, "darwin")
+    machine.block_sizes, machine.speakers_clock = itertools.cycle([256]), clock
+    times_s = np.arange(16 * RATE) / RATE
+    machine.microphone = (np.sin(2 * np.pi * 200 * times_s) * (times_s < 15))[:, None]
+    pass_through(machine, 15.2)
+    end = np.flatnonzero(machine.speakers)[-1]
+    assert 0.01 < end / (RATE * clock) - 15 < 0.04
+    assert np.abs(np.diff(machine.speakers[RATE // 10 : end])).max() < 1.1 * 2 * np.pi * 200 / RATE
+
+
+def test_separate_speakers_come_back_after_a_stall_longer_than_their_ring(monkeypatch):
+    machine = Machine(monkeypatch, "darwin")
+    machine.microphone, machine.block_sizes = noise(14), itertools.cycle([1024])
+    machine.at(0.1, lambda: machine.stall(RING_FRAMES / RATE + 1))
+    heard = pass_through(machine, 13.5)[1]
+    [start] = np.flatnonzero(machine.speakers == heard[-RATE])[-1:]
+    assert 0 < start - (machine.frames - RATE) < 0.06 * RATE
+    assert np.array_equal(machine.speakers[start:][:20_000], heard[-RATE:][:20_000])
 
 
 def test_a_sleeping_laptop_is_not_taken_for_a_lost_device(monkeypatch):

@@ -142,3 +142,25 @@ def test_under_jack_it_finds_the_channel_and_its_note_arrives(tmp_path):
         assert not left_hanging(recorder.messages)
     assert run.returncode == 1
     assert "on channel 2, not 1" in report.read_text()
+
+
+@pytest.mark.parametrize(("platform", "unreported_ms"), [("darwin", 37), ("linux", 180)])
+def test_the_latency_that_drivers_leave_out_is_measured_and_then_allowed_for(
+    computer, doctor, platform, unreported_ms
+):
+    def report():
+        machine = computer(platform)
+        machine.microphone = np.tile(pink_noise(14, level=0.003)[:, None], 2)
+        machine.reported_s = (0.012, 0.015)
+        machine.echo = (-0.05, round((27 + unreported_ms) * 48))
+        return doctor()[1]
+
+    [found] = re.findall(r"warning Latency .* behind the click .* --latency (\d+) --save", report())
+    assert int(found) == pytest.approx(unreported_ms, abs=4)
+    config.save_config(config.Config(latency=found))
+    assert re.search(r"ok Latency the sound comes back after \d+ ms, which takes allow", report())
+
+
+def test_noise_in_place_of_the_chirps_gives_no_latency(computer, doctor):
+    computer("darwin").microphone = mix([(0, pink_noise(14)), (7, singer())])[:, None]
+    assert "ok Latency the chirps were not heard" in doctor()[1]

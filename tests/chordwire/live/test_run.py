@@ -85,7 +85,7 @@ def test_a_chosen_channel_is_played_and_recorded(machine, tmp_path):
     assert notes(machine.sent) == TUNE[:2]
     recorded, rate = soundfile.read(take_in(tmp_path).with_suffix(".wav"))
     assert rate == 44_100
-    assert np.allclose(recorded[:rate], guitar[:rate, 0], atol=1e-6)
+    assert np.allclose(recorded[:rate], guitar[128:, 0][:rate], atol=1e-6)  # less one block's wait
 
 
 def in_mid_chord(machine):
@@ -171,8 +171,8 @@ def test_no_preset_is_read_between_opening_the_input_and_starting_it(machine, mo
 
 
 def test_audio_lost_before_the_start_is_no_dropout(machine, capfd):
-    machine.overflow = True
-    machine.at(0.1, lambda: setattr(machine, "overflow", True))
+    machine.lose_audio(0)
+    machine.at(0.1, lambda: machine.lose_audio(0))
     assert machine.live("--no-sound", until_s=0.2) == 0
     assert "dropouts 1." in capfd.readouterr().err
 
@@ -251,7 +251,7 @@ def test_what_is_missing_is_named_with_its_cure(
 
 
 def test_files_need_no_audio_or_midi_system(monkeypatch, tmp_path):
-    for library in ("sounddevice", "rtmixer", "rtmidi", "jack"):
+    for library in ("sounddevice", "rtmixer", "rtmidi", "supriya_midi", "jack"):
         monkeypatch.setitem(sys.modules, library, None)
     soundfile.write(tmp_path / "riff.wav", plucked(TUNE[:2]), RATE)
     for command in (["transcribe", str(tmp_path / "riff.wav"), "--preset", "guitar"], ["devices"]):
@@ -289,7 +289,7 @@ def test_a_device_chosen_by_number_is_saved_by_name_and_can_be_undone(machine, c
     machine.devices.insert(2, machine.devices[0] | {"name": "Webcam"})
     assert machine.live("--no-sound", until_s=0.2) == 0
     assert machine.stream.devices == {"input": 3}
-    machine.devices.pop()
+    machine.devices.pop(3)
     assert machine.live("--no-sound", "--input", "", until_s=0.4) == 0
     capfd.readouterr()
     assert machine.live("--no-sound", until_s=0.6) == 2
@@ -339,6 +339,7 @@ def test_a_daw_gives_the_melody_and_the_clock_through_one_port(machine):
     assert np.abs(late_s[1:]).max() < 0.015
 
 
+@on("linux")
 def test_a_count_in_clicks_for_a_bar_and_then_starts_the_chords_and_the_host(machine):
     machine.microphone = sung([60, 64, 67, 64, 60], step_s=0.3)
     options = ["--bpm", 180, "--meter", "3/4", "--count-in", 1, "--send-clock", "--no-sound"]
