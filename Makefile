@@ -5,7 +5,7 @@ BIN = .venv/bin
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo build/uv/bin/uv)
 
 SOUND_PACKAGES = libportaudio2
-TEST_PACKAGES = $(SOUND_PACKAGES) jackd2 jalv
+TEST_PACKAGES = $(SOUND_PACKAGES) chromium jackd2 jalv
 PLUGIN_PACKAGES = g++ pkg-config $(if $(DPF_PATH),,dpf-source)
 
 .PHONY: demo setup test plugin lint wheels lock
@@ -26,11 +26,16 @@ plugin:
 	@sh .ci/system-packages $(PLUGIN_PACKAGES)
 	$(MAKE) -C plugin
 
-lint: .venv/.everything
+lint: .venv/.everything node_modules/.package-lock.json
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+	npm run --silent lint
+
+# Only the checks of the studio's page need Node.js, 20.19 or later. The page itself has no build.
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
 
 wheels: .venv/.everything
 	$(BIN)/python .ci/wheels.py $(UV)

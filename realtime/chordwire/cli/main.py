@@ -24,11 +24,11 @@ from chordwire.cli import (
     transcribe,
 )
 from chordwire.cli.console import compiling_shown, complain, say
+from chordwire.cli.extras import INSTALL_TRAINER, TRAINING_LIBRARIES
 from chordwire.cli.options import BAD_INPUT_EXIT
 from chordwire.errors import ChordwireError
 
 _SIGNAL_EXIT = 128
-_TRAINING_LIBRARIES = ("jax", "joblib", "matplotlib", "mir_eval", "music21", "optax")
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 train = typer.Typer(no_args_is_help=True, help="Make presets from your own recordings or songs.")
@@ -83,9 +83,9 @@ def main(arguments: list[str] | None = None) -> None:
         )
         sys.exit(BAD_INPUT_EXIT)
     except ModuleNotFoundError as error:
-        if (library := str(error.name).partition(".")[0]) not in _TRAINING_LIBRARIES:
+        if (library := str(error.name).partition(".")[0]) not in TRAINING_LIBRARIES:
             raise
-        cure = 'run `make setup` or `pip install ".[train]"` in Chordwire\'s folder'
+        cure = f"run `make setup` or `{INSTALL_TRAINER}` in Chordwire's folder"
         complain(f"this needs {library}: {cure}")
         sys.exit(BAD_INPUT_EXIT)
     finally:
