@@ -26,7 +26,16 @@ PresetName = Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"]
 PRESET_NAMES: tuple[str, ...] = get_args(PresetName)
 
 # The settings that a `Transcriber` and a `Harmonizer` take.
-NOTE_SETTINGS = ("preset", "tuning", "sensitivity", "response", "pitch_range", "bend", "speech")
+NOTE_SETTINGS = (
+    "preset",
+    "tuning",
+    "sensitivity",
+    "response",
+    "pitch_range",
+    "bend",
+    "speech",
+    "expression",
+)
 CHORD_SETTINGS = (
     *("style", "bpm", "meter", "key", "timing", "pattern"),
     *("richness", "brightness", "change_rate", "hold", "count_in", "song", "loop"),
@@ -93,6 +102,7 @@ class Settings(pydantic.BaseModel):
     pitch_range: _Range | None = None
     bend: bool | None = None
     speech: bool = False
+    expression: bool = False
 
     chords: bool | None = None
     style: _Name | None = None
@@ -122,6 +132,8 @@ class Settings(pydantic.BaseModel):
     scale: str | None = None
     transpose: Annotated[int, Field(ge=-48, le=48)] = 0
     mute: bool = False
+    velocity_curve: _Dial = 0.5  # from a heavy touch to a light one
+    legato: bool = False
     mpe: bool = False
     # Semitones. 96 is the most that the MPE specification allows.
     bend_range: Annotated[int, Field(ge=1, le=96)] | None = None

@@ -14,6 +14,7 @@ from chordwire.music.note import NoteEvent
 from chordwire.music.pitch import CONCERT_A_HZ, CONCERT_A_PITCH, LOWEST_PITCH
 from chordwire.music.rates import HOP_S, HOP_SAMPLES
 from chordwire.notes.dropouts import Dropouts
+from chordwire.notes.expression import ExpressionFollower
 from chordwire.notes.filter import NoteFilter
 from chordwire.notes.instrument import Instrument, load_instrument
 from chordwire.notes.prior import PitchPrior
@@ -86,6 +87,7 @@ class _Stages:
         self.dropouts = Dropouts()
         self.dropouts.ends_in(np.zeros(HOP_SAMPLES, np.float32))
         front_end.refine(float(CONCERT_A_PITCH))
+        self.expression = ExpressionFollower(front_end.analyser.power)
         self.tracker = NoteTracker(front_end, evidence, tuner, settings, bend=options.bend)
 
 
@@ -96,6 +98,7 @@ class Transcriber:
     `sensitivity` runs from 0 to 1. `response` trades delay for accuracy: "fast", "balanced" or
     "careful". `pitch_range` narrows the preset's range, in MIDI numbers. `bend` defaults to on for
     the one-note presets, and for a guitar string that sounds alone. `speech` lets talk start notes.
+    `expression` sends a held note's loudness and brightness as controllers.
     The constructor compiles and warms every kernel; without `live`, those
     of the echo canceller wait for the first `playback`.
     """
@@ -111,9 +114,10 @@ class Transcriber:
         pitch_range: tuple[int, int] | None = None,
         bend: bool | None = None,
         speech: bool = False,
+        expression: bool = False,
         live: bool = True,
     ) -> None:
-        given = (preset, tuning, sensitivity, response, pitch_range, bend, speech)
+        given = (preset, tuning, sensitivity, response, pitch_range, bend, speech, expression)
         self._options = Settings().changed(dict(zip(NOTE_SETTINGS, given, strict=True)))
         self._encoder = MidiEncoder()
         self._sample_rate = sample_rate
@@ -163,7 +167,8 @@ class Transcriber:
 
     def flush(self) -> list[Event]:
         """Return the ends of whatever sounds, with the bend centred. The stream may go on."""
-        return self._encoder.encode(self.release())
+        ends = self._encoder.encode(self.release())
+        return ends + self._encoder.centre(self._frames / self._sample_rate)
 
     def step(self, block: Floats, playback: Floats | None = None) -> list[NoteEvent]:
         """`process`, in the engine's own records."""
@@ -189,15 +194,16 @@ class Transcriber:
         now_s = self._frames / self._sample_rate
         self._stages.tracker.silence(now_s)
         self._stages.filter.silence(now_s)
+        self._stages.expression.silence()
         return self._stages.tracker.drain()
 
     def update(self, **settings: Any) -> None:
         """Change the constructor's settings, but for the rate, from the next hop on.
 
-        A new preset, range or bend ends the notes that sound. If one is refused, none changes.
+        A new preset, range, bend or expression ends every note. If one is refused, none changes.
         """
         options = self._options.changed(settings, among=NOTE_SETTINGS)
-        if settings.keys() & {"preset", "pitch_range", "bend"}:
+        if settings.keys() & {"preset", "pitch_range", "bend", "expression"}:
             now_s, old_range = self._frames / self._sample_rate, self._options.pitch_range
             stages = _Stages(
                 options, self._tuner, now_s, new_range=options.pitch_range != old_range
@@ -243,7 +249,13 @@ class Transcriber:
         count = stages.filter.step(
             estimator.evidence, estimator.front_end.reference_db, now_s, closed
         )
+        events = stages.tracker.events
+        earlier = len(events)
         stages.tracker.step(stages.filter.changes[:count], now_s - stages.window_s, now_s)
+        if self._options.expression:
+            events[earlier:] = stages.expression.step(
+                events[earlier:], now_s, self._tuner.semitones
+            )
 
     def _is_talk(self, log_odds: Any) -> Any:
         return log_odds > (np.inf if self._options.speech else self._stages.talk_log_odds)

@@ -131,6 +131,15 @@ Transpose = Annotated[
 Scale = Annotated[
     str | None, _option(_MIDI, "--scale", "SCALE", "Keep to a scale: 'D dorian' or 'C D E G A'.")
 ]
+Expression = Annotated[
+    bool, _option(_MIDI, "--expression", None, "Send loudness and brightness as controllers.")
+]
+VelocityCurve = Annotated[
+    float, _option(_MIDI, "--velocity-curve", "0..1", "Higher makes soft playing louder.")
+]
+Legato = Annotated[
+    bool, _option(_MIDI, "--legato", None, "Overlap slurred notes, so that a synth glides.")
+]
 Mpe = Annotated[bool, _option(_MIDI, "--mpe", None, "Give each note its own channel and bend.")]
 BendRange = Annotated[
     int | None, _option(_MIDI, "--bend-range", "SEMITONES", "By default 2, or 48 with --mpe.")

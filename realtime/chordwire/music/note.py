@@ -23,6 +23,14 @@ class Kind(IntEnum):
     REST = 1
     ON = 2
     BEND = 3
+    EXPRESSION = 4
+
+
+class Expression(NamedTuple):
+    """How a held note sounds just now, each from 0 to 1."""
+
+    loudness: float
+    brightness: float
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -59,6 +67,7 @@ class NoteEvent(NamedTuple):
     pitch: float | None = None  # the best estimate so far, where the note was heard
     bent_to: float | None = None  # where a note that starts bent starts
     tuning_semitones: float = 0.0  # the player's A4 above 440 Hz
+    expression: Expression | None = None  # as a note starts, and when it changes
 
 
 def in_order(events: list[NoteEvent]) -> list[NoteEvent]:

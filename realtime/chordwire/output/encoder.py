@@ -5,14 +5,19 @@ from dataclasses import dataclass
 
 import mido
 
-from chordwire.music.midi import ALL_NOTES_OFF
-from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.midi import ALL_NOTES_OFF, BRIGHTNESS, EXPRESSION
+from chordwire.music.names import HIGHEST_NOTE
+from chordwire.music.note import Expression, Kind, Note, NoteEvent
 from chordwire.music.parts import Part
 from chordwire.output.channels import WHEEL_STEPS, Channels
 from chordwire.output.events import Event
 
 # Starts this close are one attack to the ear, so they share a key and do not strike it twice.
 _TOGETHER_S = 0.03
+# A vibrato at the end of the wheel's travel goes this far past it, and is no new note.
+_PAST_RANGE_SEMITONES = 0.4
+# Pressure, expression and brightness as General MIDI has them at rest.
+_NEUTRAL = (0, 127, 64)
 
 
 @dataclass
@@ -38,18 +43,19 @@ class MidiEncoder:
         self._wheel_owners: dict[int, _Key] = {}  # a channel's one wheel follows its newest note
         self._freed: dict[int, None] = {}  # channels, the longest silent first
         self._bent: set[int] = set()
+        self._expressed: dict[int, tuple[int, int, int]] = {}  # by channel, as last sent
         self._programs: dict[int, int] = {}  # by channel, as last sent
         self._out: list[Event] = []
 
     def encode(self, events: Iterable[NoteEvent]) -> list[Event]:
         """Return the messages for `events`, in the order in which to send them."""
         for event in events:
-            if event.kind is Kind.BEND:
+            if event.kind >= Kind.BEND:
                 key = self._held.get(event.note)
                 if key and self._wheel_owners.get(key.channel) is key:
-                    self._bend(key, event.note.part, max(event.time_s, key.onset_s), event.pitch)
+                    self._move(key, event._replace(time_s=max(event.time_s, key.onset_s)))
             elif event.kind is Kind.ON:
-                self._start(event)
+                self._start(event, event.note.number)
             elif event.kind is Kind.OFF:
                 self._end(event.note, event.time_s, event.pitch)
             else:
@@ -57,8 +63,11 @@ class MidiEncoder:
         return self._drain()
 
     def centre(self, time_s: float, channels: Channels | None = None) -> list[Event]:
-        """Centre every wheel, and go on with `channels`. Call it when no note sounds."""
+        """Put wheels and controllers at rest, and go on with `channels`. No note may sound."""
         self._centre(self._bent, time_s)
+        for channel in self._expressed:
+            self._control(channel, time_s, _NEUTRAL)
+        self._expressed.clear()
         self._channels = channels or self._channels
         self._freed.clear()
         return self._drain()
@@ -84,11 +93,23 @@ class MidiEncoder:
         out, self._out = self._out, []
         return out
 
-    def _start(self, event: NoteEvent) -> None:
+    def _move(self, key: _Key, event: NoteEvent) -> None:
+        """Past the end of the wheel's travel, the nearest key takes the note over."""
+        self._express(key.channel, event.time_s, event.expression)
+        if event.pitch is None:
+            return
+        reach = (self._channels or event.note.part).bend_range + _PAST_RANGE_SEMITONES
+        if abs(event.pitch - key.number) > reach and 0 <= round(event.pitch) <= HIGHEST_NOTE:
+            self._end(event.note, event.time_s, float(key.number))
+            self._start(event._replace(bent_to=event.pitch), round(event.pitch))
+        else:
+            self._bend(key, event.note.part, event.time_s, event.pitch)
+
+    def _start(self, event: NoteEvent, number: int) -> None:
         time_s, note = event.time_s, event.note
         if self._live:  # By the first note the player has had time to connect a synth.
             self._out += self.announce(time_s)
-        channel, number = place = self._channel(note.part, time_s), note.number
+        channel, _ = place = self._channel(note.part, time_s), number
         if key := self._down.get(place):
             self._held[note] = key
             key.holders += 1
@@ -105,6 +126,7 @@ class MidiEncoder:
         if note.part.bend_range:
             self._wheel_owners[channel] = key
             self._bend(key, note.part, time_s, event.bent_to)
+            self._express(channel, time_s, event.expression)
         on = mido.Message(
             "note_on", skip_checks=True, channel=channel, note=number, velocity=note.velocity
         )
@@ -134,7 +156,8 @@ class MidiEncoder:
         if key := self._held.pop(note, None):
             key.holders -= 1
             if not key.holders:
-                self._lift(key, time_s, pitch)
+                taken_over = pitch is not None and key.number != note.number
+                self._lift(key, time_s, float(key.number) if taken_over else pitch)
 
     def _lift(self, key: _Key, time_s: float, pitch: float | None) -> None:
         del self._down[key.channel, key.number]
@@ -152,6 +175,22 @@ class MidiEncoder:
         travel = (pitch - key.number) / (self._channels or part).bend_range
         self._bent.add(key.channel)
         self._out.append(Event(time_s, _wheel(key.channel, travel), pitch))
+
+    def _express(self, channel: int, time_s: float, expression: Expression | None) -> None:
+        if expression:
+            loudness, brightness = (round(127 * value) for value in expression)
+            self._control(channel, time_s, (loudness, loudness, brightness))
+
+    def _control(self, channel: int, time_s: float, values: tuple[int, int, int]) -> None:
+        controls = (None, EXPRESSION, BRIGHTNESS)
+        before = self._expressed.get(channel, (None,) * len(controls))
+        self._expressed[channel] = values
+        for control, value, old in zip(controls, values, before, strict=True):
+            if value != old:
+                kind = "control_change" if control else "aftertouch"
+                fields = {"control": control} if control else {}
+                message = mido.Message(kind, channel=channel, value=value, **fields)
+                self._out.append(Event(time_s, message))
 
     def _centre(self, channels: set[int], time_s: float) -> None:
         self._out += [Event(time_s, _wheel(channel, 0)) for channel in sorted(channels)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from chordwire.music.names import HIGHEST_NOTE
-from chordwire.music.note import Kind, Note, NoteEvent, in_order
+from chordwire.music.note import Expression, Kind, Note, NoteEvent, in_order
 from chordwire.music.parts import Part
 from chordwire.output.channels import Channels
 from chordwire.output.decoder import NOTE_MESSAGES, MidiDecoder
@@ -31,13 +31,20 @@ class PlayedNote:
     pitch: float
     bends: list[tuple[float, float]] = field(default_factory=list)
     program: int | None = None
+    expressions: list[tuple[float, Expression]] = field(default_factory=list)
 
     def events(self) -> list[NoteEvent]:
         """Return the note's life, in which a bend returns to rest as the note ends."""
         note = Note(self.part, self.note, self.velocity, self.program)
         opening = [None, *(pitch for time_s, pitch in self.bends if time_s <= self.onset_s)][-1]
+        first = self.expressions[0][1] if self.expressions else None
         return [
-            NoteEvent(self.onset_s, Kind.ON, note, self.pitch, opening),
+            NoteEvent(self.onset_s, Kind.ON, note, self.pitch, opening, expression=first),
+            *(
+                NoteEvent(time_s, Kind.EXPRESSION, note, expression=expression)
+                for time_s, expression in self.expressions[1:]
+                if self.onset_s < time_s < self.offset_s
+            ),
             *(note.bend(*bend) for bend in self.bends if self.onset_s < bend[0] < self.offset_s),
             note.off(self.offset_s, self.pitch),
             *[NoteEvent(self.offset_s, Kind.REST, note)] * bool(self.bends),
@@ -59,6 +66,9 @@ class Grid:
         onset_s, offset_s = (self.origin_s + line * self.step_s for line in (first, last))
         stretch = (offset_s - onset_s) / (note.offset_s - note.onset_s)
         note.bends = [(onset_s + (at - note.onset_s) * stretch, to) for at, to in note.bends]
+        note.expressions = [
+            (onset_s + (at - note.onset_s) * stretch, to) for at, to in note.expressions
+        ]
         note.onset_s, note.offset_s = onset_s, offset_s
 
 
@@ -98,6 +108,8 @@ class Settler:
                 if pitch is not None:
                     played.pitch, played.note = pitch, min(max(round(pitch), 0), HIGHEST_NOTE)
                 self._finish(played, time_s)
+            if event.expression and note in self._sounding:
+                self._sounding[note].expressions.append((time_s, event.expression))
 
     def take(self, known_s: float = math.inf) -> tuple[list[Event], list[PlayedNote]]:
         """Return the next events in order of time, and the notes that are now final.
@@ -110,7 +122,10 @@ class Settler:
         self._waiting = [event for event in events if event.time_s >= horizon_s]
         due = events[: len(events) - len(self._waiting)]
         bending = any(event.note.part.bend_range for event in due)
-        return (self._encoder.announce(0.0) if bending else []) + self._encoder.encode(due), final
+        sent = (self._encoder.announce(0.0) if bending else []) + self._encoder.encode(due)
+        if known_s == math.inf and sent:
+            sent += self._encoder.centre(sent[-1].time)
+        return sent, final
 
     def final_notes(self, known_s: float = math.inf) -> list[PlayedNote]:
         """Return the notes alone, for a caller that never needs the MIDI of `take`."""

@@ -8,12 +8,25 @@ from chordwire.music.parts import BAND, DRUMS, MELODY, Part
 from chordwire.music.scale import CHROMATIC, parse_scale
 from chordwire.settings import Settings
 
-OUTPUT_SETTINGS = ("scale", "transpose", "mute", "mpe", "bend_range", "channels", "programs")
+OUTPUT_SETTINGS = (
+    "scale",
+    "transpose",
+    "mute",
+    "mpe",
+    "bend_range",
+    "channels",
+    "programs",
+    "expression",
+)
 
 # A voice must be this much nearer to another note of the scale to move there; vibrato is not.
 _SCALE_HYSTERESIS_SEMITONES = 0.5
 # The furthest from a note that a pitch still rounds to it.
 _HALF_STEP = 0.499
+# A note that starts this soon after another ends is slurred to it, and overlaps it for as long.
+_SLUR_S = 0.01
+# At the ends of its dial the velocity curve is a power of 3, or of a third.
+_STEEPEST_CURVE = 3.0
 # General MIDI's loudness goes with the square of the velocity.
 _DB_PER_DECADE_OF_VELOCITY = 40
 
@@ -46,9 +59,11 @@ class OutputStage:
             elif event.kind is Kind.OFF:
                 self._band.pop(event.note, None)
                 out += self._end(event)
-            else:
+            elif event.kind is Kind.REST:
                 out.append(event)
-        return out
+            elif event.note in self._sent:
+                out.append(event._replace(note=self._sent[event.note]))
+        return _slurred(out) if self._legato else out
 
     def release(self, time_s: float, *, for_good: bool = False) -> list[NoteEvent]:
         """End every note. Unless `for_good`, `configure` strikes the band's chord again."""
@@ -60,13 +75,17 @@ class OutputStage:
         """Take new settings after a `release`, and strike the held chord under them."""
         self._scale = parse_scale(settings.scale) if settings.scale else None
         self._transpose, self._muted = settings.transpose, settings.mute
-        self._gains = _gains(settings)
+        self._take_levels(settings)
         return [start for note in self._band for start in self._start(note.on(time_s))]
 
     def mix(self, settings: Settings, time_s: float) -> list[NoteEvent]:
         """Take the mixer's settings. A mute acts at once, and a level from the next note on."""
-        self._gains = _gains(settings)
+        self._take_levels(settings)
         return self._follow_mutes(time_s)
+
+    def _take_levels(self, settings: Settings) -> None:
+        self._gains, self._legato = _gains(settings), settings.legato
+        self._velocity_power = _STEEPEST_CURVE ** (1 - 2 * settings.velocity_curve)
 
     def rest_band(self, resting: bool, time_s: float, *, drums: bool = True) -> list[NoteEvent]:
         """Keep the band silent, perhaps but for its `drums`, or bring it in on its chord."""
@@ -99,12 +118,14 @@ class OutputStage:
         if self._is_silent(note.part) or not 0 <= number + up <= HIGHEST_NOTE:
             return []
         velocity = min(max(round(note.velocity * self._gains.get(note.part, 1)), 1), 127)
+        if note.part == MELODY:
+            velocity = max(round(127 * (velocity / 127) ** self._velocity_power), 1)
         sent = self._sent[note] = Note(note.part, number + up, velocity, note.program)
         self._scale_notes[note] = number
         if pitch is not None:
             pitch = float(sent.number) if self._scale else pitch + up
         bent_to = None if bent_to is None or self._scale else bent_to + up
-        return [NoteEvent(event.time_s, Kind.ON, sent, pitch, bent_to)]
+        return [NoteEvent(event.time_s, Kind.ON, sent, pitch, bent_to, expression=event.expression)]
 
     def _bend(self, event: NoteEvent) -> list[NoteEvent]:
         """With a scale, the bend only steps between its notes, to correct a start that was off."""
@@ -137,3 +158,17 @@ def _gains(settings: Settings) -> dict[Part, float]:
         part: 0.0 if muted else 10 ** (level_db / _DB_PER_DECADE_OF_VELOCITY)
         for part, level_db, muted in zip(BAND, levels_db, mutes, strict=True)
     }
+
+
+def _slurred(events: list[NoteEvent]) -> list[NoteEvent]:
+    """Start each slurred note before the last one ends, so that a synth glides to it."""
+    for index in range(1, len(events)):
+        end, start = events[index - 1 : index + 1]
+        if (
+            (end.kind, start.kind) == (Kind.OFF, Kind.ON)
+            and end.note.part == start.note.part == MELODY
+            and end.note.number != start.note.number
+            and abs(start.time_s - end.time_s) <= _SLUR_S
+        ):
+            events[index - 1 : index + 1] = start, end._replace(time_s=start.time_s + _SLUR_S)
+    return events

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chordwire.music.note import Expression, Kind, NoteEvent
 from chordwire.music.parts import BASS, CHORDS, PARTS
 from chordwire.output.channels import Channels
 from chordwire.output.encoder import MidiEncoder
@@ -122,6 +123,40 @@ def test_a_change_of_settings_moves_the_held_chord():
 def test_the_settled_pitch_rounds_in_the_players_tuning():
     played = [on(0, 60, 59.5), off(1, 60, 59.35, tuning_semitones=-0.45)]
     assert round(stage().process(played)[-1].pitch) == 60
+
+
+@pytest.mark.parametrize(("values", "keys"), [({}, [60, 63]), ({"mpe": True}, [60])])
+def test_past_the_bend_range_a_new_note_takes_over(values, keys):
+    output = stage(**values)
+    sent = output.process([on(0, 60, 60), *(bend(n / 10, 60, n / 3) for n in range(1, 10))])
+    assert Synth(sent).pitches == [63]
+    assert struck(sent) == keys
+    assert Synth(sent + output.process([off(2, 60, 61)])).keys == set()
+
+
+@pytest.mark.parametrize(("curve", "velocity"), [(0, 32), (0.5, 80), (1, 109)])
+def test_the_velocity_curve_moves_the_melody_and_not_the_band(curve, velocity):
+    sent = stage(velocity_curve=curve).process([on(0, 60), on(0, 36, part=BASS)])
+    assert [e.message.velocity for e in sent if e.message.type == "note_on"] == [velocity, 80]
+
+
+@pytest.mark.parametrize(("gap_s", "number", "overlap"), [(0, 62, 1), (0.1, 62, 0), (0, 60, 0)])
+def test_legato_overlaps_only_a_slur_to_another_note(gap_s, number, overlap):
+    output = stage(legato=True)
+    output.process([on(0, 60)])
+    sent = output.process([off(1, 60), on(1 + gap_s, number)])
+    assert [e.message.type for e in sent].index("note_off") == overlap
+    assert (sent[-1].time > 1 + gap_s) == overlap
+
+
+def test_under_mpe_each_note_has_its_own_expression_which_is_put_back_at_the_end():
+    output, first = stage(mpe=True), Expression(0.5, 0.25)
+    low, high = on(0, 55, expression=first), on(0, 64, expression=first)
+    swell = NoteEvent(1, Kind.EXPRESSION, low.note, expression=Expression(1, 0.25))
+    starts = [event.message.hex() for event in output.process([low, high])]
+    assert starts[-4:] == ["D2 40", "B2 0B 40", "B2 4A 20", "92 40 50"]
+    assert [event.message.hex() for event in output.process([swell])] == ["D1 7F", "B1 0B 7F"]
+    assert "B2 0B 7F" in [event.message.hex() for event in output.silence(2)]
 
 
 def test_a_panic_clears_every_channel_in_use():
