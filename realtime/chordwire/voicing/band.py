@@ -15,7 +15,7 @@ from chordwire.voicing.bars import Arranger, Bar, Hit
 from chordwire.voicing.dynamics import Dynamics
 from chordwire.voicing.groove import load_grooves
 from chordwire.voicing.patterns import DEFAULT_PATTERN, DEFAULT_PATTERNS, GROOVES, Pattern
-from chordwire.voicing.pulse import Pulse
+from chordwire.voicing.pulse import BY_EAR, BY_SONG, Pulse
 from chordwire.voicing.rhythm_section import SAME_BEAT, RhythmSection
 
 SEED = 0
@@ -120,14 +120,15 @@ class Band:
         """Play what is due by `now_s`, at which the clock is at `position`.
 
         With `wait`, bass and chords hold back for a chord that is about to come. `given` says that
-        the beat is no guess from the melody.
+        the beat does not move with the singer.
         """
         pattern = self._patterns[self.pattern]
         if not pattern.groove and self._state is _State.OUT and self._is_held:
             self._position = None
             return self._accompanist.advance(now_s, position, wait)
         now_s, coast = max(now_s, self._time_s), self._state is _State.ENDING
-        pulse = self._pulse.step(now_s, position, given=given, coast=coast)
+        trust = None if given else BY_EAR if cue == NO_CUE else BY_SONG
+        pulse = self._pulse.step(now_s, position, trust, coast=coast)
         events = []
         if pulse and pattern.groove:
             self._take(pattern, pulse, now_s)

@@ -223,6 +223,19 @@ def test_the_drums_keep_their_pulse_when_a_tracked_beat_jumps():
     assert np.abs(gaps - 1).max() < 0.06
 
 
+def test_in_a_song_the_drums_join_at_once_and_bend_smoothly_with_the_singer():
+    def wandering(at):
+        slip = 0.25 * np.sin(at.beat / 4) + 0.08 * np.sin(7 * int(at.beat))
+        return at._replace(beat=at.beat + slip)
+
+    cue = Cue(section_beat=0)
+    bass = struck(live("swing", 48, {0: "C:maj"}, wandering, cue, given=False), BASS)
+    gaps = np.diff([note.beat for note in bass])
+    assert np.abs(np.diff(gaps)).max() < 0.05
+    sung = [wandering(BeatPosition(note.beat, 4, BPM, 1, True)).beat for note in bass]
+    assert sung == pytest.approx(range(len(bass)), abs=0.25)
+
+
 def test_the_drums_leave_when_the_beat_is_lost():
     def lost(at):
         return at._replace(confidence=0.9 if at.beat < 20 else 0.2)
