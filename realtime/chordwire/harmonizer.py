@@ -274,7 +274,8 @@ class Harmonizer:
             and not (self._options.hold and self._sounding != NO_CHORD)
         ):
             played += self._play(chord)
-        return played + self._band.advance(now, song.position, False, song.cue, True)
+        given = not self._clock.tracking
+        return played + self._band.advance(now, song.position, False, song.cue, given)
 
     def _cue(self, position: BeatPosition) -> Cue:
         if self._clock.tracking or not self._options.count_in:
