@@ -8,6 +8,7 @@ import yaml
 
 from chordwire.devices.config import load_config
 from chordwire.files.midi import read_midi
+from chordwire.song.sheets.reading import read_song
 from support import rendered
 
 STORED = Path(__file__).with_name("format_1")
@@ -93,3 +94,11 @@ def test_a_take_can_be_harmonized_again(command, tmp_path):
     status, chart, _ = command("harmonize", STORED / "take.mid", "-o", tmp_path / "again.mid")
     assert status == 0
     assert "G major" in chart
+
+
+def test_a_chart_with_no_format_line_keeps_its_chords_key_and_tempo():
+    song = read_song(STORED / "chart.txt")
+    assert (song.title, song.key.name, str(song.meter), song.bpm) == ("take", "G major", "4/4", 100)
+    assert [(span.start, span.chord.symbol) for span in song.chords] == [
+        (0, "G"), (2, "C"), (4, "D"), (6, "G"), (8, "G"), (10, "Am7"), (12, "D"),
+    ]  # fmt: skip

@@ -1,6 +1,7 @@
 """A song's bars as a chart spells them."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from chordwire.music.song import Section, Song
 
 SAME_CHORD = "."
 OPEN = "?"
+# The version of a stored chart. One with no such line is older, or was typed.
+FORMAT = 1
+FORMAT_LINE = f"# Chordwire chart, format {FORMAT}"
 
 
 class Chart(NamedTuple):
@@ -23,6 +27,12 @@ class Chart(NamedTuple):
     words: tuple[str, ...]  # for each bar, or none
     has_melody: bool
     has_pickup: bool  # the first bar only leads to the second
+
+
+def line_starts(bars: int, sections: Iterable[int], has_pickup: bool, per_line: int) -> list[int]:
+    """Return the first bar of each line. A section starts one, and a pickup has its own."""
+    edges = sorted({0, int(has_pickup), *sections, bars})
+    return [bar for first, last in pairwise(edges) for bar in range(first, last, per_line)]
 
 
 def chart_of(song: Song, semitones: int = 0) -> Chart:

@@ -14,6 +14,7 @@ from chordwire.music.instruments import FAMILIES, programs_by_channel
 from chordwire.music.notation import LeadSheet
 from chordwire.music.note import NoteEvent, in_order
 from chordwire.music.parts import MELODY, PARTS
+from chordwire.music.song import Song
 from chordwire.offline import mixdown
 from chordwire.offline.quantize import Quantizing, quantized
 from chordwire.offline.sheet import SHEET_SUFFIXES, lead_sheet, write_sheet
@@ -23,6 +24,7 @@ from chordwire.output.encoder import MidiEncoder
 from chordwire.output.settle import PlayedNote, Settler
 from chordwire.output.stage import OutputStage
 from chordwire.settings import MIXER_SETTINGS, Settings
+from chordwire.song.from_take import song_of_take
 from chordwire.voicing.band import Band
 from chordwire.voicing.offline import play_take
 
@@ -41,13 +43,18 @@ class Arrangement:
     spans: list[ChordSpan]
     melody: list[NoteEvent]
     band: list[NoteEvent]
+    sections: Sequence[tuple[float, str]] = ()  # seconds and names
+
+    @property
+    def song(self) -> Song:
+        """The chords, bar by bar."""
+        grid, meter = self.timeline[:2]
+        return song_of_take(self.title, self.spans, grid, meter, sections=self.sections)
 
     @property
     def chart(self) -> str:
         """The title, the key, metre and tempo, and the chords bar by bar."""
-        grid, meter = self.timeline[:2]
-        heading = chart.heading(self.spans, grid, meter)
-        return f"{self.title}\n{heading}\n\n{chart.chart(self.spans, grid)}\n"
+        return chart.chart_text(self.song)
 
     @property
     def sheet(self) -> LeadSheet:

@@ -1,5 +1,6 @@
 """Between a take, in seconds, and a song, in beats."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from chordwire.music.chords import NO_CHORD, ChordSpan
 from chordwire.music.grid import BeatGrid
 from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
-from chordwire.music.song import Song, WrittenChord
+from chordwire.music.song import Section, Song, WrittenChord
 
 # A note this little before a bar line was meant to be on it.
 _EARLY_BEATS = 0.2
@@ -22,10 +23,12 @@ def song_of_take(
     grid: BeatGrid,
     meter: Meter,
     notes: Doubles | None = None,
+    sections: Sequence[tuple[float, str]] = (),
 ) -> Song:
     """Return the bars that hold `spans`, which must not be empty. A chord takes the nearest beat.
 
-    `notes` has rows of onset and offset in seconds, and pitch, one note at a time.
+    `notes` has rows of onset and offset in seconds, and pitch, one note at a time. `sections` are
+    seconds and names.
     """
     edges = np.rint(grid.beats_at([span[:2] for span in spans])).astype(np.intp).clip(0)
     first, last = int(edges[0, 0]), max(int(edges.max()), int(edges[0, 0]) + 1)
@@ -48,6 +51,10 @@ def song_of_take(
         onsets, offsets = onsets.clip(0), offsets.clip(0, end - start)
         melody = np.column_stack([onsets, offsets - onsets, notes[:, 2]])[inside]
     seconds = grid.seconds_at([low for low, _ in bars]).clip(0).astype(int)
+    lines = [low for low, _ in bars]
+    named = {
+        bisect(lines, grid.beats_at(time_s) + _EARLY_BEATS) - 1: name for time_s, name in sections
+    }
     return Song(
         title=title,
         bars=np.array([low - start for low, _ in bars], np.float64),
@@ -60,6 +67,7 @@ def song_of_take(
         meter=meter,
         bpm=grid.bpm,
         melody=melody,
+        sections=tuple(Section(bar, name) for bar, name in named.items() if bar >= 0),
         stamps=tuple(enumerate(seconds.tolist())),
     )
 

@@ -10,6 +10,8 @@ PAUSE_S = 5.0
 _MOST_EVENTS = 4000
 # After a pause, this few notes are a cough or a word, and not a new verse.
 _STRAY_EVENTS = 12
+# The length given to a last note that is still being held.
+_LAST_NOTE_S = 1.0
 
 
 class Verse:
@@ -26,7 +28,10 @@ class Verse:
 
     @property
     def events(self) -> list[NoteEvent]:
-        events, end = list(self._events), len(self._events)
+        events = list(self._events)
+        if events and events[-1].kind is Kind.ON:
+            events.append(events[-1].note.off(events[-1].time_s + _LAST_NOTE_S))
+        end = len(events)
         for index in reversed(range(1, end)):
             if (
                 events[index].kind is Kind.ON

@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from chordwire.errors import ChordwireError
+from chordwire.music.chart import FORMAT
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.meter import parse_meter
 from chordwire.song.sheets.abc_book import read_book
@@ -34,8 +35,6 @@ from chordwire.song.sheets.piece import Piece, check_size, text_lines
 from chordwire.song.sheets.playing import play_through
 from chordwire.song.sheets.symbols import parse_symbol
 
-FORMAT = 1
-FORMAT_LINE = f"# Chordwire chart, format {FORMAT}"
 # A song with all its verses takes a few kilobytes, and three hours of bars 200.
 MAX_CHART_BYTES = 2**20
 MAX_LINE_CHARACTERS = 2000
@@ -60,7 +59,7 @@ def read_chart(data: bytes) -> Piece:
     """Read a chart, or raise with the line that is at fault."""
     if len(data) > MAX_CHART_BYTES:
         raise ChordwireError(f"it is larger than {MAX_CHART_BYTES >> 20} MB, which no chart is")
-    return _Chart([line.expandtabs() for line in text_lines(data)]).read()
+    return _Chart([re.sub(r"\s", " ", line.expandtabs()) for line in text_lines(data)]).read()
 
 
 class _Chart:
@@ -85,6 +84,8 @@ class _Chart:
         self._verse: list[list[Bar]] = []
 
     def read(self) -> Piece:
+        if self._opens_with_title():
+            self._title, self._number = self._lines[0].removeprefix("Title:"), 1
         while self._number < len(self._lines):
             self._number += 1
             try:
@@ -114,8 +115,8 @@ class _Chart:
             raise ChordwireError(f"the chart has format {stated[1]}: upgrade Chordwire to read it")
         elif not text:
             self._end_stanza()
-        elif text[0] == "#" or self._is_our_title():
-            self._title = self._title or ("" if self._bars.bars or text[0] == "#" else text)
+        elif text[0] == "#":
+            return
         elif text[0] == "{":
             raise ChordwireError("a '{' is not closed at the end of the line")
         elif fields := heading(text):
@@ -124,11 +125,10 @@ class _Chart:
         elif not NOT_MUSIC.match(text):
             self._read_music(line)
 
-    def _is_our_title(self) -> bool:
-        """A title may look like anything, so ours is known by the heading under it."""
-        if self._number > 1 or len(self._lines) < 2 or heading(self._lines[0].strip()):
-            return False
-        return len(heading(self._lines[1].strip())) > 1 and self._lines[0].count("|") < 2
+    def _opens_with_title(self) -> bool:
+        """A title may look like anything, so ours is known by the full heading under it."""
+        first, second = (*(line.strip() for line in self._lines[:2]), "")[:2]
+        return [name for name, _ in heading(second)] == ["key", "time", "tempo"] and bool(first)
 
     def _read_music(self, line: str) -> None:
         text = line.strip()
@@ -146,10 +146,15 @@ class _Chart:
             line = text = "" if TIMES.fullmatch(text) else text
         if not text:
             return
-        if "|" in text and is_music(INLINE.sub(r" \1 ", BAR_LINE.sub(" ", text)), in_bars=True):
+        is_framed = text[0] == "|" and text[-1] == "|" and "[" not in text
+        if is_framed or (
+            "|" in text and is_music(INLINE.sub(r" \1 ", BAR_LINE.sub(" ", text)), in_bars=True)
+        ):
             if (bars := self._read_bars(text)) and (words := self._words_below()):
                 bars[0].verses = [words.strip()]
-        elif re.search(r"\[\(?[A-HN]", text) or any(map(parse_symbol, INLINE.findall(text))):
+        elif re.search(r"\[\(?[A-Z][^\] ]*\]", text) or any(
+            map(parse_symbol, INLINE.findall(text))
+        ):
             self._read_inline(text)
         elif is_music(text):
             self._read_chords_over_words(line)
@@ -235,7 +240,11 @@ class _Chart:
         only_slashes = (
             "|" in text and not bare.strip("/_ ") and "|" not in self._lines[self._number - 1]
         )
-        has_chords = is_music(bare, in_bars="|" in text) or INLINE.search(text)
+        has_chords = (
+            (text[0] == text[-1] == "|" and "|" in self._lines[self._number - 1])
+            or is_music(bare, in_bars="|" in text)
+            or INLINE.search(text)
+        )
         if not only_slashes and (
             has_chords or section_label(text) or heading(text) or NOT_MUSIC.match(text)
         ):

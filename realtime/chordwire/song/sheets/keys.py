@@ -62,6 +62,8 @@ def infer_keys(
         starts, lengths, labels = map(np.array, zip(*triads, strict=True))
         evidence += _shares_of_bars(starts, lengths, labels, 24, bar_lines) @ _TRIADS
         evidence[-1, labels[-1]] += _CLOSING_NATS
+        if not len(melody):  # a chart that goes round ends on its dominant as often as at home
+            evidence[0, labels[0]] += _CLOSING_NATS
     costs = np.full(len(written), _MODULATION_NATS)
     for bar, key in enumerate(written):
         if key is not None:

@@ -99,7 +99,7 @@ class PartReader:
     def _read_note(self, note: Element, bar: Bar) -> None:
         length = max(self._quarters(note, "duration"), 0.0)
         if note.find("chord") is None:
-            self._note_offset, self._offset = self._offset, round(self._offset + length, 9)
+            self._note_offset, self._offset = self._offset, self._offset + length
         bar.length = max(bar.length, round(self._note_offset + length, 9))
         # Cue notes, rhythm slashes and drum strokes take time and have no pitch.
         pitch = note.find("pitch")
@@ -153,7 +153,7 @@ class PartReader:
             self._remarks.append(f"bar {self.bar_number}: the chord {text!r} is left out")
         bar.chords.append(
             (
-                self._offset + self._quarters(harmony, "offset"),
+                round(self._offset + self._quarters(harmony, "offset"), 6),
                 symbol and symbol.transposed(self._shift),
             )
         )
