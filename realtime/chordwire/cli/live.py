@@ -39,6 +39,10 @@ _MidiIn = Annotated[
     str | None,
     _option(_DEVICES, "--midi-in", "PORT", "A keyboard, track or pedal; 'virtual' makes a port."),
 ]
+_Pedal = Annotated[
+    list[str] | None,
+    _option(_DEVICES, "--pedal", "JOB", "tap, mute, start, verse or take; or as in 20=tap."),
+]
 _Backend = Annotated[
     str | None,
     _option(_DEVICES, "--backend", "NAME", "portaudio, or jack for a native JACK client."),
@@ -83,6 +87,8 @@ def live(
     speech: options.Speech = False,
     style: options.Style = None,
     chords: options.Chords = None,
+    song: options.Song = None,
+    loop: options.Loop = None,
     key: options.Key = None,
     timing: options.Timing = "follow",
     pattern: options.Pattern = None,
@@ -116,6 +122,7 @@ def live(
     output: _Output = None,
     midi_out: _MidiOut = None,
     midi_in: _MidiIn = None,
+    pedal: _Pedal = None,
     backend: _Backend = None,
     buffer: _Buffer = None,
     latency: _Latency = None,
@@ -136,8 +143,10 @@ def live(
     # A tempo asked for now comes before a clock port saved earlier.
     in_use = choices.model_copy(update={"clock": None}) if bpm or send_clock else choices
     if sound is None:
-        singer = settings.chords_on and preset.lower() == "voice"
+        singer = settings.chords_on and (preset.lower() == "voice" or song)
         settings = settings.changed({"sound": bool(output or (singer and not choices.midi_out))})
+    if pedal and not in_use.midi_in:
+        raise ChordwireError("--pedal needs the port that the pedal is on: add --midi-in")
     _check_tempo(settings, in_use, send_clock)
     _recall(given, in_use)
 
@@ -153,6 +162,7 @@ def live(
         takes=takes.expanduser() if takes else takes_folder(),
         sound_required=bool(sound or output or click or count_in),
         record=record,
+        pedals=pedal or (),
         send_clock=send_clock,
         screen=screen and _on_a_terminal(),
         buffer_s=buffer / 1000 if buffer else None,
@@ -163,7 +173,9 @@ def live(
 def _check_tempo(settings: Settings, choices: Config, send_clock: bool) -> None:
     if send_clock and not (settings.bpm or settings.chords_on or settings.click):
         raise ChordwireError("--send-clock needs a beat: add --bpm, or a --style to find it")
-    if settings.count_in and not (settings.bpm or choices.clock or choices.uses_jack):
+    if settings.count_in and not (
+        settings.bpm or settings.song or choices.clock or choices.uses_jack
+    ):
         raise ChordwireError("--count-in needs a tempo: add --bpm or --clock")
 
 

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-import mido
 import numpy as np
 
 from chordwire.devices.midi_echo import ECHO_NOTICE, MidiEcho
@@ -19,11 +18,12 @@ from chordwire.live.host import Host, ticks_per_beat
 from chordwire.live.latency import LatencyCompensation
 from chordwire.live.levels import InputLevels
 from chordwire.live.panel import Panel
+from chordwire.live.pedals import Pedals
 from chordwire.live.protocol import FRAME_S, Command
+from chordwire.live.songs import Songs
 from chordwire.live.take import Take
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, parse_key
-from chordwire.music.meter import Meter
 from chordwire.music.midi import DRUM_CHANNEL
 from chordwire.music.parts import MELODY
 from chordwire.output.channels import Channels
@@ -39,6 +39,7 @@ _CURVE_STEP_S = 0.016
 # A failing driver drops audio many times a second; the count shows them all.
 _DROPOUT_NOTICES_EVERY_S = 5.0
 _CLOCK_WITHOUT_START = "MIDI clock is arriving. Start or restart playback, so that it has bars."
+_NO_SPEAKERS = "This run has no sound of its own: start it with --click or --sound."
 
 _Arrival = tuple[Event, Callable[[Event], None]]
 
@@ -60,11 +61,14 @@ class LiveLoop:
         levels: InputLevels,
         *,
         send_clock: bool,
+        pedals: Pedals,
     ) -> None:
         self._session, self._backend, self._take, self._display = session, backend, take, display
         settings = session.settings
         self._panel, self._levels = panel, levels
         self._host = Host(session)
+        self._pedals = pedals
+        self._songs = Songs(session, lambda text: display.notify(session.time, text))
         self._midi_echo = MidiEcho()
         self._echo_named = False
         self._melody_channels = Channels.of(settings).by_part[MELODY]
@@ -197,15 +201,16 @@ class LiveLoop:
             self._chord = status.chord
             self._display.chord(now_s, chord)
             self._shown_s = -math.inf
-            self._take.add([Event(now_s, mido.MetaMessage("marker", text=chord.symbol_in(key)))])
+            self._take.chord(now_s, chord, key)
 
     def _refresh(self) -> None:
         now_s = self._session.time
         self._host.wait(now_s)
+        self._songs.step()
         status = self._session.status()
         self._name_chord(status)
         self._shown_s = now_s
-        self._take.follow(now_s, status.beat, self._session.settings.meter or Meter())
+        self._take.follow(now_s, status.beat, (self._session.song or self._session.settings).meter)
         if self._sender:
             self._sender.follow(now_s, status.beat)
         fault = self._take.fault or self._take.audio_fault or self._levels.dead_input
@@ -232,6 +237,21 @@ class LiveLoop:
                 self._session.tap()
             case "panic":
                 self._send(self._session.panic())
+            case "song":
+                self._songs.load(command.value)
+            case "verse":
+                self._songs.keep_verse()
+            case "start":
+                self._songs.start_or_stop()
+            case "section":
+                self._songs.loop_section()
+            case "take":
+                self._send(self._session.flush())
+                self._chord = "N"
+                self._take.renew(self._session.settings)
+                self._display.notify(self._session.time, "A new take has begun.")
+            case "click" if command.value and not self._stream.sounds:
+                self._display.notify(self._session.time, _NO_SPEAKERS)
             case name:
                 settings = command.value if name == "update" else {name: command.value}
                 try:
@@ -246,6 +266,11 @@ class LiveLoop:
             if self._midi_echo.heard and not self._echo_named:
                 self._echo_named = True
                 self._display.notify(self._session.time, ECHO_NOTICE)
+            return
+        if self._pedals.takes(message):
+            if action := self._pedals.pressed(message):
+                muted = not self._session.settings.mute if action == "mute" else None
+                self._obey(Command(action, muted))
             return
         if message.type == "program_change":
             if message.program < len(PRESET_NAMES):

@@ -1,7 +1,7 @@
 """A live run from start to end: what is opened in which order, and what the player is told."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,10 @@ from chordwire.live.levels import InputLevels
 from chordwire.live.link import Link, ScreenLink
 from chordwire.live.loop import LiveLoop
 from chordwire.live.panel import Panel
+from chordwire.live.pedals import Pedals
 from chordwire.live.process import priority, stop_requests, undisturbed
 from chordwire.live.routing import needs_speakers
+from chordwire.live.songs import advice
 from chordwire.live.take import Take
 from chordwire.session import Session
 from chordwire.settings import Settings
@@ -31,6 +33,7 @@ class Plan(NamedTuple):
     send_clock: bool = False
     screen: bool = False
     buffer_s: float | None = None
+    pedals: Sequence[str] = ()
 
 
 class Console(NamedTuple):
@@ -54,6 +57,7 @@ def run_live(
 
     `link` leads to a display that the caller has, in place of the terminal's screen.
     """
+    pedals = Pedals(plan.pedals)
     with contextlib.ExitStack() as stack:
         with when_compiling(lambda: console.tell(COMPILING)):
             backend = open_backend(
@@ -64,6 +68,8 @@ def run_live(
             )
             stack.enter_context(backend)
             session = Session(backend.sample_rate, **dict(settings))
+        if session.song:
+            backend.notices += advice(session.song, bool(settings.bpm or choices.clock))
         levels = InputLevels(microphone=backend.midi_in is None)
         panel = Panel(session, backend, levels)
         # Nothing slow may follow: what is played between opening and starting goes unheard.
@@ -78,7 +84,14 @@ def run_live(
                     screen = running.enter_context(ScreenLink()) if plan.screen else link
                     display = Display(screen, console.warn)
                     loop = LiveLoop(
-                        session, backend, take, display, panel, levels, send_clock=plan.send_clock
+                        session,
+                        backend,
+                        take,
+                        display,
+                        panel,
+                        levels,
+                        send_clock=plan.send_clock,
+                        pedals=pedals,
                     )
                     # The take is saved before the devices close, since a driver can hang there.
                     for context in (stack.pop_all(), undisturbed(), display, take):
@@ -105,13 +118,15 @@ def _introduce(backend: Backend, take: Take, console: Console) -> None:
 
 
 def _sum_up(take: Take, levels: InputLevels, console: Console) -> None:
-    if not take.path.exists() and not take.fault:
+    if not take.has_run:
         return
     delay = f"Delay {levels.delay_s * 1000:.0f} ms, load" if levels.delay_s else "Load"
     console.tell(f"{delay} {levels.load:.0%}, dropouts {levels.dropouts}.")
     for fault in filter(None, (take.fault, take.audio_fault)):
         console.warn(fault)
-    if not take.fault:
-        console.say(f"Saved {take.path}")
-    if take.audio_path and take.audio_path.exists():
-        console.say(f"Saved {take.audio_path}")
+    if take.chart:
+        console.say(take.chart)
+    for path in take.saved:
+        console.say(f"Saved {path}")
+    if not (take.saved or take.fault):
+        console.tell("No notes were played, so no take is kept.")

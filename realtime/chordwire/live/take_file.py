@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
-from chordwire.files.midi_writer import MidiWriter, Tempo, steady_tempo
-from chordwire.music.note import NoteEvent
+from chordwire.files.midi_writer import MidiWriter, Tempo, signature_and_programs, steady_tempo
+from chordwire.music.instruments import BAND_PROGRAMS, FAMILIES
+from chordwire.music.keys import Key
+from chordwire.music.note import Kind, NoteEvent
+from chordwire.music.parts import MELODY
 from chordwire.output.channels import Channels
 from chordwire.output.events import Event
 from chordwire.output.settle import FINAL_AFTER_S, Settler
@@ -13,6 +16,8 @@ from chordwire.settings import Settings
 _ON_THE_LINE_S = 0.006
 # A bar further than this from its tempo was cut short or paused, not ramped.
 _MOST_RAMP = 0.1
+# A beat that is found this soon after the first note gives the file its tempo from the start.
+_BEAT_WAIT_S = 30.0
 
 
 def _bar_s(tempo: Tempo) -> float:
@@ -22,7 +27,7 @@ def _bar_s(tempo: Tempo) -> float:
 class TakeFile:
     """Tracks for the notes, the chords and the bass, with the chords' names as markers.
 
-    Each event keeps its time in seconds, and the tempo map puts a bar line on each given downbeat.
+    Each event keeps its time in seconds, and the tempo map puts a bar line on each downbeat heard.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -35,6 +40,13 @@ class TakeFile:
         self._writer = MidiWriter([self._tempo], tracks)
         self._line_s = 0.0  # The tempo is final up to this bar line.
         self._unplaced: list[Event] = []
+        family = FAMILIES.get(settings.preset.lower())
+        programs = BAND_PROGRAMS | ({MELODY: family.program} if family else {})
+        # A part that plays gets its sound. One that does not gets no track.
+        self._programs = {p: dict.fromkeys(channels.by_part[p], n) for p, n in programs.items()}
+        self._awaits_beat = settings.bpm is None
+        self.first_note_s: float | None = None
+        self.tempos = [self._tempo]
 
     def add(self, events: Iterable[NoteEvent | Event]) -> None:
         """Take notes in the order in which they were sent, and markers."""
@@ -42,11 +54,22 @@ class TakeFile:
             if isinstance(event, Event):
                 self._unplaced.append(event)
             else:
+                if self.first_note_s is None and event.kind is Kind.ON:
+                    self.first_note_s = event.time_s
+                if (program := self._programs.pop(event.note.part, None)) is not None:
+                    self._writer.add(signature_and_programs(None, program))
                 self._by_part[event.note.part].add([event])
+
+    def set_key(self, key: Key) -> None:
+        """Give the file its key signature, once."""
+        self._writer.add(signature_and_programs(key, {}))
 
     def add_downbeat(self, downbeat: Tempo) -> None:
         """Put a bar line at `downbeat.start_s`, by choosing the tempo since the last one."""
-        span_s = downbeat.start_s - self._line_s
+        span_s, is_first = downbeat.start_s - self._line_s, self._awaits_beat
+        self._awaits_beat = False
+        if is_first and not self._line_s:
+            self._change(self._tempo._replace(bpm=downbeat.bpm, meter=downbeat.meter))
         if span_s < 15 / downbeat.bpm:  # A quarter of a beat makes no bar.
             return
         past = Tempo(self._line_s, downbeat.bpm, self._tempo.meter)
@@ -60,7 +83,7 @@ class TakeFile:
                 break
         else:
             ramp = bars * _bar_s(past) / span_s
-            if abs(ramp - 1) < _MOST_RAMP:
+            if abs(ramp - 1) < _MOST_RAMP and not is_first:
                 self._change(past._replace(bpm=past.bpm * ramp))
             else:
                 for tempo in steady_tempo(past.bpm, past.meter, span_s):
@@ -72,12 +95,14 @@ class TakeFile:
         if (tempo.bpm, tempo.meter) != (self._tempo.bpm, self._tempo.meter):
             self._tempo = tempo
             self._writer.change(tempo)
+            self.tempos.append(tempo)
 
     def to_bytes(self, now_s: float) -> bytes:
         """Return the file with whatever sounds ending at `now_s`, which must never go back."""
         known_s, bar_s = now_s - FINAL_AFTER_S, _bar_s(self._tempo)
         # Without downbeats the tempo holds. The last bar stays open for one that may yet come.
-        self._line_s += max((known_s - self._line_s) // bar_s - 1, 0) * bar_s
+        if not self._awaits_beat or known_s > (self.first_note_s or known_s) + _BEAT_WAIT_S:
+            self._line_s += max((known_s - self._line_s) // bar_s - 1, 0) * bar_s
         settlers = self._settlers.values()
         settled = self._unplaced + [e for settler in settlers for e in settler.take(known_s)[0]]
         self._writer.add(event for event in settled if event.time < self._line_s)

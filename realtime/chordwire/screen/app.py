@@ -15,7 +15,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from chordwire.live.protocol import MAX_FRAME_BYTES, Command, Frame
+from chordwire.music.keys import KEYS, parse_key
 from chordwire.screen import panels
+from chordwire.screen.chart import chart
+from chordwire.screen.help import help
 from chordwire.screen.palette import BACKGROUND, PLAIN, Row
 from chordwire.screen.roll import Roll
 from chordwire.screen.view import View
@@ -28,8 +31,20 @@ _ACTIONS = {
     "S": "choose('style', -1)",
     "r": "choose('pattern', 1)",
     "R": "choose('pattern', -1)",
-    "right": "sensitivity(1)",
-    "left": "sensitivity(-1)",
+    "right": "turn('sensitivity', 0.05)",
+    "left": "turn('sensitivity', -0.05)",
+    "right_square_bracket": "turn('richness', 0.1)",
+    "left_square_bracket": "turn('richness', -0.1)",
+    "k": "key(1)",
+    "K": "key(-1)",
+    "a,A": "send('key')",
+    "b,B": "switch('click')",
+    "v,V": "send('verse')",
+    "x,X": "send('song')",
+    "l,L": "send('section')",
+    "n,N": "send('take')",
+    "enter": "send('start')",
+    "question_mark,f1": "help",
     "up": "transpose(1)",
     "down": "transpose(-1)",
     "c,C": "switch('chords')",
@@ -40,7 +55,6 @@ _ACTIONS = {
     "q,Q,ctrl+c,ctrl+q": "quit",
 }
 
-_SENSITIVITY_STEP = 0.05
 _MAX_TRANSPOSE_SEMITONES = 24
 # Twenty missed frames; loading a preset takes far less.
 _STALL_S = 1.0
@@ -88,7 +102,10 @@ class Stage(App[None]):
     #harmony, #roll {{ height: 1fr; }}
     #chord, #next_chord {{ height: 100%; }}
     #notice {{ height: auto; }}
-    #keys {{ height: 2; }}
+    #keys {{ height: 3; }}
+    #help {{ height: 1fr; display: none; }}
+    .helping #help {{ display: block; }}
+    .helping #harmony, .helping #roll {{ display: none; }}
     """
     # With priority, no key goes to a widget first, so commands leave in the order of the presses.
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -99,6 +116,7 @@ class Stage(App[None]):
         super().__init__()
         self.view = View()
         self._engine = engine
+        self._roll = Roll()
         self._panels: list[Panel] = []
         self._sent: list[Command] = []
         self._commands_taken = 0
@@ -115,7 +133,8 @@ class Stage(App[None]):
         yield Horizontal(panel(panels.chord), panel(panels.next_chord), id="harmony")
         yield panel(panels.history)
         yield panel(panels.beat)
-        yield panel(Roll().draw, "roll")
+        yield panel(self._chart_or_roll, "roll")
+        yield panel(help)
         yield panel(panels.keys)
 
     async def on_mount(self) -> None:
@@ -142,9 +161,21 @@ class Stage(App[None]):
         elif choices and present is not None:
             self.action_send(setting, choices[0])
 
-    def action_sensitivity(self, steps: int) -> None:
-        sensitivity = round(self._asked_for("sensitivity") + steps * _SENSITIVITY_STEP, 2)
-        self.action_send("sensitivity", min(max(sensitivity, 0.0), 1.0))
+    def action_turn(self, dial: str, step: float) -> None:
+        self.action_send(dial, min(max(round(self._asked_for(dial) + step, 2), 0.0), 1.0))
+
+    def action_key(self, step: int) -> None:
+        """Fix the key that is heard. From there go by semitones, through major and then minor."""
+        if given := self._asked_for("key"):
+            present = parse_key(given)
+            key = KEYS[(present.tonic + 12 * present.minor + step) % len(KEYS)]
+        else:  # the screen names the key as it is sent, and the setting as it is sung
+            key = self.view.key or KEYS[0]
+            key = key._replace(tonic=(key.tonic - self._asked_for("transpose")) % 12)
+        self.action_send("key", key.name)
+
+    def action_help(self) -> None:
+        self.screen.toggle_class("helping")
 
     def action_transpose(self, semitones: int) -> None:
         present = self._asked_for("transpose")
@@ -158,6 +189,9 @@ class Stage(App[None]):
         """The engine closes the link. If it hangs, leave anyway so that Ctrl-C can reach it."""
         self.action_send("quit")
         self.set_timer(_STALL_S, self.exit)
+
+    def _chart_or_roll(self, view: View, width: int, height: int) -> list[Row]:
+        return (chart if view.has_song else self._roll.draw)(view, width, height)
 
     def _asked_for(self, setting: str) -> Any:
         """Return a setting as it will be once the engine has taken the keys pressed so far."""

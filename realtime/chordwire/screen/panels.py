@@ -48,8 +48,8 @@ def header(view: View, width: int, height: int) -> list[Row]:
         *_field("dropouts", str(now.dropouts), ALARM if view.dropping_out else STRONG),
     ]
     room = max(width - Segment.get_line_length(health) - len(" → "), 0)
-    output = _text(now.output_name, max(room // 2, room - cell_len(now.input_name)))
-    route = f"{_text(now.input_name, room - cell_len(output))} → {output}"
+    output = cut_text(now.output_name, max(room // 2, room - cell_len(now.input_name)))
+    route = f"{cut_text(now.input_name, room - cell_len(output))} → {output}"
     return [_spread([Segment(route, PLAIN)], health, width)]
 
 
@@ -106,7 +106,7 @@ def notice(view: View, width: int, height: int) -> list[Row]:
         text, style = "MUTED: no notes are sent. Press m to play on.", LIT
     else:
         return []
-    lines = textwrap.wrap(_text(text, _NOTICE_ROWS * width), max(width, 1))[:_NOTICE_ROWS]
+    lines = textwrap.wrap(cut_text(text, _NOTICE_ROWS * width), max(width, 1))[:_NOTICE_ROWS]
     return [[Segment(set_cell_size(line.center(width), width), style)] for line in lines]
 
 
@@ -114,7 +114,7 @@ def chord(view: View, width: int, height: int) -> list[Row]:
     """The chord that sounds or, with chords off, the player's latest note."""
     now = view.snapshot
     name = None
-    if now.setting("chords") and now.chord == "N" and not view.recent_chords:
+    if now.setting("chords") and now.chord == "N" and not (view.recent_chords or view.has_song):
         return _centred(["Sing or play a tune, and chords will join in."], PLAIN, width, height)
     if now.setting("chords"):
         name = None if now.chord == "N" else view.symbol(now.chord)
@@ -184,7 +184,7 @@ def keys(view: View, width: int, height: int) -> list[Row]:
     room = max(width - fixed, 0)
     # The shortest name goes first, and leaves the room that it does not need to the others.
     for left, name in zip((3, 2, 1), sorted(names, key=lambda n: len(names[n])), strict=True):
-        names[name] = _text(_stem(names[name]), room // left)
+        names[name] = cut_text(_stem(names[name]), room // left)
         room -= cell_len(names[name])
     choices = [_key(key, name, names[name]) for key, name in zip("psr", names, strict=True)]
     actions = [
@@ -196,7 +196,15 @@ def keys(view: View, width: int, height: int) -> list[Row]:
         _switch("space", "panic", False),
         _switch("q", "quit", False),
     ]
-    return [_justified([*choices, sensitivity], width), _justified(actions, width)]
+    musical = [
+        _key("k", "key", cut_text(now.setting("key") or "by ear", 12)),
+        _key("[]", "richness", f"{now.setting('richness'):.0%}"),
+        _switch("b", "click", now.setting("click")),
+        _switch("v", "keep verse", False),
+        _switch("n", "new take", False),
+        _switch("?", "help", False),
+    ]
+    return [_justified(row, width) for row in ([*choices, sensitivity], musical, actions)]
 
 
 def _field(label: str, value: str, style: Style = STRONG) -> Row:
@@ -217,7 +225,7 @@ def _stem(name: str) -> str:
     return name.replace("\\", "/").rpartition("/")[2].removesuffix(".yaml")
 
 
-def _text(text: str, room: int) -> str:
+def cut_text(text: str, room: int) -> str:
     """Cut users' text to `room` cells, without the control codes that a terminal would obey."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if cell_len(text) <= room else set_cell_size(text, max(room - 1, 0)) + "…"

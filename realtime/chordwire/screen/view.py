@@ -69,6 +69,10 @@ class View:
     def dropping_out(self) -> bool:
         return self.snapshot.time_s - self._dropped_s < _ALARM_S
 
+    @property
+    def has_song(self) -> bool:
+        return bool(self.snapshot.status.get("chart") and self.snapshot.status.get("song"))
+
     def is_played(self, stroke: Stroke) -> bool:
         """Tell the player's notes from the accompaniment."""
         return stroke.channel not in self.snapshot.accompaniment_channels

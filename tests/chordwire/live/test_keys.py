@@ -4,6 +4,7 @@ import mido
 import pytest
 
 from chordwire.live.protocol import Command
+from chordwire.song.sheets.reading import read_song
 from support.jack_server import left_hanging, note_ons
 from support.snapshots import received
 from support.standins import Machine, plucked
@@ -146,3 +147,26 @@ def test_a_refused_key_is_explained_and_the_music_goes_on(screen):
     assert screen.shown[-1].setting("preset") == "piano"
     assert "holds no note of bass" in screen.shown[-1].notice
     assert note_ons(sent)
+
+
+def test_a_chart_plays_with_its_cursor_and_pedals_stop_start_and_mute_it(screen, tmp_path):
+    (tmp_path / "a.txt").write_text("240 BPM\n| G | Em | C | D |")
+    for time_s, control in ((1.4, 64), (1.6, 82), (3.4, 81)):
+        press = mido.Message("control_change", control=control, value=127)
+        screen.machine.play_midi([(time_s, press)])
+    sent = screen.run("--song", tmp_path / "a.txt", "--pedal", "start", until_s=4.2)
+    assert [message.note % 12 for message in note_ons(sent, 2)] == [7, 4, 7]
+    places = [(s.status["song"]["state"], s.status["song"]["bar"]) for s in screen.shown]
+    assert list(dict.fromkeys(places))[:4] == [
+        ("playing", 0), ("playing", 1), ("waiting", 0), ("counting", 0),
+    ]  # fmt: skip
+    assert screen.shown[-1].status["chart"]["bars"][1] == ["Em", ".", ".", "."]
+
+
+def test_a_key_starts_a_new_take_and_each_has_its_chart(screen, tmp_path, capfd):
+    (tmp_path / "a.txt").write_text("240 BPM\n| G | Em | C | D |")
+    screen.press(1.95, "take")
+    screen.run("--song", tmp_path / "a.txt", until_s=3.9)
+    charts = sorted(tmp_path.rglob("take-*.txt"), key=lambda path: path.stat().st_mtime_ns)
+    assert [read_song(path).chords[-1].chord.symbol for path in charts] == ["Em", "D"]
+    assert charts[1].read_text().splitlines()[3].strip() in capfd.readouterr().out

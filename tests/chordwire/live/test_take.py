@@ -13,6 +13,9 @@ from chordwire.files.midi import read_midi, write_midi
 from chordwire.files.midi_writer import Tempo
 from chordwire.live.take import Take
 from chordwire.live.take_file import TakeFile
+from chordwire.music.chart import chart_of
+from chordwire.music.chords import parse_harte
+from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
 from chordwire.music.note import Kind, Note
 from chordwire.music.parts import CHORDS, MELODY
@@ -22,6 +25,7 @@ from chordwire.output.encoder import MidiEncoder
 from chordwire.output.settle import Settler, settle
 from chordwire.output.stage import OutputStage
 from chordwire.settings import Settings
+from chordwire.song.sheets.reading import read_song
 from support.host_clock import HostSong
 from support.jack_server import wait_until
 from support.synth import records
@@ -202,3 +206,47 @@ def test_a_folder_that_cannot_be_made_names_the_option(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(ChordwireError, match="--takes"):
         Take(tmp_path / "file" / "takes", Settings(), 8000, record=False)
+
+
+def sung_take(take, *, bpm=124.0, found_s=9.0, start_s=0.0):
+    """Play eight bars of 3/4, whose beat is guessed only from `found_s` on, after a wrong guess."""
+    beat_s = 60 / bpm
+    for step in range(round((2 + 24 * beat_s) / 0.05)):
+        time_s = 0.05 * (step + 1)
+        beat = (time_s - 2) / beat_s
+        if beat >= 0 and beat % 3 < 0.05 / beat_s:
+            take.add(note(start_s + time_s, 60))
+            take.chord(start_s + time_s, parse_harte(("G:maj", "D:7")[int(beat) // 6 % 2]), Key(7))
+        guess = beat if time_s > found_s else 1.5
+        take.follow(start_s + time_s, BeatPosition(guess, 3, bpm, 0.6, time_s > 3), None)
+        take.advance(np.zeros(1), start_s + time_s)
+
+
+def test_a_take_with_no_tempo_given_has_the_bars_that_were_heard_and_its_chart(tmp_path):
+    with Take(tmp_path, Settings(), 8000, record=False) as take:
+        sung_take(take)
+    score = read_midi(take.path)
+    assert (round(score.tempos[-1][1]), score.meters[-1][1]) == (124, Meter(3, 4))
+    assert score.keys == [(0, "G")]
+    lines_s = bar_lines_s(mido.MidiFile(take.path))
+    assert max(np.abs(lines_s - 2 - bar * 180 / 124).min() for bar in range(8)) < 0.01
+    assert take.saved == [take.path, take.path.with_suffix(".txt")]
+    assert "G major, 3/4, 124 BPM" in take.chart
+    chart = chart_of(read_song(take.saved[1]))
+    assert [" ".join(bar) for bar in chart.bars] == 2 * ["G . .", "G . .", "D7 . .", "D7 . ."]
+
+
+def test_a_new_take_starts_at_its_own_time_0_and_an_empty_one_leaves_only_its_sound(tmp_path):
+    with Take(tmp_path, Settings(), 8000, record=True) as take:
+        take.advance(np.zeros(80), 5.0)
+        take.renew(Settings())
+        sung_take(take, start_s=5.0)
+    assert [path.suffix for path in take.saved] == [".wav", ".mid", ".txt", ".wav"]
+    assert sorted(tmp_path.iterdir()) == sorted(take.saved)
+    assert read_midi(take.path).notes[0].onset_s == pytest.approx(2, abs=0.06)
+
+
+def test_a_take_with_no_notes_leaves_no_file(tmp_path):
+    with Take(tmp_path, Settings(), 8000, record=False) as take:
+        take.advance(np.zeros(1), 5.0)
+    assert (list(tmp_path.iterdir()), take.saved) == ([], [])

@@ -2,14 +2,18 @@
 
 import asyncio
 import json
+import re
 import socket
 from contextlib import asynccontextmanager
 
 import pytest
 
 from chordwire.live.protocol import Frame, Stroke
+from chordwire.music.chart import chart_of
+from chordwire.music.song import SongPlace
 from chordwire.screen import app
 from chordwire.screen.lettering import large
+from chordwire.song.sheets.reading import read_song
 from support.snapshots import snapshot
 
 SINGING = {
@@ -179,3 +183,38 @@ def test_the_chord_follows_the_size_of_the_window(size, chord_rows):
     lines = asyncio.run(scenario())
     assert len(lines) == size[1]
     assert not chord_rows or holds_large(lines, "Am7", chord_rows)
+
+
+def test_the_musical_keys_send_their_commands():
+    async def scenario():
+        async with running() as engine:
+            await engine.show(transpose=2, key="D major")
+            return await engine.press(*"kkKKa][bvlxn", "enter")
+
+    assert asyncio.run(scenario()) == [
+        *(("key", name) for name in ("C major", "Db major", "C major", "B minor", None)),
+        *(("richness", 0.6), ("richness", 0.5), ("click", True)),
+        *((action, None) for action in ("verse", "section", "song", "take", "start")),
+    ]
+
+
+def test_a_song_shows_as_a_chart_whose_cursor_stays_in_sight_and_help_covers_it(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "[red]Air\x1b\n" + "| C | G/B |\n" * 20 + "[Coda]\n[F]the [Dm7]end"
+    )
+    chart = chart_of(read_song(tmp_path / "a.txt"), 2)
+
+    async def scenario():
+        async with running() as engine:
+            shown = []
+            for bar, section in ((1, ""), (41, "Coda")):
+                place = SongPlace(bar, 4.0 * bar, section, "playing", 2)
+                shown.append(await engine.show(status={"chart": chart, "song": place}))
+            await engine.pilot.press("?")
+            return ["\n".join(lines) for lines in (*shown, await engine.lines())]
+
+    opening, ending, helping = asyncio.run(scenario())
+    assert re.search(r"\[red\]Air +bar 2 of 42\s+1 │ D +\. +\. +\. +│>A/C# ", opening)
+    assert re.search(r"41 │ G [ .]+│>Em7[ .]+│\s+the +end", ending)
+    assert "make the last verse the song" in helping
+    assert "Em7" not in helping
