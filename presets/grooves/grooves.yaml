@@ -20,7 +20,7 @@ grooves:
     bars: 1
     strum_s: 0.0075
     improvised: false
-    bars_heard: {drums: 378, bass: 2941, chords: 2257}
+    bars_heard: {drums: 378, bass: 2953, chords: 2259}
   rock:
     beats_per_bar: 4
     steps_per_beat: 4

@@ -15,8 +15,8 @@ from chordwire.voicing.bars import Arranger, Bar, Hit
 from chordwire.voicing.dynamics import Dynamics
 from chordwire.voicing.groove import load_grooves
 from chordwire.voicing.patterns import DEFAULT_PATTERN, DEFAULT_PATTERNS, GROOVES, Pattern
-from chordwire.voicing.pulse import BY_EAR, BY_SONG, Pulse
 from chordwire.voicing.rhythm_section import SAME_BEAT, RhythmSection
+from chordwire.voicing.timekeeper import BY_EAR, BY_SONG, Timekeeper
 
 SEED = 0
 # A bar is laid out this long before it starts, since a stroke may be early.
@@ -56,7 +56,7 @@ class Band:
         self._accompanist = Accompanist(patterns, pattern)
         self._grooves = load_grooves()
         self._rng = random.Random(SEED)
-        self._pulse, self._dynamics = Pulse(), Dynamics()
+        self._timekeeper, self._dynamics = Timekeeper(), Dynamics()
         self._section = RhythmSection(self._rng)
         self._arranger: Arranger | None = None
         self._state = _State.OUT
@@ -128,11 +128,11 @@ class Band:
             return self._accompanist.advance(now_s, position, wait)
         now_s, coast = max(now_s, self._time_s), self._state is _State.ENDING
         trust = None if given else BY_EAR if cue == NO_CUE else BY_SONG
-        pulse = self._pulse.step(now_s, position, trust, coast=coast)
+        pulse = self._timekeeper.step(now_s, position, trust, coast=coast)
         events = []
         if pulse and pattern.groove:
             self._take(pattern, pulse, now_s)
-            events = self._perform(now_s, pulse, wait, _moved(cue, -self._pulse.beats_behind))
+            events = self._perform(now_s, pulse, wait, _moved(cue, -self._timekeeper.beats_behind))
         elif self.in_rhythm or not pattern.groove:
             events, self._is_held = self._leave(now_s), False
         if self._state is _State.OUT:

@@ -28,7 +28,7 @@ BY_EAR = Trust(4.0, 4.0, 8.0, 0.2, 0.1, 4.0, 0.015)
 BY_SONG = Trust(0.0, 0.5, 0.0, 0.4, 0.3, 2.0, 0.04)
 
 
-class Pulse:
+class Timekeeper:
     """A phase-locked loop with a limit on how fast its tempo may change."""
 
     def __init__(self) -> None:
