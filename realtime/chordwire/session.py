@@ -17,7 +17,7 @@ from chordwire.music.grid import steady_grid
 from chordwire.music.keys import Key, parse_key
 from chordwire.music.note import Kind, Note, NoteEvent
 from chordwire.music.parts import MELODY
-from chordwire.music.pitch import CONCERT_A_HZ
+from chordwire.music.pitch import CONCERT_A_PITCH, hz_to_pitch
 from chordwire.music.position import BeatPosition
 from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire.music.song import Song, SongPlace
@@ -28,8 +28,10 @@ from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
 from chordwire.settings import DEFAULT_STYLE, Settings
 from chordwire.song.verse import Verse
 from chordwire.sound.click import Click, counting_in
-from chordwire.sound.keyboard import Keyboard
+from chordwire.sound.sequencer import Sequencer
 from chordwire.transcriber import Transcriber
+
+_TO_MONO = np.full(2, 0.5, np.float32)
 
 
 class Status(NamedTuple):
@@ -68,10 +70,9 @@ class Session:
         self._output = OutputStage(self.settings)
         self._encoder = MidiEncoder(channels.Channels.of(self.settings), live=True)
         self.on_notes: Callable[[list[NoteEvent]], object] | None = None
-        self._keyboard = Keyboard(self.sample_rate)
+        self._sequencer = Sequencer(self.sample_rate, self.settings)
         self._click = Click(self.sample_rate)
         self._heard_frames = 0
-        self._rendered_frames = 0
         self._first_frame = self._hops = 0
         self._hop_end = self._end_of_hop(1)
         self._beat_given = self.settings.bpm is not None
@@ -109,10 +110,12 @@ class Session:
     def process(self, block: Floats, playback: Floats | None = None) -> list[Event]:
         """Take mono sound of any length, and return the messages to send, in that order.
 
-        `playback` is what our own speaker played during `block`, so that it is not transcribed.
+        `playback` is what we played during `block`, in mono or stereo, and is not transcribed.
         """
         if playback is not None and len(playback) != len(block):
             raise ChordwireError(f"playback has {len(playback)} samples, the block {len(block)}")
+        if playback is not None and np.shape(playback)[1:] == (2,):
+            playback = np.asarray(playback) @ _TO_MONO
         start = 0
         while start < len(block):
             end = min(len(block), start + self.frames_to_hop)
@@ -150,12 +153,16 @@ class Session:
                 self._take_key(note.on(self.time))
 
     def render(self, frames: int) -> Floats:
-        """Return the next `frames` of the built-in sound and the click, on the input's clock."""
+        """Return the next `frames` of the built-in sound and the click, in mono."""
+        return self.render_stereo(frames) @ _TO_MONO
+
+    def render_stereo(self, frames: int) -> Floats:
+        """Return them as [frame, channel] instead. Both count frames on the input's clock."""
         # A caller that has paused takes up again beside the sound just heard.
-        start = max(self._rendered_frames, self._heard_frames - frames)
-        self._rendered_frames = start + frames
-        self._tune_keyboard()
-        sound = self._keyboard.render(frames)
+        self._sequencer.skip_to(self._heard_frames - frames)
+        start = self._sequencer.frame
+        self._sequencer.tuning_semitones = self._sound_tuning()
+        sound = self._sequencer.render(frames)
         counted_to = self._harmonizer.cue.start_beat if self.song else None
         if self.settings.click or self.settings.count_in or counted_to is not None:
             position = self._position(start / self.sample_rate)
@@ -163,8 +170,7 @@ class Session:
             if position and not self.settings.click:
                 bars = self.settings.count_in if self._beat_given else -math.inf
                 until_beat = bars * position.beats_per_bar if counted_to is None else counted_to
-            sound += self._click.render(frames, position, until_beat=until_beat)
-            np.clip(sound, -1, 1, out=sound)
+            sound += self._click.render(frames, position, until_beat=until_beat)[:, None]
         return sound
 
     def sync(self, time: float, beat: float, bpm: float, playing: bool) -> None:
@@ -217,9 +223,11 @@ class Session:
         if notes:
             self._transcriber.update(**notes)
         try:
+            self._sequencer.configure(new)
             if chords:
                 self._harmonizer.update(**chords)
         except ChordwireError:
+            self._sequencer.configure(old)
             self._transcriber.update(**{name: old.for_notes[name] for name in notes})
             raise
         self.settings = new
@@ -291,7 +299,7 @@ class Session:
             else note
             for note in notes
         )
-        self._send(self._output.process(notes), audible=False)
+        self._send(self._output.process(notes), audible=bool(self.settings.play_as))
 
     def _take_key(self, event: NoteEvent) -> None:
         self._melody.append(event)
@@ -335,14 +343,15 @@ class Session:
         self._out += self._encoder.encode(events)
         if self.on_notes:
             self.on_notes(events)
-        if audible:
-            self._tune_keyboard()
-            self._keyboard.play(e for e in events if self.settings.sound or e.kind is Kind.OFF)
+        audible = audible and self.settings.sound
+        self._sequencer.play((e for e in events if audible or e.kind is Kind.OFF), self.time)
 
-    def _tune_keyboard(self) -> None:
+    def _sound_tuning(self) -> float:
+        settings = self.settings
+        if settings.tuning or not settings.chords_on:
+            return hz_to_pitch(settings.tuning or self._transcriber.tuning) - CONCERT_A_PITCH
         # A singer who names the key takes their pitch from us.
-        drift = 1 if self.settings.key else 2 ** (self._harmonizer.tuning_semitones / 12)
-        self._keyboard.tuning_hz = self.settings.tuning or CONCERT_A_HZ * drift
+        return 0.0 if settings.key else self._harmonizer.tuning_semitones
 
 
 def _take_song(settings: dict[str, Any]) -> dict[str, Any]:

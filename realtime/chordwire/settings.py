@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Literal, get_args
 
 import pydantic
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from chordwire.errors import ChordwireError
 from chordwire.music.meter import Meter, parse_meter
@@ -24,6 +24,12 @@ DEFAULT_CHANNELS = (1, 2, 3)
 # Program changes and saved plugin states count places in this list: only ever append.
 PresetName = Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"]
 PRESET_NAMES: tuple[str, ...] = get_args(PresetName)
+
+# The built-in sound's instruments, and their General MIDI programs counted from 0.
+PROGRAMS = {
+    **{"piano": 0, "electric-piano": 4, "nylon-guitar": 24, "guitar": 25, "electric-guitar": 27},
+    **{"upright-bass": 32, "bass": 33},
+}
 
 # The settings that a `Transcriber` and a `Harmonizer` take.
 NOTE_SETTINGS = (
@@ -49,6 +55,12 @@ def _path_as_text(name: object) -> object:
 
 def _any_case(word: object) -> object:
     return word.lower() if isinstance(word, str) else word
+
+
+def _instrument(name: str) -> str:
+    if (known := re.sub(r"[\s_]+", "-", name.strip().lower())) not in PROGRAMS:
+        raise ValueError(f"no instrument named {name!r}: choose from {', '.join(PROGRAMS)}")
+    return known
 
 
 def _split_range(text: object) -> object:
@@ -126,6 +138,8 @@ class Settings(pydantic.BaseModel):
     mute_drums: bool = False
 
     sound: bool = False
+    play_as: Annotated[str, AfterValidator(_instrument)] | None = None  # voices the notes heard
+    soundfont: _Name | None = None
     click: bool = False
     count_in: Annotated[int, Field(ge=0, le=8)] = 0  # bars
 

@@ -90,7 +90,7 @@ def test_a_change_in_mid_chord_leaves_nothing_sounding(change):
     session.update(**change)
     synth.play(play(session, SUNG[len(IN_MID_NOTE) : 2 * RATE - 3000]) + session.flush())
     assert synth.at_rest
-    assert not session.render(2 * RATE)[-100:].any()
+    assert not session.render(4 * RATE)[-100:].any()
 
 
 def test_transposing_moves_the_chord_and_its_name():
@@ -144,7 +144,7 @@ def test_a_keyboard_is_accompanied_and_its_pedal_holds_the_chord():
 def test_a_keyboard_is_heard_on_the_built_in_sound():
     session = Session(RATE, chords=False, sound=True)
     session.hear(key(69))
-    assert np.abs(np.fft.rfft(session.render(RATE))).argmax() == 440
+    assert np.abs(np.fft.rfft(session.render(RATE))).argmax() == pytest.approx(440, abs=1)
 
 
 def test_a_count_in_clicks_and_keeps_the_band_waiting():

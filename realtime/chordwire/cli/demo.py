@@ -61,14 +61,13 @@ def _paths(folder: Path, overwrite: bool) -> list[Path]:
 
 
 def _play(mix: "Floats", sample_rate: int) -> None:
-    import numpy as np
     import scipy.signal
 
     from chordwire.devices.audio import find_audio_device, portaudio
 
     device, sounddevice = find_audio_device(None, "output"), portaudio()
     at_its_rate = scipy.signal.resample_poly(mix, device.sample_rate, sample_rate)
-    frames = np.tile(at_its_rate[:, None], min(device.channels, 2))
+    frames = at_its_rate if device.channels > 1 else at_its_rate.mean(axis=1)
     say(f"Playing it through {device.name}.")
     try:
         sounddevice.play(frames, device.sample_rate, device=device.number)

@@ -31,6 +31,10 @@ STRAY_SHARE = 0.08
 REVERB_MEMORY = 0.8
 # A room lifts single partials this far over the mean power gain.
 ROOM_PEAKS = 6.0
+# A small speaker loses the bass, which holds most of the band's power. So the gain is also taken
+# around each bin, over some 2 s.
+GAIN_REACH_BINS = 6
+GAIN_MEMORY = 0.995
 # A partial that has sounded for a second or so is learnt, and leaves only this share.
 LEARNT_SHARE = 0.1
 LEARNING_RATE = 0.015
@@ -50,7 +54,9 @@ HARMFUL_RATIO = 1.2
 LEVEL_MEMORY = 0.8
 
 # Rows of `spectra`: the ringing and the learnt playback, the latest of each signal, and scratch.
-_RINGING, _LEARNT, _PLAYBACK, _MIC, _REST, _MIC_RISES = range(6)
+_RINGING, _LEARNT, _PLAYBACK, _MIC, _REST, _ECHO, _MIC_RISES = range(7)
+# And the long-term powers of the playback and of its predicted echo.
+_PLAYED, _ECHOED = 7, 8
 # Places in `state`.
 _ATTACKS, _HOLD, _MIC_LEVEL, _REST_LEVEL, _OPENING, _SUBTRACTED = range(6)
 
@@ -63,7 +69,7 @@ class EchoCanceller:
         self._window = late_window(WINDOW_SAMPLES)
         self._frame = np.zeros(WINDOW_SAMPLES, np.float32)
         self._bins = np.zeros(WINDOW_SAMPLES // 2 + 1, np.complex64)
-        self._spectra = np.zeros((6, BINS), np.float32)
+        self._spectra = np.zeros((9, BINS), np.float32)
         self._history = np.zeros((3, DELAYS, BINS), np.float32)
         self._scores = np.zeros(DELAYS, np.float32)
         self._state = np.zeros(6, np.float32)
@@ -110,8 +116,8 @@ def _analyse(
     spectra: Floats,
 ) -> None:
     start = len(mic) - WINDOW_SAMPLES
-    for row in (_PLAYBACK, _MIC, _REST):
-        source = playback[start:] if row == _PLAYBACK else mic[start:]
+    for row in (_PLAYBACK, _MIC, _REST, _ECHO):
+        source = (playback if row == _PLAYBACK else echo if row == _ECHO else mic)[start:]
         share = np.float32(row == _REST)
         for index in range(WINDOW_SAMPLES):
             frame[index] = window[index] * (source[index] - share * echo[start + index])
@@ -181,9 +187,23 @@ def _gate(
     ringing, learnt = spectra[_RINGING], spectra[_LEARNT]
     unexplained = 0.0
     for index in range(BINS):
+        spectra[_PLAYED, index] = (
+            GAIN_MEMORY * spectra[_PLAYED, index] + spectra[_PLAYBACK, index] + TINY
+        )
+        spectra[_ECHOED, index] = (
+            GAIN_MEMORY * spectra[_ECHOED, index] + spectra[_ECHO, index] + TINY**2
+        )
+    for index in range(BINS):
         learnt[index] += LEARNING_RATE * (ringing[index] - learnt[index])
         learnt[index] = min(learnt[index], ringing[index])
-        bound = ROOM_PEAKS * gain * (ringing[index] - (1 - LEARNT_SHARE) * learnt[index])
+        played = echoed = 0.0
+        for near in range(max(index - GAIN_REACH_BINS // 2, 0), min(index + GAIN_REACH_BINS, BINS)):
+            played, echoed = played + spectra[_PLAYED, near], echoed + spectra[_ECHOED, near]
+        bound = (
+            ROOM_PEAKS
+            * max(gain, echoed / played)
+            * (ringing[index] - (1 - LEARNT_SHARE) * learnt[index])
+        )
         # A wrong prediction adds to the rest, but never to the microphone.
         unexplained += max(min(spectra[_MIC, index], spectra[_REST, index]) - bound, 0)
     share = STAY_OPEN_SHARE if state[_HOLD] > 0 else OPEN_SHARE

@@ -44,7 +44,7 @@ def test_the_demo_accompanies_its_singer_with_no_sound_system(command, tmp_path,
     assert len({*markers}) >= 3
     assert markers[-1] == "F"
 
-    mix, _ = soundfile.read(tmp_path / "demo-2.wav")
+    mix = soundfile.read(tmp_path / "demo-2.wav")[0].mean(axis=1)
     voice = demo.sing(song)[: len(mix)]
     assert 0.2 < np.std(mix[: len(voice)] - voice) / voice.std() < 1
     assert np.abs(mix).max() < 0.99
@@ -60,4 +60,4 @@ def test_the_demo_plays_at_the_output_devices_own_rate(command, tmp_path, monkey
     frames, rate = sounddevice.play.call_args.args
     mix, mix_rate = soundfile.read(tmp_path / "demo.wav")
     assert (rate, frames.shape[1]) == (48_000, 2)
-    assert np.abs(frames[::160, 1] - mix[:: mix_rate // 300]).max() < 0.002
+    assert np.abs(frames[::160] - mix[:: mix_rate // 300]).max() < 0.002

@@ -72,7 +72,7 @@ def test_one_run_writes_a_chart_a_mix_and_a_pattern(command, waltz, tmp_path):
     assert chart.read_text() in output
     assert "| G . ." in output
     sound, rate = soundfile.read(wav)
-    assert len(sound) / rate == pytest.approx(melody_of(waltz)[-1].offset_s + 0.5, abs=0.5)
+    assert len(sound) / rate == pytest.approx(melody_of(waltz)[-1].offset_s + 2, abs=0.5)
     assert 0.2 < np.abs(sound).max() < 1
     notes = read_midi(midi).notes
     assert {note.onset_quarters % 3 for note in notes if note.channel == 1} == {1, 2}
@@ -149,7 +149,7 @@ def test_a_flat_recording_gets_concert_pitch_midi_and_a_mix_in_its_own_tuning(co
     assert [note.pitch for note in melody_of(midi)] == notes[:, 2].tolist()
     assert [note.onset_s for note in melody_of(midi)] == pytest.approx(notes[:, 0], abs=0.002)
 
-    sound = soundfile.read(wav)[0][: len(voice)]
+    sound = soundfile.read(wav)[0][: len(voice)].mean(axis=1)
     singer = voice * (sound @ voice) / (voice @ voice)
     band = sound - singer
     assert 0.2 < band.std() / singer.std() < 0.8

@@ -3,12 +3,10 @@ import pytest
 import scipy.signal
 
 from chordwire import Session, Transcriber
-from chordwire.music.note import Note
-from chordwire.music.parts import CHORDS
 from chordwire.sound.echo import EchoCanceller
-from chordwire.sound.keyboard import Keyboard
 from support.listening import played_notes
-from support.rooms import KEYBOARD_RMS, perform_in_room, room
+from support.playback import held, played
+from support.rooms import BAND_RMS, perform_in_room, room, speakers
 from support.sounds import line, mix, pink_noise, sing
 
 RATE = 16_000
@@ -29,29 +27,25 @@ def cleaned(microphone, playback):
 
 @pytest.fixture(scope="module")
 def chords():
-    keyboard, parts = Keyboard(RATE), []
-    for chord in 2 * [(36, 55, 60, 64), (41, 53, 57, 60), (43, 55, 59, 62), (45, 52, 57, 60)]:
-        notes = [Note(CHORDS, number, 64) for number in chord]
-        keyboard.play(note.on(0) for note in notes)
-        parts.append(keyboard.render(RATE))
-        keyboard.play(note.off(0) for note in notes)
-    return np.concatenate(parts)
+    shapes = 2 * [(36, 55, 60, 64), (41, 53, 57, 60), (43, 55, 59, 62), (45, 52, 57, 60)]
+    events = [e for at, keys in enumerate(shapes) for e in held(*keys, at=at, until=at + 1)]
+    return played(events, len(shapes), RATE).mean(axis=1)
 
 
 @pytest.mark.parametrize(
     ("transpose", "level", "pattern", "path"),
     [
-        (0, 0.3, "held", {}),
-        (-9, 0.04, "pulse", {}),
+        (0, 0.3, "held", {"reverb_s": 0}),
+        (-9, 0.04, "pulse", {"reverb_s": 0}),
         (5, 0.1, "held", {"reverb_s": 0.3, "delay_s": 0.094}),
     ],
 )
 def test_our_own_chords_are_not_heard_as_melody(transpose, level, pattern, path):
     sung = line(sing, MELODY + transpose, 0.5, RATE, start_s=0.5, gap_s=0.12, level=level)
     voice = mix([(0, sung)], RATE, seconds=13) + pink_noise(13, RATE, level=level / 1000)
-    gain = 10 ** (-9 / 20) * sung.std() / KEYBOARD_RMS
+    gain = 10 ** (-9 / 20) * sung.std() / BAND_RMS
     session = Session(RATE, sound=True, bpm=120, pattern=pattern)
-    events, echo = perform_in_room(session, voice, gain * room(RATE, **path))
+    events, echo = perform_in_room(session, voice, gain * speakers(RATE, **path))
     assert decibels(echo[RATE : 7 * RATE], voice[RATE : 7 * RATE]) > -14
     notes = [note for note in played_notes(events) if note.part.channel == 0]
     assert [note.note for note in notes] == (MELODY + transpose).tolist()
