@@ -51,7 +51,7 @@ _NEW_KEY, _NEW_KEY_AFTER_SILENCE = 0.1, 0.6
 _NEAR_BEATS, _NEAR_GAIN = 64.0, 4.0
 _FROM_THE_TOP = 0.5
 # Another place takes over at these odds, so that two like verses do not flicker.
-_MOVING_ODDS = 3.0
+_MOVING_ODDS = 4.0
 _SAME_PLACE_BEATS, _SAME_KEY = 1.5, 0.7
 
 
@@ -142,7 +142,7 @@ class PlaceFilter:
             apart = np.abs((beats - beat + self._cycle / 2) % self._cycle - self._cycle / 2)
             return in_key, in_key * (apart < _SAME_PLACE_BEATS)
 
-        favoured = weights if beat is None else weights + _MOVING_ODDS * agreeing(beat, shift)[1]
+        favoured = weights if beat is None else weights + (_MOVING_ODDS - 1) * agreeing(beat, shift)[1]
         best = int(favoured.argmax())
         row = beam[best].tolist()
         in_key, in_place = agreeing(beats[best], row[SHIFT])
