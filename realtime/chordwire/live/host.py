@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from chordwire.live.clock import TICKS_PER_QUARTER, ClockFollower, HostBeat
 from chordwire.music.meter import Meter, parse_meter
 from chordwire.output.events import Event
-from chordwire.settings import Settings
 
 if TYPE_CHECKING:
     from chordwire.devices.jack_stream import Transport
@@ -19,9 +18,14 @@ _RESTART_S = 0.5
 _SLACK_BEATS = 0.005
 
 
-def ticks_per_beat(settings: Settings) -> int:
+def _meter(session: "Session") -> Meter:
+    """A song's beats are those of its own metre."""
+    return (session.song or session.settings).meter or Meter()
+
+
+def ticks_per_beat(session: "Session") -> int:
     """Return the MIDI clock ticks in one of our beats: 36 in 6/8, where it is a dotted quarter."""
-    return round(TICKS_PER_QUARTER * (settings.meter or Meter()).quarters_per_beat)
+    return round(TICKS_PER_QUARTER * _meter(session).quarters_per_beat)
 
 
 class Host:
@@ -30,7 +34,7 @@ class Host:
     def __init__(self, session: "Session", restart_s: float = _RESTART_S) -> None:
         self._session, self._restart_s = session, restart_s
         self._given = session.settings
-        self._clock = ClockFollower(ticks_per_beat(session.settings))
+        self._clock = ClockFollower(ticks_per_beat(session))
         self._last: HostBeat | None = None
         self.place_unknown = False
         """Ticks have come, but no Start or Continue to count them from."""
@@ -62,7 +66,7 @@ class Host:
             with contextlib.suppress(ValueError):
                 self._session.update(meter=parse_meter(signature))
                 self._last = None
-        meter, last = self._session.settings.meter or Meter(), self._last
+        meter, last = _meter(self._session), self._last
         beat, bpm = (value / meter.quarters_per_beat for value in (quarters, quarters_per_minute))
         if last and last.playing and last.bpm == bpm:
             error = beat - last.beat - (time_s - last.time) * bpm / 60

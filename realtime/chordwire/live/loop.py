@@ -76,7 +76,7 @@ class LiveLoop:
         if send_clock:
             lead_in = max(settings.count_in, 1) * (settings.beats_per_bar or 4)
             first_beat = lead_in if settings.bpm else -math.inf
-            self._sender = ClockSender(ticks_per_beat(settings), first_beat=first_beat)
+            self._sender = ClockSender(ticks_per_beat(session), first_beat=first_beat)
         self._chords_at_start = settings.chords_on
         self._inbox: deque[_Arrival] = deque()
         self._melody_by_midi = False

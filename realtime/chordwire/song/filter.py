@@ -142,7 +142,9 @@ class PlaceFilter:
             apart = np.abs((beats - beat + self._cycle / 2) % self._cycle - self._cycle / 2)
             return in_key, in_key * (apart < _SAME_PLACE_BEATS)
 
-        favoured = weights if beat is None else weights + (_MOVING_ODDS - 1) * agreeing(beat, shift)[1]
+        favoured = (
+            weights if beat is None else weights + (_MOVING_ODDS - 1) * agreeing(beat, shift)[1]
+        )
         best = int(favoured.argmax())
         row = beam[best].tolist()
         in_key, in_place = agreeing(beats[best], row[SHIFT])

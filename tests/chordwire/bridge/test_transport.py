@@ -12,7 +12,7 @@ class Follower:
     """Stands in for a session, and keeps what the host told it."""
 
     def __init__(self):
-        self.settings, self.synced = Settings(), []
+        self.settings, self.song, self.synced = Settings(), None, []
 
     def update(self, **values):
         self.settings = self.settings.changed(values)

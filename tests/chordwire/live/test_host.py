@@ -64,3 +64,9 @@ def test_a_timebase_master_gives_the_place_the_tempo_and_the_metre():
 
 def test_a_transport_without_bars_is_counted_at_the_players_tempo():
     assert position_under(transport(), bpm=80, meter="3/4") == pytest.approx((4 + 4 / 3, 3, 80))
+
+
+def test_a_song_counts_the_hosts_quarter_notes_in_its_own_beats(tmp_path):
+    (tmp_path / "jig.txt").write_text("6/8\n| D | G | A | D |")
+    plain = transport(counts=6, counts_per_minute=90, counts_per_bar=4, count_value=4)
+    assert position_under(plain, song=tmp_path / "jig.txt") == pytest.approx((4 + 1, 2, 60))

@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import numpy as np
@@ -23,6 +24,15 @@ def saved(tmp_path):
 @pytest.fixture
 def song(saved):
     return read_song(saved(SHEET, "song.abc"))
+
+
+def balance(played):
+    """Return each key's starts less its ends."""
+    sounding = Counter()
+    for message in (event.message for event in played.events):
+        if message.type in ("note_on", "note_off"):
+            sounding[message.channel, message.note] += 1 if message.type == "note_on" else -1
+    return sounding
 
 
 def bars(start_s, count, bar_s=2.0):
@@ -177,10 +187,7 @@ def test_every_note_ends_through_changes_of_song(song, saved, pattern):
     changes = [(6, {"song": saved(CHART)}), (11, {"loop": "all"}), (13, {"song": None})]
     actions = [(s, lambda c=c: harmonizer.update(**c)) for s, c in changes]
     played = Played(harmonizer, sing(song, VERSE, BREAK), actions=actions)
-    sounding = Counter()
-    for message in (event.message for event in played.events):
-        if message.type in ("note_on", "note_off"):
-            sounding[message.channel, message.note] += 1 if message.type == "note_on" else -1
+    sounding = balance(played)
     assert len(sounding) > 8
     assert set(sounding.values()) == {0}
     assert (played.symbols([6.1, 8.1]), played.place(14)) == ("G Em", None)
@@ -200,3 +207,33 @@ def test_a_refused_change_keeps_the_song(song, settings, reason):
     with pytest.raises(ChordwireError, match=reason):
         harmonizer.update(**settings)
     assert harmonizer.song is song
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whatever_the_player_does_the_place_is_in_the_song_and_every_note_ends(song, saved, seed):
+    chance = random.Random(seed)
+    songs = [
+        song,
+        saved(CHART),
+        saved("| C | 3/8 ? | 5/4 G |", "odd.txt"),
+        saved(abc('"C"C'), "a.abc"),
+    ]
+    harmonizer = Harmonizer(song=songs[seed % 4], pattern=chance.choice(["held", "pop"]))
+    choices = {"song": songs, "loop": [None, "all", 1], "bpm": [None, 20, 400], "key": [None, "Eb"]}
+
+    def act(time_s):
+        name = chance.choice([*choices, "start", "stop", "tap", "sync"])
+        if name in choices:
+            harmonizer.update(**{name: chance.choice(choices[name])})
+        elif name == "sync":
+            harmonizer.sync(time_s, chance.uniform(-8, 99), 150, chance.random() < 0.7)
+        else:
+            getattr(harmonizer, name)(*[time_s][: name == "tap"])
+        assert 0 <= harmonizer.place.bar < len(harmonizer.song.bars)
+
+    onsets_s = np.cumsum([chance.expovariate(3) for _ in range(50)])
+    notes = [(s, s + chance.expovariate(4), chance.uniform(0, 127)) for s in onsets_s]
+    actions = [(s, lambda s=s: act(s)) for s in onsets_s[::2] + 0.1]
+    played = Played(harmonizer, notes, actions=actions)
+    assert all(np.isfinite(played.beat(s).beat) and played.beat(s).bpm > 0 for s in onsets_s)
+    assert set(balance(played).values()) == {0}
