@@ -8,7 +8,7 @@
 
 #define DISTRHO_PLUGIN_LV2_CATEGORY "lv2:AnalyserPlugin"
 #define DISTRHO_PLUGIN_VST3_CATEGORIES "Fx|Analyzer"
-#define DISTRHO_PLUGIN_CLAP_FEATURES "audio-effect", "note-detector", "analyzer", "stereo"
+#define DISTRHO_PLUGIN_CLAP_FEATURES "audio-effect", "note-detector", "analyzer", "stereo", "mono"
 
 #define DISTRHO_PLUGIN_NUM_INPUTS 2
 #define DISTRHO_PLUGIN_NUM_OUTPUTS 2

@@ -49,9 +49,12 @@ Status Bridge::status() const {
     return status == Status::listening && clock_ < slowUntilFrame_ ? Status::slow : status;
 }
 
+uint64_t Bridge::readOut(uint32_t place) const { return feeding_ ? shared_->readOuts[place].load() : 0; }
+
 bool Bridge::engineUp() const {
     const Status status = supervisor.status();
-    return status == Status::listening || status == Status::badPreset || status == Status::badRate;
+    return status == Status::listening || status == Status::badPreset || status == Status::badRate ||
+           status == Status::badRange;
 }
 
 // The span of the audio that has been sent and not yet heard.

@@ -33,6 +33,7 @@ public:
     uint32_t delayFrames(bool aligned) const { return aligned ? delayFrames_ : 0; }
     uint64_t clock() const { return clock_; }
     Status status() const;
+    uint64_t readOut(uint32_t place) const;
 
 private:
     bool engineUp() const;

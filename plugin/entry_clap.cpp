@@ -1,5 +1,5 @@
 // DPF's CLAP wrapper, with what it lacks: the render extension, by which a host says that it is
-// bouncing; reset; and the place in the bar after a change of metre or in a metre of eighths.
+// bouncing; mono ports; reset; and the place in the bar after a change of metre or in eighths.
 
 #define DISTRHO_PLUGIN_TARGET_CLAP
 #define clap_entry dpfClapEntry
@@ -63,8 +63,66 @@ bool save(const clap_plugin_t* plugin, const clap_ostream_t* host) {
 }
 const clap_plugin_state_t state = {save, clap_plugin_state_load};
 
+// clap/ext/audio-ports-config.h, which DPF does not ship. A layout's ID is its count of channels.
+constexpr char layoutsId[] = "clap.audio-ports-config";
+struct Layout {
+    clap_id id;
+    char name[CLAP_NAME_SIZE];
+    uint32_t inputPorts, outputPorts;
+    bool hasMainInput;
+    uint32_t inputChannels;
+    const char* inputType;
+    bool hasMainOutput;
+    uint32_t outputChannels;
+    const char* outputType;
+};
+const Layout layoutList[] = {
+    {2, "Stereo", 1, 1, true, 2, CLAP_PORT_STEREO, true, 2, CLAP_PORT_STEREO},
+    {1, "Mono", 1, 1, true, 1, CLAP_PORT_MONO, true, 1, CLAP_PORT_MONO},
+};
+const struct {
+    uint32_t (CLAP_ABI* count)(const clap_plugin_t*);
+    bool (CLAP_ABI* get)(const clap_plugin_t*, uint32_t index, Layout*);
+    bool (CLAP_ABI* select)(const clap_plugin_t*, clap_id);
+} layouts = {
+    [](const clap_plugin_t*) -> uint32_t { return std::size(layoutList); },
+    [](const clap_plugin_t*, uint32_t index, Layout* layout) {
+        if (index < std::size(layoutList)) *layout = layoutList[index];
+        return index < std::size(layoutList);
+    },
+    [](const clap_plugin_t* plugin, clap_id id) {
+        if (id == 1 || id == 2) instance(plugin).inputChannels = instance(plugin).outputChannels = id;
+        return id == 1 || id == 2;
+    },
+};
+
+bool describePort(const clap_plugin_t* plugin, uint32_t index, bool isInput, clap_audio_port_info_t* port) {
+    if (!clap_plugin_audio_ports_get(plugin, index, isInput, port)) return false;
+    port->channel_count = instance(plugin).inputChannels;
+    port->port_type = port->channel_count == 1 ? CLAP_PORT_MONO : CLAP_PORT_STEREO;
+    return true;
+}
+const clap_plugin_audio_ports_t ports = {clap_plugin_audio_ports_count, describePort};
+
+// Lets DPF take a mono port for a stereo one with the same samples on both sides.
+struct StereoView {
+    template <typename Port>
+    StereoView(Port*& hosts, uint32_t ports) {
+        if (ports != 1 || hosts->channel_count != 1) return;
+        sides[0] = sides[1] = hosts->data32[0];
+        port = *hosts;
+        port.channel_count = 2;
+        port.data32 = sides;
+        hosts = &port;
+    }
+    clap_audio_buffer_t port;
+    float* sides[2];
+};
+
 const void* extension(const clap_plugin_t* plugin, const char* id) {
     if (std::strcmp(id, renderId) == 0) return &render;
+    if (std::strcmp(id, layoutsId) == 0) return &layouts;
+    if (std::strcmp(id, CLAP_EXT_AUDIO_PORTS) == 0) return &ports;
     if (std::strcmp(id, CLAP_EXT_STATE) == 0) return &state;
     return clap_plugin_get_extension(plugin, id);
 }
@@ -88,7 +146,10 @@ const clap_plugin_t* create(const clap_plugin_factory_t* factory, const clap_hos
     made->reset = [](const clap_plugin_t* plugin) { instance(plugin).activate(); };
     made->process = [](const clap_plugin_t* plugin, const clap_process_t* block) {
         instance(plugin).transport = readTransport(block->transport);
-        return clap_plugin_process(plugin, block);
+        clap_process_t stereo = *block;
+        const StereoView input(stereo.audio_inputs, block->audio_inputs_count);
+        const StereoView output(stereo.audio_outputs, block->audio_outputs_count);
+        return clap_plugin_process(plugin, &stereo);
     };
     return made;
 }

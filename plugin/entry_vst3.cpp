@@ -1,5 +1,6 @@
-// DPF's VST3 wrapper, mended: it drops that the host is bouncing and where the bar began, and it
-// gives all notes one ID.
+// DPF's VST3 wrapper, mended: it drops that the host is bouncing, where the bar began, and
+// parameters that are set while no audio runs; it gives all notes one ID, announces every delay
+// as 0, and refuses a mono track.
 // The way to the process call leads from the factory through the component to the processor.
 
 #define DISTRHO_PLUGIN_TARGET_VST3
@@ -50,16 +51,130 @@ struct EventRelay {
 };
 const EventRelay::Methods relayMethods = {{}, {nullptr, nullptr, EventRelay::add}};
 
-v3_result V3_API process(void* self, v3_process_data* block) {
-    if (PluginVst3* const wrapper = (*static_cast<dpf_audio_processor**>(self))->vst3) {
-        auto* const plugin = static_cast<chordwire::Plugin*>(static_cast<Plugin*>(wrapper->getInstancePointer()));
-        plugin->offline = block->process_mode == V3_OFFLINE;
-        plugin->transport = readTransport(block->ctx);
+// Each of DPF's interfaces leads to its wrapper, which exists between initialize and terminate.
+template <typename Interface>
+PluginVst3* wrapperOf(void* self) {
+    return (*static_cast<Interface**>(self))->vst3;
+}
+
+chordwire::Plugin& instance(PluginVst3& wrapper) {
+    return *static_cast<chordwire::Plugin*>(static_cast<Plugin*>(wrapper.getInstancePointer()));
+}
+
+void setParameter(PluginVst3& wrapper, v3_param_id id, double normalised) {
+    const uint32_t index = id - kVst3InternalParameterCount;
+    if (index < wrapper.fParameterCount) wrapper._setNormalizedPluginParameterValue(index, normalised);
+}
+
+// A block of no frames is how a host hands over parameters while no audio runs.
+void flushParameters(PluginVst3& wrapper, v3_param_changes** changes) {
+    for (int32_t place = 0; changes && place < v3_cpp_obj(changes)->get_param_count(changes); ++place) {
+        v3_param_value_queue** const queue = v3_cpp_obj(changes)->get_param_data(changes, place);
+        const int32_t points = queue ? v3_cpp_obj(queue)->get_point_count(queue) : 0;
+        int32_t offset;
+        double normalised;
+        if (points > 0 && v3_cpp_obj(queue)->get_point(queue, points - 1, &offset, &normalised) == V3_OK)
+            setParameter(wrapper, v3_cpp_obj(queue)->get_param_id(queue), normalised);
     }
+}
+
+// Hosts learn of a new delay by a hidden parameter, whose value DPF leaves as it was.
+void announceDelay(PluginVst3& wrapper) {
+    float& announced = wrapper.fCachedParameterValues[kVst3InternalParameterLatency];
+    const uint32_t delay = wrapper.fPlugin.getLatency();
+    if (announced == delay) return;
+    announced = delay;
+    wrapper.fLastKnownLatency = ~delay;
+}
+
+// Lets DPF take a mono bus for a stereo one with the same samples on both sides.
+struct StereoView {
+    StereoView(v3_audio_bus_buffers*& hosts, int32_t buses) {
+        if (buses < 1 || !hosts || hosts->num_channels != 1 || !hosts->channel_buffers_32) return;
+        sides[0] = sides[1] = hosts->channel_buffers_32[0];
+        bus = *hosts;
+        bus.num_channels = 2;
+        bus.channel_buffers_32 = sides;
+        hosts = &bus;
+    }
+    v3_audio_bus_buffers bus;
+    float* sides[2];
+};
+
+v3_result V3_API process(void* self, v3_process_data* block) {
+    PluginVst3* const wrapper = wrapperOf<dpf_audio_processor>(self);
+    if (!wrapper) return V3_NOT_INITIALIZED;
+    chordwire::Plugin& plugin = instance(*wrapper);
+    plugin.offline = block->process_mode == V3_OFFLINE;
+    plugin.transport = readTransport(block->ctx);
+    for (auto& value : plugin.unsent) value = -1;
+    if (block->nframes <= 0) flushParameters(*wrapper, block->input_params);
+    announceDelay(*wrapper);
     EventRelay relay = {&relayMethods, block->output_events};
     v3_process_data relayed = *block;
     relayed.output_events = reinterpret_cast<v3_event_list**>(&relay);
+    const StereoView input(relayed.inputs, block->num_input_buses), output(relayed.outputs, block->num_output_buses);
     return dpf_audio_processor::process(self, &relayed);
+}
+
+// Some hosts tell only the controller until the next block. The value cannot be used at once,
+// since an editor also shows automation, late. But a project that is saved meanwhile must have it.
+v3_result V3_API showParameter(void* self, v3_param_id id, double normalised) {
+    const v3_result result = dpf_edit_controller::set_parameter_normalised(self, id, normalised);
+    PluginVst3* const wrapper = wrapperOf<dpf_edit_controller>(self);
+    const uint32_t index = id - kVst3InternalParameterCount;
+    if (result == V3_OK && index < wrapper->fParameterCount) instance(*wrapper).unsent[index] = normalised;
+    return result;
+}
+
+v3_result V3_API save(void* self, v3_bstream** stream) {
+    if (PluginVst3* const wrapper = wrapperOf<dpf_component>(self))
+        for (uint32_t index = 0; index < wrapper->fParameterCount; ++index)
+            if (const double value = instance(*wrapper).unsent[index].exchange(-1); value >= 0)
+                setParameter(*wrapper, index + kVst3InternalParameterCount, value);
+    return dpf_component::get_state(self, stream);
+}
+
+v3_result V3_API load(void* self, v3_bstream** stream) {
+    if (PluginVst3* const wrapper = wrapperOf<dpf_component>(self))
+        for (auto& value : instance(*wrapper).unsent) value = -1;
+    return dpf_component::set_state(self, stream);
+}
+
+uint32_t& channelsOf(PluginVst3& wrapper, int32_t direction) {
+    return direction == V3_INPUT ? instance(wrapper).inputChannels : instance(wrapper).outputChannels;
+}
+
+constexpr v3_speaker_arrangement stereo = V3_SPEAKER_L | V3_SPEAKER_R;
+
+// Mono may go out as mono or as stereo. Some hosts ask for it as the left speaker alone.
+v3_result V3_API setBuses(void* self, v3_speaker_arrangement* inputs, int32_t inputCount,
+                          v3_speaker_arrangement* outputs, int32_t outputCount) {
+    PluginVst3* const wrapper = wrapperOf<dpf_audio_processor>(self);
+    if (!wrapper) return V3_NOT_INITIALIZED;
+    const auto isMono = [](v3_speaker_arrangement* buses, int32_t count) {
+        return count == 1 && (*buses == V3_SPEAKER_M || *buses == V3_SPEAKER_L);
+    };
+    const bool monoIn = isMono(inputs, inputCount), monoOut = monoIn && isMono(outputs, outputCount);
+    v3_speaker_arrangement both = stereo;
+    const v3_result result =
+        wrapper->setBusArrangements(monoIn ? &both : inputs, inputCount, monoOut ? &both : outputs, outputCount);
+    if (result != V3_OK) return V3_FALSE;
+    channelsOf(*wrapper, V3_INPUT) = monoIn ? 1 : 2;
+    channelsOf(*wrapper, V3_OUTPUT) = monoOut ? 1 : 2;
+    return V3_OK;
+}
+
+v3_result V3_API getBus(void* self, int32_t direction, int32_t index, v3_speaker_arrangement* speakers) {
+    const v3_result result = dpf_audio_processor::get_bus_arrangement(self, direction, index, speakers);
+    if (result == V3_OK && channelsOf(*wrapperOf<dpf_audio_processor>(self), direction) == 1) *speakers = V3_SPEAKER_M;
+    return result;
+}
+
+v3_result V3_API describeBus(void* self, int32_t type, int32_t direction, int32_t index, v3_bus_info* info) {
+    const v3_result result = dpf_component::get_bus_info(self, type, direction, index, info);
+    if (result == V3_OK && type == V3_AUDIO) info->channel_count = channelsOf(*wrapperOf<dpf_component>(self), direction);
+    return result;
 }
 
 // Some hosts fill in only what a plugin asks for.
@@ -80,13 +195,22 @@ v3_result V3_API queryComponent(void* self, const v3_tuid id, void** found) {
         dpf_audio_processor* const processor = *static_cast<dpf_audio_processor**>(*found);
         processor->query_interface = queryProcessor;
         processor->proc.process = process;
+        processor->proc.set_bus_arrangements = setBuses;
+        processor->proc.get_bus_arrangement = getBus;
     }
+    if (result == V3_OK && v3_tuid_match(id, v3_edit_controller_iid))
+        (*static_cast<dpf_edit_controller**>(*found))->ctrl.set_parameter_normalised = showParameter;
     return result;
 }
 
 v3_result V3_API create(void* self, const v3_tuid classId, const v3_tuid id, void** made) {
     const v3_result result = dpf_factory::create_instance(self, classId, id, made);
-    if (result == V3_OK) (*static_cast<dpf_component**>(*made))->query_interface = queryComponent;
+    if (result != V3_OK) return result;
+    dpf_component* const component = *static_cast<dpf_component**>(*made);
+    component->query_interface = queryComponent;
+    component->comp.get_bus_info = describeBus;
+    component->comp.get_state = save;
+    component->comp.set_state = load;
     return result;
 }
 

@@ -2,26 +2,28 @@
 // realtime/chordwire/bridge/protocol.py mirrors it. Any change needs a new protocolVersion.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
+
+#include "parameters.hpp"
 
 namespace chordwire {
 
 constexpr char protocolMagic[8] = {'C', 'H', 'R', 'D', 'W', 'I', 'R', 'E'};
-constexpr uint32_t protocolVersion = 1;
+constexpr uint32_t protocolVersion = 2;
 
 constexpr uint32_t channelCount = 2;
 // The rings hold more than the half second of backlog that is allowed, up to 384 kHz.
 constexpr uint32_t ringFrames = 1 << 18;
 constexpr uint32_t ringBlocks = 1 << 13;
 constexpr uint32_t ringEvents = 1 << 12;
-// An instrument, its pitch model and a style, of 1 MB each in base64, with room to spare.
+// An instrument, its pitch model and a style, of up to 2.7 MB each in base64, and a song.
 constexpr uint32_t ownBytes = 1 << 23;
 
-// The host's parameters. A choice is its place in the list in parameters.hpp.
-struct Controls {
-    int32_t preset, style, chords, sensitivityPercent, response, key, transpose, takeOwn;
-};
+// The host's parameters by ParameterIndex, with 0 for each output. A choice is its place in a list.
+using Controls = std::array<int32_t, parameterCount>;
+constexpr uint32_t readOutCount = parameterCount - noteHeardIndex;
 
 // Where the host is at a block's first frame. A tempo of 0 says that it does not tell.
 struct Transport {
@@ -52,7 +54,13 @@ struct Event {
     uint8_t bytes[3];
 };
 
-enum EngineState : uint64_t { engineStarting, engineListening, engineRefusesPreset, engineRefusesRate };
+enum EngineState : uint64_t {
+    engineStarting,
+    engineListening,
+    engineRefusesPreset,
+    engineRefusesRate,
+    engineRefusesRange,
+};
 
 using Counter = std::atomic<uint64_t>;
 
@@ -69,6 +77,8 @@ struct Shared {
     // Written by the plugin before an engine starts, and by the engine after. The edition is
     // odd while the text changes.
     Counter ownEdition, ownSize;
+    // Written by the engine: the values of the outputs that show what it hears.
+    Counter readOuts[readOutCount];
 
     Block blocks[ringBlocks];
     Event events[ringEvents];
@@ -77,6 +87,6 @@ struct Shared {
 };
 
 static_assert(Counter::is_always_lock_free, "counters are shared between processes");
-static_assert(sizeof(Block) == 96 && sizeof(Event) == 16, "the engine expects these sizes");
+static_assert(sizeof(Block) == 208 && sizeof(Event) == 16, "the engine expects these sizes");
 
 }  // namespace chordwire

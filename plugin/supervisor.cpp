@@ -128,9 +128,10 @@ Status Supervisor::watch(system::Process& engine) {
         if (now - start > provenAfter) failuresInARow_ = 0;
         if (!ready) ++enginesStarted_;
         ready = true;
-        status_ = state == engineListening     ? Status::listening
-                  : state == engineRefusesRate ? Status::badRate
-                                               : Status::badPreset;
+        status_ = state == engineListening      ? Status::listening
+                  : state == engineRefusesRate  ? Status::badRate
+                  : state == engineRefusesRange ? Status::badRange
+                                                : Status::badPreset;
         collectOwn();
     }
     return Status::starting;

@@ -13,7 +13,7 @@
 namespace chordwire {
 
 // The values of the status output, in the order of their labels in parameters.hpp.
-enum class Status { starting, listening, notFound, stopped, slow, mismatch, badPreset, badRate, noMemory };
+enum class Status { starting, listening, notFound, stopped, slow, mismatch, badPreset, badRate, noMemory, badRange };
 
 class Supervisor {
 public:

@@ -20,7 +20,7 @@ import soundfile
 import soxr
 
 from chordwire import Session
-from chordwire.bridge.controls import CHORDS, OWN, PRESETS
+from chordwire.bridge.controls import OWN, PRESETS, SWITCH
 from chordwire.bridge.own import offer
 from chordwire.cli.main import app
 from chordwire.files.audio import read_audio
@@ -47,7 +47,7 @@ local one = ARDOUR.ChanCount(ARDOUR.DataType("midi"), 1)
 local midi = s:new_midi_track(one, one, false, ARDOUR.PluginInfo(), nil, nil, 1, "notes", last,
     normal, false):front()
 midi:input():midi(0):connect(audio:output():midi(0):name())
-for name, choice in pairs({Preset = own, Chords = chords_on}) do
+for name, choice in pairs({Preset = own, Chords = chords_on, Delay = 0}) do
     assert(ARDOUR.LuaAPI.set_processor_param(plugin, parameter(plugin, name), choice))
 end
 await_engine(plugin)
@@ -150,7 +150,7 @@ def main():
         if options.format == "vst3":
             scanner = ["/usr/lib/ardour7/ardour-vst3-scanner", home / ".vst3/Chordwire.vst3"]
             subprocess.run(["env", "LD_LIBRARY_PATH=/usr/lib/ardour7", *scanner], check=True)
-        choices = {"own": PRESETS.index(OWN), "chords_on": CHORDS.index(True)}
+        choices = {"own": PRESETS.index(OWN), "chords_on": SWITCH.index(True)}
         offer({"instrument": options.preset})
         run_lua(BUILD_SESSION, home, folder=str(session), format=options.format.upper(), **choices)
         (home / ".config/chordwire/plugin-own.json").unlink()

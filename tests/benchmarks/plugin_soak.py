@@ -54,7 +54,9 @@ def main():
         server = stack.enter_context(JackServer("soak", synchronous=options.synchronous))
         player, tape, hosts = Player(server), Tape(server), {}
         for name in INSTANCES:
-            hosts[name] = stack.enter_context(Jalv(server, name, preset=PRESETS.index(name)))
+            hosts[name] = stack.enter_context(
+                Jalv(server, name, preset=PRESETS.index(name), delay=0)
+            )
             hosts[name].connect("player:out", f"tape:{name}")
         for host in hosts.values():
             wait_until(lambda host=host: host.status == "listening", "an engine", 300)

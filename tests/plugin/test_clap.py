@@ -12,7 +12,8 @@ import pytest
 from chordwire import Session, Transcriber
 from chordwire.bridge.controls import PRESETS, RESPONSES
 from chordwire.cli.main import main
-from chordwire.music.parts import CHORDS, MELODY
+from chordwire.music.parts import BASS, CHORDS, MELODY
+from chordwire.song.sheets.symbols import parse_symbol
 from support import sounds
 from support.clap_host import ClapInstance, rolling
 from support.jack_server import left_hanging, note_ons, wait_until
@@ -25,6 +26,7 @@ SUNG = sounds.mix([(0, sounds.line(sounds.sing, TUNE, 0.5, start_s=0.5))], secon
 HELD = sounds.mix([(0.1, sounds.sing(60, 0.4)), (0.6, sounds.sing(64, 1.5))], seconds=1.5)
 PLUCKED = sounds.mix([(0, sounds.line(sounds.pluck, (52, 57, 64)))], seconds=2.5)
 DEFAULTS = {"Preset": "Voice", "Key": "Auto", "Transpose": "0", "Delay": "Aligned", "Bypass": "0"}
+DEFAULTS |= {"Expression": "0", "Song": "None", "Pattern": "Auto"}
 
 
 class Track(ClapInstance):
@@ -196,6 +198,46 @@ def test_bypass_ends_the_chord(track):
     assert not left_hanging(track.messages)
 
 
+def test_bypass_gives_the_synth_its_expression_back(track):
+    track.set("Expression", "1")
+    track.perform(HELD)
+
+    def expression():
+        return [m.value for m in track.messages if m.is_cc(11)][-1]
+
+    assert expression() < 127
+    track.set("Bypass", "1")
+    track.run(np.zeros(BLOCK))
+    assert expression() == 127
+
+
+def test_it_shows_what_it_hears_and_nothing_in_bypass(track):
+    def shown():
+        return [track.label(name) for name in ("Note heard", "Chord played", "Key heard")]
+
+    track.set("Key", "C major")
+    track.perform(HELD)
+    note, chord, key = shown()
+    sounding = {number % 12 for channel, number in hanging_notes(track.messages) if channel}
+    assert (note, set(parse_symbol(chord).pitch_classes), key) == ("E4", sounding, "C major")
+    track.set("Bypass", "1")
+    track.run(np.zeros(BLOCK))
+    assert shown() == ["-"] * 3
+
+
+def test_an_own_song_is_played_on_the_hosts_bars(track, tmp_path):
+    (tmp_path / "song.txt").write_text("| Eb | Gm | Ab | Bb |\n")
+    with pytest.raises(SystemExit, match="0"):
+        main(["plugin", "use", "--song", str(tmp_path / "song.txt")])
+    (tmp_path / "song.txt").unlink()
+    track.set("Song", "Own")
+    bounced = track.bounce(np.zeros(round(3.9 * RATE)), lambda s: rolling(4 * s, 240))
+    basses = note_ons(bounced, BASS.channel)
+    assert [m.note % 12 for m in basses] == [3, 7, 8, 10]
+    assert [(m.time - track.latency) / RATE for m in basses] == pytest.approx(range(4), abs=0.03)
+    assert track.label("Song bar") == "4"
+
+
 def test_an_engine_that_stalls_holds_up_neither_the_host_nor_the_notes(track):
     track.perform(HELD)
     assert hanging_notes(track.messages)
@@ -218,7 +260,7 @@ def test_an_engine_that_stalls_holds_up_neither_the_host_nor_the_notes(track):
 
 def test_a_project_keeps_its_parameters_and_an_own_preset(track, home, tmp_path):
     track.set("Preset", "Own")
-    track.await_status("Preset missing or unreadable: run chordwire plugin use")
+    track.await_status("Preset or song missing or unreadable: run chordwire plugin use")
 
     preset = tmp_path / "high strings.yaml"
     preset.write_text("base: guitar\nlow_pitch: 55\n")

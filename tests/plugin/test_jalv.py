@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from chordwire import Transcriber
-from chordwire.bridge.controls import CHORDS, PRESETS
+from chordwire.bridge.controls import PRESETS, SWITCH
 from chordwire.music import parts
 from support import sounds
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
@@ -35,7 +35,7 @@ class CountingPlayer(Player):
 def stage(home):
     with JackServer("plugin", period=PERIOD) as server:
         player, recorder = CountingPlayer(server), MidiRecorder(server)
-        with Jalv(server, preset=PRESETS.index("guitar")) as host:
+        with Jalv(server, preset=PRESETS.index("guitar"), delay=0) as host:
             host.connect("player:out", "recorder:in")
             wait_until(lambda: host.status == "listening", "the engine", 300)
             yield host, player, recorder
@@ -71,7 +71,7 @@ def test_the_notes_are_the_transcribers_at_the_reported_delay(stage):
 def test_killing_the_engine_in_mid_chord_ends_the_notes_and_brings_a_new_engine(stage):
     host, player, recorder = stage
     host.set("preset", PRESETS.index("voice"))
-    host.set("chords", CHORDS.index(True))
+    host.set("chords", SWITCH.index(True))
     player.play(sounds.sing(60, 3), loop=True)
 
     def whole_band_sounds():

@@ -86,6 +86,7 @@ ParameterInfo = structure(
     highest=c_double,
     default=c_double,
 )
+Layouts = structure(count=c_void_p, get=c_void_p, select=method(c_bool, c_uint32))
 Latency = structure(get=method(c_uint32))
 Render = structure(needs_real_time=method(c_bool), set=method(c_bool, c_int32))
 State = structure(save=method(c_bool, c_void_p), load=method(c_bool, c_void_p))
@@ -145,8 +146,8 @@ def rolling(quarters, tempo, numerator=4, denominator=4):
 class ClapInstance:
     """An active instance while in a `with` block. `messages` have the frame as their `time`."""
 
-    def __init__(self, path, *, rate=48_000, block=480, state=None):
-        self.rate, self.block = rate, block
+    def __init__(self, path, *, rate=48_000, block=480, state=None, channels=2):
+        self.rate, self.block, self.channels = rate, block, channels
         self.frame = 0
         self.messages = []
         entry = Entry.in_dll(ctypes.CDLL(str(path)), "clap_entry")
@@ -169,6 +170,7 @@ class ClapInstance:
             self.parameters[info.name.decode()] = info
         self._no_events = InputEvents(count=Count(lambda _: 0))
         self._output = OutputEvents(push=Push(self._push))
+        assert self._extension(Layouts, b"clap.audio-ports-config").select(self._self, channels)
         if state:
             self.load(state)
 
@@ -236,11 +238,13 @@ class ClapInstance:
 
     def run(self, audio, transport=lambda seconds: None):
         """Process mono or [2, frames] audio in place, block by block, and return the output."""
-        audio = np.array(np.broadcast_to(audio, (2, np.shape(audio)[-1])), np.float32, order="C")
+        audio = np.array(
+            np.broadcast_to(audio, (self.channels, np.shape(audio)[-1])), np.float32, order="C"
+        )
         for start in range(0, audio.shape[1], self.block):
             block = audio[:, start : start + self.block]
             channels = (c_void_p * 2)(*(channel.ctypes.data for channel in block))
-            buffer = ctypes.pointer(Audio(floats=channels, channels=2))
+            buffer = ctypes.pointer(Audio(floats=channels, channels=self.channels))
             place = transport(start / self.rate)
             events = ctypes.pointer(self._no_events), ctypes.pointer(self._output)
             place = place and ctypes.pointer(place)
@@ -256,5 +260,5 @@ class ClapInstance:
         event = view(MidiEvent, address)
         if event.header.type == MIDI_EVENT:
             time = self.frame + event.header.time
-            self.messages.append(mido.Message.from_bytes(event.data[:], time=time))
+            self.messages.append(mido.parse(event.data).copy(time=time))
         return True

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.bridge.controls import settings_for
+from chordwire.bridge.controls import EmptyRangeError, read_outs, settings_for
 from chordwire.bridge.own import OwnPresets
-from chordwire.bridge.protocol import CHANNELS, Block, Link, State
+from chordwire.bridge.protocol import CHANNELS, Block, Link, ReadOuts, State
 from chordwire.bridge.transport import follow
 from chordwire.errors import ChordwireError
 from chordwire.files.audio import mix_weights
@@ -19,6 +19,8 @@ from chordwire.session import Session
 
 # Wiring does not change within a phrase, and neither should the mix.
 _MIX_MEMORY_S = 10.0
+# As often as a host redraws its editor.
+_SHOW_EVERY_S = 0.03
 
 
 class Engine:
@@ -29,6 +31,7 @@ class Engine:
         self._complain = complain
         self._own = OwnPresets(link)
         self._player: _Player | None = None
+        self._set: dict[str, object] = {}
         self._last: Block | None = None
 
     def hear(self, block: Block) -> None:
@@ -47,21 +50,30 @@ class Engine:
                 self._player = None
             elif self._player:
                 self._player.session.flush()  # The plugin has sent the note-offs itself.
+                self._player.session.panic()  # What it dropped may have stated the bend range.
         try:
             if last and block.controls.take_own and not last.controls.take_own:
                 self._own.take_offered()
             settings = settings_for(block.controls, self._own)
             if self._player:
-                self._player.session.update(**settings)
+                # Naming a song again would start it again.
+                changed = {name: new for name, new in settings.items() if new != self._set[name]}
+                self._player.session.update(**changed)
             else:
                 self._player = _Player(self._link, Session(block.sample_rate, **settings))
+            self._set = settings
         except ChordwireError as error:
             self._complain(error)
             if self._player:
                 self._player.stop(block)
             self._player = None
-            usable_rate = LOWEST_RATE_HZ <= block.sample_rate <= HIGHEST_RATE_HZ
-            self._link.report(State.REFUSES_PRESET if usable_rate else State.REFUSES_RATE)
+            self._link.show(ReadOuts())
+            if not LOWEST_RATE_HZ <= block.sample_rate <= HIGHEST_RATE_HZ:
+                self._link.report(State.REFUSES_RATE)
+            elif isinstance(error, EmptyRangeError):
+                self._link.report(State.REFUSES_RANGE)
+            else:
+                self._link.report(State.REFUSES_PRESET)
         else:
             self._link.report(State.LISTENING)
 
@@ -73,11 +85,15 @@ class _Player:
         self.session = session
         self._link = link
         self._host = Host(session, restart_s=0.0)
+        self._shown_s = -math.inf
         self._products = np.zeros((CHANNELS, CHANNELS))
 
     def play(self, block: Block) -> None:
         follow(self._host, block.transport, self.session.time)
         self._send(self.session.process(self._mono(block)), block, block.frame + block.frames)
+        if self.session.time - self._shown_s >= _SHOW_EVERY_S:
+            self._shown_s = self.session.time
+            self._link.show(read_outs(self.session.status()))
 
     def stop(self, block: Block) -> None:
         self._send(self.session.flush(), block, block.frame)

@@ -5,6 +5,7 @@ import mmap
 import threading
 from ctypes import c_char, c_double, c_float, c_int32, c_uint8, c_uint16, c_uint32, c_uint64
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from chordwire.errors import ChordwireError
 
 MAGIC = b"CHRDWIRE"
-VERSION = 1
+VERSION = 2
 
 CHANNELS = 2
 RING_FRAMES = 1 << 18
@@ -28,6 +29,7 @@ class State(IntEnum):
     LISTENING = 1
     REFUSES_PRESET = 2
     REFUSES_RATE = 3
+    REFUSES_RANGE = 4
 
 
 class Greeting(ctypes.Structure):
@@ -37,18 +39,28 @@ class Greeting(ctypes.Structure):
 
 
 class Controls(ctypes.Structure):
-    """The host's parameters. A choice is its place in the host's list."""
+    """The host's parameters, by their symbols. A choice is its place in the host's list."""
 
-    _fields_ = (
-        ("preset", c_int32),
-        ("style", c_int32),
-        ("chords", c_int32),
-        ("sensitivity_percent", c_int32),
-        ("response", c_int32),
-        ("key", c_int32),
-        ("transpose", c_int32),
-        ("take_own", c_int32),
+    _fields_ = tuple(
+        (symbol, c_int32)
+        for symbol in (
+            *("preset", "style", "chords", "sensitivity", "response", "key", "transpose", "delay"),
+            *("take_own", "bypass", "status", "freewheel", "bend", "bend_range", "mpe"),
+            *("expression", "scale", "scale_root", "lowest_note", "highest_note", "speech", "song"),
+            *("pattern", "timing", "richness", "brightness", "change_rate", "hold"),
+            *("chords_db", "bass_db", "drums_db"),
+            *("level", "note_heard", "chord_heard", "key_heard", "bar_heard"),
+        )
     )
+
+
+class ReadOuts(NamedTuple):
+    """What the engine hears, as the values of the plugin's outputs. 0 stands for nothing."""
+
+    note: int = 0
+    chord: int = 0
+    key: int = 0
+    bar: int = 0
 
 
 class Transport(ctypes.Structure):
@@ -100,6 +112,7 @@ class _Shared(ctypes.Structure):
         ("events_written", c_uint64),
         ("own_edition", c_uint64),
         ("own_size", c_uint64),
+        ("read_outs", c_uint64 * len(ReadOuts._fields)),
         ("blocks", Block * RING_BLOCKS),
         ("events", _Event * RING_EVENTS),
         ("audio", c_float * (RING_FRAMES * CHANNELS)),
@@ -130,6 +143,10 @@ class Link:
     def report(self, state: State) -> None:
         """Set what the plugin's status output shows."""
         self._shared.engine_state = state
+
+    def show(self, read_outs: ReadOuts) -> None:
+        """Set the outputs that show what is heard."""
+        self._shared.read_outs[:] = read_outs
 
     def next_block(self) -> Block | None:
         """Return the oldest block that the plugin still cares about. It stays until `finish`."""
@@ -172,7 +189,9 @@ class Link:
     def write_own(self, text: bytes) -> None:
         """Give the plugin text to save with the project."""
         if len(text) > OWN_BYTES:
-            raise ChordwireError(f"a project holds at most {OWN_BYTES >> 20} MB of own presets")
+            raise ChordwireError(
+                f"a project holds at most {OWN_BYTES >> 20} MB of own presets and song"
+            )
         self._shared.own_edition += 1
         self._order_memory()
         ctypes.memmove(self._shared.own, text, len(text))

@@ -31,17 +31,20 @@ def use(
         str | None, typer.Option(metavar="FILE", help="An instrument's YAML file.")
     ] = None,
     style: Annotated[str | None, typer.Option(metavar="FILE", help="A style's YAML file.")] = None,
+    song: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A lead sheet or a chord chart.")
+    ] = None,
 ) -> None:
-    """Make an instrument or a style of yours the plugin's choice "Own"."""
+    """Make an instrument, a style or a song of yours the plugin's choice "Own"."""
     from chordwire.bridge.own import OwnKind, offer
     from chordwire.session import Session
 
-    given: dict[OwnKind, str | None] = {"instrument": preset, "style": style}
+    given: dict[OwnKind, str | None] = {"instrument": preset, "style": style, "song": song}
     presets = {kind: name for kind, name in given.items() if name}
     if not presets:
-        raise ChordwireError("name a file with --preset, --style or both")
+        raise ChordwireError("name a file with --preset, --style or --song")
     # A fault is better shown here than as a status in the DAW.
-    Session(preset=preset or "voice", style=style)
+    Session(preset=preset or "voice", style=style, song=song)
     offer(presets)
     say('Choose "Own" in the plugin. Where it is chosen already, switch on "Take own presets".')
 

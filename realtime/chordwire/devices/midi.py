@@ -5,13 +5,15 @@ from typing import Self
 
 import mido
 
-from chordwire.music.midi import SUSTAIN_PEDAL
+from chordwire.music.midi import BRIGHTNESS, EXPRESSION, SUSTAIN_PEDAL
 from chordwire.output.events import Event
 
 # The name of our client and of our own output, as a DAW lists them.
 PORT_NAME = "Chordwire"
 # Asked for in place of a port's name, this makes a port of our own for others to connect to.
 VIRTUAL = "virtual"
+# A synth that is left with its expression down stays quiet for whoever plays it next.
+_AT_REST = {SUSTAIN_PEDAL: 0, EXPRESSION: 127, BRIGHTNESS: 64}
 
 
 def is_virtual(wanted: str) -> bool:
@@ -67,15 +69,24 @@ class MidiOutput(ABC):
                 self._undo.pop(("wheel", message.channel, 0), None)
             case "pitchwheel" if ("wheel", message.channel, 0) not in self._undo:
                 self._undo["wheel", message.channel, 0] = message.copy(pitch=0)
-            case "control_change" if message.control == SUSTAIN_PEDAL:
-                self._undo["pedal", message.channel, 0] = message.copy(value=0)
+            case "control_change" if message.control in _AT_REST:
+                self._rest_at(message, message.control, _AT_REST[message.control])
+            case "aftertouch":
+                self._rest_at(message, -1, 0)
             case "start" | "continue":
                 self._undo["clock", 0, 0] = mido.Message("stop")
             case "stop":
                 self._undo.pop(("clock", 0, 0), None)
 
+    def _rest_at(self, message: mido.Message, number: int, value: int) -> None:
+        key = "pedals", message.channel, number
+        if message.value == value:
+            self._undo.pop(key, None)
+        elif key not in self._undo:
+            self._undo[key] = message.copy(value=value)
+
     def silence(self) -> None:
-        """Stop the clock, end every note, lift the pedal and then centre the bends."""
+        """Stop the clock, end every note, put the controllers at rest, and centre the bends."""
         undo, self._undo = self._undo, {}
         for key in sorted(undo):
             self._write(undo[key].bytes(), self._time_s)

@@ -3,8 +3,6 @@
 import ctypes
 import json
 import mmap
-import re
-from pathlib import Path
 
 import mido
 import numpy as np
@@ -15,7 +13,9 @@ from chordwire.bridge import controls, protocol
 from chordwire.bridge.engine import Engine
 from chordwire.bridge.own import OwnPresets, offer
 from chordwire.bridge.protocol import Block, Controls, Link, State
+from chordwire.music.scale import MODES
 from chordwire.presets import store
+from chordwire.voicing.patterns import DEFAULT_PATTERNS
 from support import sounds
 from support.jack_server import note_ons
 from support.plugin import hanging_notes
@@ -24,6 +24,7 @@ RATE, BLOCK = 48_000, 512
 NOTES = [52, 57, 64]
 RIFF = sounds.line(sounds.pluck, NOTES)
 GUITAR, OWN = controls.PRESETS.index("guitar"), controls.PRESETS.index("own")
+DIALS = dict.fromkeys(("sensitivity", "richness", "brightness", "change_rate"), 50)
 
 
 def plugin_memory(version=protocol.VERSION):
@@ -38,7 +39,7 @@ class Plugin:
         memory, self.shared = plugin_memory()
         self.link, self.complaints = Link(memory), []
         self.engine = Engine(self.link, self.complaints.append)
-        self.controls = Controls(preset=GUITAR, sensitivity_percent=50, response=1)
+        self.controls = Controls(preset=GUITAR, response=1, highest_note=127, **DIALS)
         self.frame, self.rate = frame, rate
 
     def play(self, left, right=None):
@@ -146,7 +147,8 @@ def test_an_own_preset_takes_its_pitch_model_and_an_own_style_along(tmp_path):
     "text",
     [
         '{"format": 1, "presets": {"instr',
-        json.dumps({"format": 2}),
+        json.dumps({"format": 3}),
+        json.dumps({"song": {"suffix": "/../../../escaped", "content": "AAAA"}}),
         json.dumps({"presets": {"instrument": {"../../../escaped": "AAAA"}}}),
         json.dumps({"presets": {"instrument": {"instrument.yaml": "AAAA"}}}),
         json.dumps({"presets": {"instrument": {}}}),
@@ -164,18 +166,73 @@ def test_a_damaged_project_is_refused(text, tmp_path):
 
 def test_another_protocol_is_refused_by_name_and_told_ours():
     memory, shared = plugin_memory(version=7)
-    with pytest.raises(ChordwireError, match="speaks protocol 7 and this engine protocol 1"):
+    with pytest.raises(ChordwireError, match="speaks protocol 7 and this engine protocol 2"):
         Link(memory)
     assert shared.greeting.engine_version == protocol.VERSION
 
 
-def test_the_hosts_lists_are_the_engines():
-    header = (Path(__file__).parents[3] / "plugin/parameters.hpp").read_text()
+def test_a_guitar_bends_once_it_is_told_to_and_states_its_range():
+    bent = sounds.mix(
+        [(0.1, sounds.pluck(57, 1.0, bend=lambda times: np.clip(3 * times - 1, 0, 1)))]
+    )
+    plugin = Plugin()
+    plugin.controls.bend, plugin.controls.bend_range = controls.SWITCH.index(True), 12
+    messages = plugin.play(bent)
+    assert [m.value for m in messages if m.is_cc(6)] == [12]
+    assert max(m.pitch for m in messages if m.type == "pitchwheel") == pytest.approx(683, abs=100)
 
-    def labels(name):
-        return re.findall(r'"(.*?)"', re.search(name + r"Labels = \{(.*?)\}", header, re.S)[1])
 
-    assert [label.lower() for label in labels("preset")] == list(controls.PRESETS)
-    assert [label.lower() for label in labels("style")] == list(controls.STYLES)
-    assert [label.lower() for label in labels("response")] == list(controls.RESPONSES)
-    assert labels("key") == ["Auto", *controls.KEY_NAMES[1:]]
+def test_mpe_gives_each_note_a_channel_of_its_own():
+    plugin = Plugin()
+    plugin.controls.mpe = 1
+    assert [m.channel for m in note_ons(plugin.play(RIFF))][:3] == [1, 2, 3]
+
+
+def test_a_scale_moves_the_notes():
+    plugin = Plugin()
+    plugin.controls.scale, plugin.controls.scale_root = controls.SCALES.index("major"), 1
+    assert {m.note % 12 for m in note_ons(plugin.play(RIFF))} <= {1, 3, 5, 6, 8, 10, 0}
+
+
+def test_a_note_range_is_cut_to_the_presets_and_an_empty_one_has_its_own_status():
+    plugin = Plugin()
+    plugin.controls.lowest_note, plugin.controls.highest_note = 5, 60
+    assert plugin.notes(RIFF) == [52, 57]
+    plugin.controls.highest_note = 10
+    assert not plugin.notes(RIFF)
+    assert plugin.shared.engine_state == State.REFUSES_RANGE
+    plugin.controls.lowest_note, plugin.controls.highest_note = 55, 127
+    assert plugin.notes(RIFF) == [57, 64]
+
+
+def test_every_pattern_and_scale_of_the_engine_can_be_chosen():
+    assert list(controls.PATTERNS[1:]) == list(DEFAULT_PATTERNS)
+    assert list(controls.SCALES[1:]) == list(MODES)
+
+
+def test_the_bands_parameters_reach_the_session_in_its_own_units():
+    plugin = Plugin()
+    given = plugin.controls
+    given.pattern, given.richness, given.bass_db, given.drums_db = 6, 80, -6, -25
+    plugin.play(np.zeros(BLOCK))
+    expected = {"pattern": "rock", "richness": 0.8, "bass_db": -6, "mute_drums": True}
+    assert dict(plugin.engine._player.session.settings).items() >= expected.items()
+
+
+def test_a_tune_of_a_book_is_kept_and_a_moved_dial_does_not_start_it_again(tmp_path):
+    tunes = [
+        f'X:{n}\nT:{title}\nM:4/4\nL:1/4\nK:C\n"C"CEGE|"F"FAcA|\n'
+        for n, title in ((1, "A"), (2, "B"))
+    ]
+    (tmp_path / "book.abc").write_text("\n".join(tunes))
+    offer({"song": f"{tmp_path}/book.abc#2"})
+    (tmp_path / "book.abc").unlink()
+    plugin = Plugin()
+    plugin.controls.song = 1
+    plugin.play(np.zeros(BLOCK))
+    song = plugin.engine._player.session.song
+    plugin.controls.richness = 70
+    plugin.play(np.zeros(BLOCK))
+    assert song.title == "B"
+    assert plugin.engine._player.session.song is song
+    assert json.loads(plugin.link.read_own())["format"] == 2

@@ -46,6 +46,14 @@ def test_closing_ends_exactly_what_was_left_sounding(played):
     assert len(port.sent) == len(played) + len(left_hanging(played))
 
 
+def test_closing_puts_at_rest_the_controllers_that_were_moved():
+    with ListOutput() as port:
+        port.send(mido.Message("control_change", channel=3, control=11, value=20))
+        port.send(mido.Message("control_change", channel=3, control=74, value=64))
+        port.send(mido.Message("aftertouch", channel=3, value=20))
+    assert [message.bytes() for message in port.sent[3:]] == [[0xD3, 0], [0xB3, 11, 127]]
+
+
 def test_closing_stops_a_host_that_we_lead():
     with ListOutput() as port:
         port.send(mido.Message("start"))

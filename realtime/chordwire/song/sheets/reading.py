@@ -40,12 +40,18 @@ def read_pieces(path: Path) -> list[Piece | Remark]:
     return [read_musicxml(data) if suffix in XML_SUFFIXES else read_chart(data)]
 
 
+def split_tune(name: str | Path) -> tuple[Path, str]:
+    """Return the file that `name` means, and the tune that it picks, if any."""
+    path = Path(os.path.expanduser(name))
+    if "#" not in path.name or os.path.lexists(path):
+        return path, ""
+    book, _, choice = path.name.partition("#")
+    return path.parent / book, choice
+
+
 def read_song(name: str | Path) -> Song:
     """Read a lead sheet or a chart. "book.abc#Title" or "book.abc#3" picks a tune from a book."""
-    path, choice = Path(os.path.expanduser(name)), ""
-    if "#" in path.name and not os.path.lexists(path):
-        book, _, choice = path.name.partition("#")
-        path = path.parent / book
+    path, choice = split_tune(name)
     try:
         piece = _chosen(read_pieces(path), choice, path.name)
         melody, chords = melody_and_chords(piece)
