@@ -27,7 +27,17 @@ FORMAT_VERSIONS = defaultdict(lambda: 1, instrument=2)
 MOST_BASES = 8
 YAML_SUFFIXES = (".yaml", ".yml")
 
-Kind = Literal["instrument", "style", "pitch-model", "rhythm", "sound", "grooves"]
+Kind = Literal[
+    "instrument",
+    "style",
+    "pitch-model",
+    "rhythm",
+    "sound",
+    "grooves",
+    "recognition",
+    "singer",
+    "played-chords",
+]
 Tables = dict[str, NDArray[Any]]
 
 _FACTORY = Path(chordwire_presets.__file__).parent
@@ -38,6 +48,9 @@ _FOLDERS = {
     "rhythm": "rhythm",
     "sound": "sound",
     "grooves": "grooves",
+    "played-chords": "played-chords",
+    "singer": "singer",
+    "recognition": "recognition",
 }
 
 
