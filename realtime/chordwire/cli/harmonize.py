@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from chordwire.cli import options
-from chordwire.cli.console import printable, progress_bar, say
+from chordwire.cli.console import printable, progress_bar, say, warn
 from chordwire.disk import refuse_existing
 from chordwire.errors import ChordwireError
 from chordwire.settings import DEFAULT_STYLE
@@ -50,7 +50,9 @@ def harmonize(
     sensitivity: options.Sensitivity = 0.5,
     pitch_range: options.PitchRange = None,
     style: options.Style = DEFAULT_STYLE,
+    song: options.Song = None,
     key: options.Key = None,
+    transpose: options.Transpose = 0,
     pattern: options.Pattern = None,
     richness: options.Richness = 0.5,
     brightness: options.Brightness = 0.5,
@@ -72,8 +74,10 @@ def harmonize(
     from chordwire.music.keys import parse_key
     from chordwire.offline.arrangement import arrange
     from chordwire.offline.quantize import Quantizing
+    from chordwire.offline.song_fit import fit_song
     from chordwire.offline.timeline import find_timeline
     from chordwire.offline.tune import LONGEST_TUNE_S, read_tune
+    from chordwire.song.sheets.reading import read_song
     from chordwire.voicing.accompanist import Accompanist
 
     # Every option is checked before the recording is listened to.
@@ -85,14 +89,20 @@ def harmonize(
         parse_key(key)
     loaded = load_style(style or DEFAULT_STYLE)
     Accompanist(loaded.settings.all_patterns, pattern or loaded.settings.pattern)
+    given = read_song(song) if song else None
     paths = _checked(source, outputs or [source.parent], overwrite)
 
     title = printable(source.stem)
     with progress_bar() as bar:
         task = bar.add_task(title, total=1)
         tune = read_tune(source, settings, track, lambda share: bar.update(task, completed=share))
-    timeline = find_timeline(tune, settings.bpm, settings.meter, downbeat or 0.0)
-    arrangement = arrange(title, tune, timeline, loaded, settings, quantizing)
+    fit = fit_song(given, tune, settings, downbeat or 0.0) if given else None
+    for warning in (*given.warnings, *fit.warnings) if given and fit else ():
+        warn(f"{song}: {warning}")
+    timeline = (
+        fit.timeline if fit else find_timeline(tune, settings.bpm, settings.meter, downbeat or 0.0)
+    )
+    arrangement = arrange(title, tune, timeline, loaded, settings, quantizing, fit=fit)
     if not arrangement.spans:
         raise ChordwireError(f"{source}: its notes are too short to make a melody")
     say(arrangement.chart)

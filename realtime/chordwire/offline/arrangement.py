@@ -7,10 +7,12 @@ from pathlib import Path
 from chordwire.chords.offline import harmonize_take
 from chordwire.chords.style import Style
 from chordwire.disk import written_whole
+from chordwire.errors import ChordwireError
 from chordwire.files import chart
 from chordwire.files.midi import MIDI_SUFFIXES, write_midi
 from chordwire.music.chords import ChordSpan
 from chordwire.music.instruments import FAMILIES, programs_by_channel
+from chordwire.music.names import HIGHEST_NOTE
 from chordwire.music.notation import LeadSheet
 from chordwire.music.note import NoteEvent, in_order
 from chordwire.music.parts import MELODY, PARTS
@@ -18,6 +20,7 @@ from chordwire.music.song import Song
 from chordwire.offline import mixdown
 from chordwire.offline.quantize import Quantizing, quantized
 from chordwire.offline.sheet import SHEET_SUFFIXES, lead_sheet, write_sheet
+from chordwire.offline.song_fit import Fit, kept, moved
 from chordwire.offline.timeline import Timeline
 from chordwire.offline.tune import Tune
 from chordwire.output.encoder import MidiEncoder
@@ -103,8 +106,13 @@ def arrange(
     style: Style,
     settings: Settings,
     quantizing: Quantizing | None = None,
+    *,
+    fit: Fit | None = None,
 ) -> Arrangement:
-    """Harmonize `tune`. With `quantizing`, its notes move to the grid first."""
+    """Harmonize `tune`. With `quantizing`, its notes move to the grid first.
+
+    The chords of a song that was `fit` to it are kept. Everything is transposed last.
+    """
     grid = timeline.grid
     if quantizing:
         one_note = bool(tune.recording) and FAMILIES[tune.family].one_note
@@ -120,8 +128,22 @@ def arrange(
         brightness=settings.brightness,
         change_rate=settings.change_rate,
     )
-    band = accompany(spans, timeline, tune.notes, style, settings)
-    return Arrangement(title, tune, timeline, spans, melody, band)
+    spans = kept(fit.spans, spans) if fit else spans
+    spans = [moved(span, settings.transpose) for span in spans if span.chord.intervals]
+    if settings.transpose:
+        tune = _transposed(tune, settings.transpose)
+        melody = _events(tune.notes)
+    sections = fit.sections if fit else []
+    band = accompany(spans, timeline, tune.notes, style, settings, sections)
+    return Arrangement(title, tune, timeline, spans, melody, band, sections)
+
+
+def _transposed(tune: Tune, semitones: int) -> Tune:
+    """The recording cannot move with its notes, so a mix has them played in its place."""
+    notes = [replace(n, note=n.note + semitones, pitch=n.pitch + semitones) for n in tune.notes]
+    if not all(0 <= note.note <= HIGHEST_NOTE for note in notes):
+        raise ChordwireError(f"--transpose {semitones} takes the melody out of MIDI's range")
+    return replace(tune, notes=notes, recording=None)
 
 
 def accompany(

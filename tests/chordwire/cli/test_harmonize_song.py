@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import soundfile
+
+from chordwire.files.midi import read_midi, write_midi
+from chordwire.music.chart import chart_of
+from chordwire.music.meter import Meter
+from chordwire.song.sheets.reading import read_song
+from support.rhythms import GRACE, events_of
+from support.songs import SHEET, sing
+
+
+@pytest.fixture
+def harmonize(command, tmp_path):
+    beats, lengths, pitches = np.array(GRACE[0]).T
+    notes = np.column_stack([*(np.array([beats, beats + 0.9 * lengths]) * 60 / 93), pitches])
+    write_midi(tmp_path / "tune.mid", events_of(notes), bpm=93, meter=Meter(3, 4))
+
+    def harmonize(*options, song=None, name="song.txt", tune="tune.mid"):
+        if song:
+            (tmp_path / name).write_text(song)
+            options = (*options, "--song", tmp_path / name)
+        out = tmp_path / "out.txt"
+        status, _, harmonize.told = command(
+            "harmonize", tmp_path / tune, "-o", out, "--overwrite", *options
+        )
+        assert status == 0, harmonize.told
+        return out.read_text()
+
+    return harmonize
+
+
+def bars(text):
+    lines = (line.split("|")[1:-1] for line in text.splitlines())
+    return [" ".join(bar.split()) for line in lines for bar in line]
+
+
+def with_bar(text, line, place, bar):
+    lines = [each.split("|") for each in text.splitlines()]
+    lines[line][place] = f" {bar} "
+    return "\n".join(map("|".join, lines))
+
+
+def test_one_chord_is_mended_by_hand_and_an_open_bar_is_filled(harmonize):
+    first = harmonize()
+    assert harmonize(song=first) == first
+    mended = bars(harmonize(song=with_bar(with_bar(first, 5, 2, "Em . A7/C#"), 4, 3, "?")))
+    changed = {n: bar for n, bar in enumerate(mended) if bar != bars(first)[n]}
+    assert changed == {6: "Em . A7/C#"}
+    assert not harmonize.told
+
+
+def test_a_typed_chart_starts_after_the_pickup_and_the_rest_is_found(harmonize):
+    found = bars(harmonize(song="| G | G7 | C | G |"))
+    assert found[1:5] == ["G . .", "G7 . .", "C . .", "G . ."]
+    assert len(found) == len(bars(harmonize()))
+
+
+def test_transposing_moves_everything_once(harmonize, tmp_path):
+    plain = harmonize("-o", tmp_path / "plain.mid")
+    moved = harmonize("--transpose", 2, "-o", tmp_path / "up.mid", "-o", tmp_path / "up.wav")
+    assert "A major" in moved
+    assert bars(moved) == [" ".join(b) for b in chart_of(_read(plain, tmp_path), 2).bars]
+    tunes = [read_midi(tmp_path / name).notes for name in ("plain.mid", "up.mid")]
+    low, high = ([note.pitch for note in notes if note.channel == 0] for notes in tunes)
+    assert high == [pitch + 2 for pitch in low]
+    assert soundfile.info(tmp_path / "up.wav").duration > 20
+    assert (
+        harmonize("--transpose", 2, song=plain) == harmonize("--transpose", 2, song=moved) == moved
+    )
+
+
+def _read(text, folder):
+    (folder / "read.txt").write_text(text)
+    return read_song(folder / "read.txt")
+
+
+def test_a_sheets_chords_follow_the_recording_in_its_key_and_through_a_repeat(harmonize, tmp_path):
+    (tmp_path / "sheet.abc").write_text(SHEET)
+    song = read_song(tmp_path / "sheet.abc")
+    verse = sing(song, 8, 40, up=2, beat_s=0.61), sing(song, 8, 40, up=2, beat_s=0.61, at_s=20.5)
+    notes = np.vstack(verse)[:, :3]
+    notes[:, 2] = notes[:, 2].round()
+    write_midi(tmp_path / "sung.mid", events_of(notes))
+    chart = harmonize(song=SHEET, name="sheet.abc", tune="sung.mid")
+    expected = ["D", "G", "A", "Bm", "Em", "F#m", "G", "A/C#"]
+    assert bars(chart) == [f"{name} . . ." for name in 2 * expected]
+    assert "D major, 4/4, 98 BPM" in chart
+    assert chart.count("[Verse]") == 2
+
+
+def test_a_chart_that_does_not_fit_is_kept_and_named(harmonize):
+    assert "F# . ." in bars(harmonize(song="| F# | B | C#7 | F# |\n" * 4))
+    assert "song.txt: its chords fit the tune" in " ".join(harmonize.told.split())
