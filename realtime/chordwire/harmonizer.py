@@ -1,11 +1,13 @@
 """Melody events in, accompaniment out."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from chordwire.beat.clock import BeatClock
 from chordwire.chords.choice import Taste
 from chordwire.chords.follower import Follower
+from chordwire.chords.played.follower import PlayedChords
 from chordwire.chords.style import Style, load_style
 from chordwire.errors import ChordwireError
 from chordwire.music.chords import NO_CHORD, Chord
@@ -55,6 +57,8 @@ class Harmonizer:
         self._decoder, self._encoder = MidiDecoder(), MidiEncoder()
         self._clock = BeatClock()
         self._follower = Follower(self._style, self._clock)
+        # A second input comes before chords that the melody's own instrument plays.
+        self._played = PlayedChords(only_chords=True), PlayedChords()
         self._band = Band(self._style.settings.all_patterns, lead_s=HOP_S)
         self._song: SongFollower | None = None
         self._hosted = False
@@ -86,6 +90,8 @@ class Harmonizer:
         """The chord most likely to come next, in Harte syntax."""
         if self._song:
             return self._song.next_chord.harte_in(self._key)
+        if playing := self._playing:
+            return playing.likely_next().harte_in(self._key)
         return self._follower.likely_next().transposed(self._shift).harte_in(self._key)
 
     @property
@@ -127,9 +133,20 @@ class Harmonizer:
         return 0 if self._follower.filter.key else self._follower.melody.tuning.whole_semitones
 
     @property
+    def hears_chords(self) -> bool:
+        """Whether chords are being played, and not found for a melody."""
+        return self._playing is not None
+
+    @property
+    def _playing(self) -> PlayedChords | None:
+        return next((played for played in self._played if played.chord != NO_CHORD), None)
+
+    @property
     def _key(self) -> Key | None:
         if self._song:
             return self._song.key
+        if playing := self._playing:
+            return self._follower.filter.key or playing.key
         inferred = self._follower.decision.key
         moved = inferred and Key((inferred.tonic + self._shift) % 12, inferred.minor)
         return self._follower.filter.key or moved
@@ -142,11 +159,22 @@ class Harmonizer:
         """End every note. Chords start again with the next melody note."""
         return self._encoder.encode(self.release())
 
-    def step(self, events: list[NoteEvent], now: float) -> list[NoteEvent]:
-        """`process`, in the engine's own records."""
+    def step(
+        self, events: list[NoteEvent], now: float, chords: Sequence[NoteEvent] = ()
+    ) -> list[NoteEvent]:
+        """`process`, in the engine's own records. `chords` are the notes of a second input."""
         self._now_s = now
         if self._song:
             return self._step_song(self._song, events, now)
+        second, own = self._played
+        for event in chords:
+            second.hear(event, now)
+        for event in events:
+            own.hear(event, now)
+        second.advance(now, accompanying=own.sounding or bool(events))
+        own.advance(now)
+        if chords or second.chord != NO_CHORD:  # strums give a better beat than a voice
+            events = [*(event for event in events if event.kind is not Kind.ON), *chords]
         # Bass and chords cannot lag the drums to wait for a note.
         self._follower.timing = "ahead" if self._band.in_rhythm else self._options.timing
         for event in events:
@@ -157,14 +185,19 @@ class Harmonizer:
         self._follower.advance(now, position)
         played, self._ended = self._ended, []
         chord = self._follower.decision.chord.transposed(self._shift)
+        playing = self._playing
+        chord = playing.chord if playing else chord
         if chord != self._sounding and not (self._options.hold and self._sounding != NO_CHORD):
             played += self._play(chord)
         given, cue = not self._clock.tracking, self._cue(position)
-        return played + self._band.advance(now, position, self._follower.waiting, cue, given)
+        return played + self._band.advance(
+            now, position, self._follower.waiting and not playing, cue, given
+        )
 
     def release(self) -> list[NoteEvent]:
         """`flush`, in the engine's own records."""
-        self._follower.let_go()
+        for source in (self._follower, *self._played):
+            source.let_go()
         if self._song:
             self._song.stop(self._now_s)
         played, self._ended = self._ended, []

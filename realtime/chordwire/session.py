@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from numbers import Real
 from typing import Any, NamedTuple
 
 import mido
@@ -15,13 +16,13 @@ from chordwire.music.chart import Chart, chart_of
 from chordwire.music.chords import parse_harte
 from chordwire.music.grid import steady_grid
 from chordwire.music.keys import Key, parse_key
-from chordwire.music.note import Kind, Note, NoteEvent
-from chordwire.music.parts import MELODY
+from chordwire.music.note import Kind, NoteEvent
 from chordwire.music.pitch import CONCERT_A_PITCH, hz_to_pitch
 from chordwire.music.position import BeatPosition
 from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
 from chordwire.music.song import Song, SongPlace
 from chordwire.output import channels
+from chordwire.output.decoder import MidiDecoder
 from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
 from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
@@ -58,8 +59,11 @@ class Session:
     def __init__(self, sample_rate: float = 48_000, **settings: Any) -> None:
         song = _take_song(settings)
         self.settings = Settings().changed(settings)
-        if not math.isfinite(sample_rate):
-            raise ChordwireError(f"{sample_rate} is not a sample rate")
+        if not (isinstance(sample_rate, Real) and math.isfinite(sample_rate)):
+            cure = f": write preset={sample_rate!r}" if isinstance(sample_rate, str) else ""
+            raise ChordwireError(
+                f"the first argument is the sample rate, not {sample_rate!r}{cure}"
+            )
         self.sample_rate = round(sample_rate)
         self._transcriber = Transcriber(sample_rate=self.sample_rate, **self.settings.for_notes)
         # Every stage is built now, used or not, so that switching one on compiles nothing.
@@ -78,7 +82,9 @@ class Session:
         self._beat_given = self.settings.bpm is not None
         self._beat_s: float | None = None  # when the harmonizer last ran, if it is running
         self._pedal_down = False
-        self._keys_down: dict[int, Note] = {}
+        self._keys = MidiDecoder()
+        self._second = SecondInput(self.sample_rate, self.settings.chord_preset, 0.0)
+        self._chords: list[NoteEvent] = []  # of the second input, waiting for the harmonizer
         self._melody: list[NoteEvent] = []  # waiting for the harmonizer
         self._out: list[Event] = []
 
@@ -107,13 +113,19 @@ class Session:
         """How many more frames complete the present hop. Decisions fall only where one ends."""
         return self._hop_end - self._heard_frames
 
-    def process(self, block: Floats, playback: Floats | None = None) -> list[Event]:
+    def process(
+        self, block: Floats, playback: Floats | None = None, chord_block: Floats | None = None
+    ) -> list[Event]:
         """Take mono sound of any length, and return the messages to send, in that order.
 
         `playback` is what we played during `block`, in mono or stereo, and is not transcribed.
+        `chord_block` is the same stretch of a second input, on which `chord_preset` plays chords.
         """
-        if playback is not None and len(playback) != len(block):
-            raise ChordwireError(f"playback has {len(playback)} samples, the block {len(block)}")
+        for name, beside in (("playback", playback), ("chord_block", chord_block)):
+            if beside is not None and len(beside) != len(block):
+                raise ChordwireError(f"{name} has {len(beside)} samples, the block {len(block)}")
+        if chord_block is not None and not self.settings.chord_preset:
+            raise ChordwireError("a chord_block needs a chord_preset, such as 'guitar'")
         if playback is not None and np.shape(playback)[1:] == (2,):
             playback = np.asarray(playback) @ _TO_MONO
         start = 0
@@ -121,6 +133,8 @@ class Session:
             end = min(len(block), start + self.frames_to_hop)
             own = None if playback is None else playback[start:end]
             notes = self._transcriber.step(block[start:end], own)
+            second = None if chord_block is None else chord_block[start:end]
+            self._chords += self._second.step(second, own, end - start)
             self._heard_frames += end - start
             start = end
             if notes:
@@ -140,17 +154,18 @@ class Session:
         The message counts as played now. Its notes come out of the next `process`, and with
         `sound` they are heard, since a bare controller has no sound of its own.
         """
+        if not isinstance(message, mido.Message):
+            raise ChordwireError(f"hear takes one mido.Message, not a {type(message).__name__}")
         if message.is_cc(midi.SUSTAIN_PEDAL):
-            self._pedal_down = message.value >= midi.PEDAL_DOWN
+            # One who plays chords pedals for the sound, and means the next chord all the same.
+            self._pedal_down = (
+                message.value >= midi.PEDAL_DOWN and not self._harmonizer.hears_chords
+            )
             self._harmonizer.update(hold=self.settings.hold or self._pedal_down)
         elif message.is_cc(midi.ALL_NOTES_OFF) or message.is_cc(midi.ALL_SOUND_OFF):
             self._lift_keys()
         elif message.type in ("note_on", "note_off") and message.channel != midi.DRUM_CHANNEL:
-            if message.note in self._keys_down:
-                self._lift_key(message.note)
-            if message.type == "note_on" and message.velocity:
-                note = self._keys_down[message.note] = Note(MELODY, message.note, message.velocity)
-                self._take_key(note.on(self.time))
+            self._take_keys(self._keys.decode([Event(self.time, message.copy(channel=0))]))
 
     def render(self, frames: int) -> Floats:
         """Return the next `frames` of the built-in sound and the click, in mono."""
@@ -192,8 +207,12 @@ class Session:
         self._harmonizer.stop()
 
     def verse(self) -> Callable[[], Song]:
-        """Return a job that makes a song of the verse just sung. Any thread may run it."""
-        events, settings, beat = self._verse.events, self.settings, self._position(self.time)
+        """Return a job that makes a song of the verse just sung or played. For any thread."""
+        events, settings, beat = (
+            self._verse.until(self.time),
+            self.settings,
+            self._position(self.time),
+        )
         grid = None
         if self._beat_given and beat and beat.playing:
             downbeat_s = self.time - beat.beat % beat.beats_per_bar * 60 / beat.bpm
@@ -220,6 +239,9 @@ class Session:
             chords["bpm"] = new.bpm
         if "hold" in chords:
             chords["hold"] = new.hold or self._pedal_down
+        second = self._second
+        if new.chord_preset != old.chord_preset:
+            second = SecondInput(self.sample_rate, new.chord_preset, self.time)
         if notes:
             self._transcriber.update(**notes)
         try:
@@ -231,9 +253,15 @@ class Session:
             self._transcriber.update(**{name: old.for_notes[name] for name in notes})
             raise
         self.settings = new
+        if second is not self._second:
+            self._chords += self._second.release()
+            self._second = second
         if "bpm" in settings:
             self._beat_given = new.bpm is not None
-        if any(getattr(old, name) != getattr(new, name) for name in (*OUTPUT_SETTINGS, "sound")):
+        rerouted = channels.Channels.of(old) != channels.Channels.of(new)
+        if rerouted or any(
+            getattr(old, name) != getattr(new, name) for name in (*OUTPUT_SETTINGS, "sound")
+        ):
             self._send(self._output.release(self.time))
             self._out += self._encoder.centre(self.time, channels.Channels.of(new))
             self._send(self._output.configure(new, self.time))
@@ -247,6 +275,7 @@ class Session:
     def flush(self) -> list[Event]:
         """Return the ends of whatever sounds, with the bends centred."""
         self._take_melody(self._transcriber.release())
+        self._second.release()
         self._lift_keys()
         self._stop_accompanying()
         return self._silence()
@@ -301,16 +330,16 @@ class Session:
         )
         self._send(self._output.process(notes), audible=bool(self.settings.play_as))
 
-    def _take_key(self, event: NoteEvent) -> None:
-        self._melody.append(event)
-        self._send(self._output.process([event]))
-
-    def _lift_key(self, number: int) -> None:
-        self._take_key(self._keys_down.pop(number).off(self.time))
+    def _take_keys(self, events: list[NoteEvent]) -> None:
+        """Ends go to both hands, since the split may have moved."""
+        split = self.settings.split or 0
+        self._chords += (e for e in events if e.kind is Kind.OFF or e.note.number < split)
+        melody = [e for e in events if e.kind is Kind.OFF or e.note.number >= split]
+        self._melody += melody
+        self._send(self._output.process(melody))
 
     def _lift_keys(self) -> None:
-        for note in sorted(self._keys_down):
-            self._lift_key(note)
+        self._take_keys(self._keys.release(self.time))
 
     def _accompany(self) -> None:
         """Run the harmonizer for the hop just ended. It also keeps the beat for the click."""
@@ -320,9 +349,10 @@ class Session:
             self._stop_accompanying()
             return
         melody, self._melody = self._melody, []
-        if melody:
-            self._verse.hear(melody)
-        band = self._harmonizer.step(melody, now)
+        chords, self._chords = self._chords, []
+        if melody or chords:
+            self._verse.hear(melody + chords)
+        band = self._harmonizer.step(melody, now, chords)
         self._beat_s = now
         waiting = self._beat_given and settings.count_in > 0
         if not chords_on or (waiting and counting_in(self._harmonizer.beat, settings.count_in)):
@@ -333,6 +363,7 @@ class Session:
 
     def _stop_accompanying(self) -> None:
         self._melody.clear()
+        self._chords.clear()
         if self._beat_s is not None:
             self._beat_s = None
             self._send(self._output.process(self._harmonizer.release()))
@@ -359,7 +390,7 @@ def _take_song(settings: dict[str, Any]) -> dict[str, Any]:
     if "song" not in settings:
         return {}
     song = settings["song"]
-    settings.setdefault("loop", None)
+    settings.setdefault("loop", "all" if isinstance(song, Song) and song.is_loop else None)
     if isinstance(song, Song):
         settings.update(song=None, chords=True)
     return {"song": song}
@@ -367,3 +398,25 @@ def _take_song(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in new.items() if value != old[name]}
+
+
+class SecondInput:
+    """Transcribes on the session's clock, on which it begins at `start_s`. No preset, no notes."""
+
+    def __init__(self, sample_rate: int, preset: str | None, start_s: float) -> None:
+        self._transcriber = Transcriber(preset, sample_rate, bend=False) if preset else None
+        self._start_s = start_s
+
+    def step(self, block: Floats | None, playback: Floats | None, frames: int) -> list[NoteEvent]:
+        """Take the next `frames`. A block that is left out is silence."""
+        if not self._transcriber:
+            return []
+        block = np.zeros(frames, np.float32) if block is None else block
+        return self._dated(self._transcriber.step(block, playback))
+
+    def release(self) -> list[NoteEvent]:
+        """End whatever sounds."""
+        return self._dated(self._transcriber.release()) if self._transcriber else []
+
+    def _dated(self, events: list[NoteEvent]) -> list[NoteEvent]:
+        return [event._replace(time_s=event.time_s + self._start_s) for event in events]

@@ -63,6 +63,10 @@ def _instrument(name: str) -> str:
     return known
 
 
+def _note_number(note: object) -> object:
+    return parse_note(note) if isinstance(note, str) else note
+
+
 def _split_range(text: object) -> object:
     if not isinstance(text, str):
         return text
@@ -127,6 +131,8 @@ class Settings(pydantic.BaseModel):
     brightness: _Dial = 0.5
     change_rate: _Dial = 0.5
     hold: bool = False
+    chord_preset: _Name | None = None  # what plays chords into a second input
+    split: Annotated[_Note, BeforeValidator(_note_number)] | None = None  # keys below it are chords
     song: _Name | None = None  # a lead sheet or a chart
     loop: Annotated[str, BeforeValidator(_bars_as_text)] | None = None  # "5-12", a section or "all"
 
@@ -169,6 +175,8 @@ class Settings(pydantic.BaseModel):
         """Unless told otherwise, a singer gets chords, as does anyone with a style or a song."""
         if self.chords is not None:
             return self.chords
+        if self.chord_preset or self.split is not None:
+            return True
         return self.preset.lower() == "voice" or self.style is not None or self.song is not None
 
     @property

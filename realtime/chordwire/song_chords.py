@@ -11,10 +11,11 @@ import numpy as np
 from chordwire.beat.offline import track_take
 from chordwire.chords.melody import Melody
 from chordwire.chords.offline import harmonize_take
+from chordwire.chords.played.offline import are_all_played, played_spans
 from chordwire.chords.style import Style
 from chordwire.errors import ChordwireError
 from chordwire.music.grid import BeatGrid
-from chordwire.music.note import Note, NoteEvent
+from chordwire.music.note import Kind, Note, NoteEvent
 from chordwire.music.parts import MELODY
 from chordwire.music.song import Song, WrittenChord
 from chordwire.settings import DEFAULT_STYLE, Settings
@@ -22,6 +23,9 @@ from chordwire.song.from_take import grid_of, song_of_take
 from chordwire.song.sheets.reading import read_song
 
 VERSE_TITLE = "Your verse"
+LOOP_TITLE = "Your chords"
+# A chord this late before the key is pressed already begins the next time round.
+_LATE_PRESS_BEATS = 1.5
 # Fewer notes than this are a phrase, and the place in them could not be told.
 FEWEST_VERSE_NOTES = 8
 _SHEET_BPM, _SHEET_VELOCITY = 100.0, 80
@@ -65,22 +69,26 @@ def _under(song: Song, found: list[WrittenChord]) -> tuple[WrittenChord, ...]:
 def song_from_verse(
     events: Sequence[NoteEvent], settings: Settings, grid: BeatGrid | None = None
 ) -> Song:
-    """Harmonize a verse as a whole. With no `grid`, its beat is found."""
+    """Harmonize a verse as a whole, or loop the chords played. With no `grid`, find its beat."""
     melody = Melody(None)
     for event in events:
         melody.hear(event)
     notes = np.array([note[:3] for note in melody.notes]).reshape(-1, 3)
     notes = notes[np.isfinite(notes[:, 1])]
-    if len(notes) < FEWEST_VERSE_NOTES:
+    if sum(event.kind is Kind.ON for event in events) < FEWEST_VERSE_NOTES or not len(notes):
         raise ChordwireError("there is no verse to keep yet: sing one first")
     grid = grid or track_take(
         notes[:, 0].tolist(), notes[:, 2].tolist(), beats_per_bar=settings.beats_per_bar
     )
+    meter = settings.meter or grid.meter
+    if are_all_played(played := played_spans(events, grid), events):
+        latest = grid.beats_at(events[-1].time_s) - _LATE_PRESS_BEATS
+        played = [span for span in played if grid.beats_at(span.start_s) < latest] or played
+        return replace(song_of_take(LOOP_TITLE, played, grid, meter), stamps=(), is_loop=True)
     style = settings.style or DEFAULT_STYLE
     spans = harmonize_take(events, style, grid=grid, key=settings.key, **_dials(settings))
     if not spans:
         raise ChordwireError("no tune was heard in the last verse: sing it again")
-    meter = settings.meter or grid.meter
     return replace(song_of_take(VERSE_TITLE, spans, grid, meter, notes), stamps=())
 
 

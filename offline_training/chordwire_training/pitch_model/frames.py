@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chordwire.kernel import Doubles, Flags
+from chordwire.music.key_finding import best_path, time_in_spans
 from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
 from chordwire.music.rates import HOP_S
 from chordwire.notes.submodels import AFTER_SILENCE, CHORD_COUNT, FARTHEST_SEMITONES, Scan
-from chordwire.song.sheets.keys import best_path, time_in_spans
 from chordwire_training.corpora.scores import Score
 
 # The engine's hop, or the slides' sixth of a beat.

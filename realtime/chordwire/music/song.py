@@ -50,6 +50,7 @@ class Song:
     sections: tuple[Section, ...] = ()
     words: tuple[str, ...] = ()
     stamps: tuple[tuple[int, int], ...] = ()  # bars, with the second at which a recording has them
+    is_loop: bool = False  # a progression that goes round until it is stopped
     warnings: tuple[str, ...] = ()
 
     @property

@@ -17,6 +17,7 @@ from chordwire.music.midi import (
 )
 from chordwire.music.parts import DRUMS, MELODY, PARTS, Part
 from chordwire.settings import Settings
+from chordwire.voicing.patterns import may_have_drums
 
 PITCH_BEND_RANGE = 0
 _MPE_ZONE = 6
@@ -40,8 +41,10 @@ class Channels(NamedTuple):
     @classmethod
     def of(cls, settings: Settings) -> "Channels":
         if settings.mpe:
-            # A General MIDI player would sound notes on channel 10 as drums.
-            zone = tuple(channel for channel in _MPE_MEMBERS if channel != DRUM_CHANNEL)
+            # A General MIDI player would sound notes on channel 10 as drums, and an MPE synth
+            # would sound drums inside its zone as notes.
+            members = range(1, DRUM_CHANNEL) if may_have_drums(settings.pattern) else _MPE_MEMBERS
+            zone = tuple(channel for channel in members if channel != DRUM_CHANNEL)
             by_part = {p: zone if p.mpe_channel is None else (p.mpe_channel,) for p in PARTS}
             return cls(
                 by_part, settings.bend_range or _MPE_BEND_RANGE_SEMITONES, True, settings.programs
@@ -72,7 +75,7 @@ class Channels(NamedTuple):
         """Open or close the MPE zone, and then state the bend range, which a new zone resets."""
         messages = []
         if self.mpe or after_mpe:
-            messages += _parameter(_MPE_MANAGER, _MPE_ZONE, len(_MPE_MEMBERS) if self.mpe else 0)
+            messages += _parameter(_MPE_MANAGER, _MPE_ZONE, self.by_part[MELODY][-1] * self.mpe)
         for channel in self.by_part[MELODY]:
             messages += _parameter(channel, PITCH_BEND_RANGE, self.bend_range)
         return messages

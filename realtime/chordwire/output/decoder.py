@@ -51,6 +51,12 @@ class MidiDecoder:
                     self._parts[channel] = self._parts[channel]._replace(bend_range=message.value)
         return out
 
+    def release(self, time_s: float) -> list[NoteEvent]:
+        """End every note."""
+        ends = [note.off(time_s) for _, note in sorted(self._sounding.items())]
+        self._sounding, self._newest = {}, {}
+        return ends
+
 
 def _starts_on(message: mido.Message) -> int | None:
     """Return the channel on which `message` starts a note."""

@@ -26,6 +26,12 @@ class Verse:
     def clear(self) -> None:
         self._events.clear()
 
+    def until(self, now_s: float) -> list[NoteEvent]:
+        """Return the verse, with the notes that still sound ending at `now_s`."""
+        events = self.events
+        ended = {event.note for event in events if event.kind is Kind.OFF}
+        return events + [event.note.off(now_s) for event in events if event.note not in ended]
+
     @property
     def events(self) -> list[NoteEvent]:
         events = list(self._events)

@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 
 from chordwire.kernel import Doubles
+from chordwire.music.key_finding import infer_keys
 from chordwire.music.song import Song, WrittenChord
 from chordwire.song.sheets import parts
-from chordwire.song.sheets.keys import infer_keys
 from chordwire.song.sheets.midi_tracks import played_chords, plays_broken_chords
 from chordwire.song.sheets.piece import Piece
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from chordwire.kernel import Doubles
+from chordwire.music.key_finding import time_in_spans
 from chordwire.music.song import WrittenChord
-from chordwire.song.sheets.keys import time_in_spans
 
 # A note a whole step above a chord tone, such as the ninth, half belongs to the chord.
 _TENSION_FIT = 0.5

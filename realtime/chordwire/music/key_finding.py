@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chordwire.kernel import Doubles
+from chordwire.music.chords import Chord
 from chordwire.music.keys import KEYS, Key
 from chordwire.music.song import WrittenChord
 
@@ -42,6 +43,13 @@ def _log_shares(shares: tuple[tuple[float, ...], ...]) -> Doubles:
 _NOTES = _log_shares(_NOTE_SHARES)
 _TRIADS = np.r_[_log_shares(_MAJOR_CHORD_SHARES), _log_shares(_MINOR_CHORD_SHARES)]
 _SHARPS = np.array([key.sharps for key in KEYS])
+
+
+def chord_evidence(chord: Chord) -> Doubles:
+    """Return the nats that a bar of `chord` gives each of `KEYS`."""
+    if chord.root is None or not {3, 4} & set(chord.intervals):
+        return np.zeros(len(KEYS))
+    return np.asarray(_TRIADS[chord.root + 12 * (3 in chord.intervals)])
 
 
 def infer_keys(
