@@ -11,7 +11,7 @@ from chordwire.cli import options
 from chordwire.cli.console import printable, say, stderr, warn
 from chordwire.devices.config import MOST_LATENCY_MS, Config, config_path, load_config, save_config
 from chordwire.errors import ChordwireError
-from chordwire.settings import Settings
+from chordwire.settings import PROGRAMS, Settings
 
 _DEVICES = "Devices (see `chordwire devices`)"
 _RUN = "Takes and screen"
@@ -102,6 +102,8 @@ def live(
     mute_bass: options.MuteBass = False,
     mute_drums: options.MuteDrums = False,
     sound: options.Sound = None,
+    play_as: options.PlayAs = None,
+    soundfont: options.SoundFont = None,
     bpm: options.Bpm = None,
     meter: options.Meter = None,
     click: options.Click = False,
@@ -142,6 +144,10 @@ def live(
     choices = given.over(load_config())
     # A tempo asked for now comes before a clock port saved earlier.
     in_use = choices.model_copy(update={"clock": None}) if bpm or send_clock else choices
+    if sound is None and (play_as or soundfont):
+        sound, settings = True, settings.changed({"sound": True})
+    if sound and not (settings.chords_on or play_as):
+        settings = settings.changed({"play_as": _own_instrument(preset)})
     if sound is None:
         singer = settings.chords_on and (preset.lower() == "voice" or song)
         settings = settings.changed({"sound": bool(output or (singer and not choices.midi_out))})
@@ -168,6 +174,14 @@ def live(
         buffer_s=buffer / 1000 if buffer else None,
     )
     run_live(settings, in_use, plan, Console(say, _tell, warn), on_ready=remember)
+
+
+def _own_instrument(preset: str) -> str:
+    """Return the built-in instrument that is most like a preset's. The last can hold a note."""
+    from chordwire.notes.instrument import load_instrument
+
+    family = load_instrument(preset).settings.family
+    return family if family in PROGRAMS else "electric-piano"
 
 
 def _check_tempo(settings: Settings, choices: Config, send_clock: bool) -> None:

@@ -1,17 +1,19 @@
 """Options that commands share. Name each parameter as its setting, and call `settings_from`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from chordwire.settings import Settings
+from chordwire.settings import PROGRAMS, Settings
 
 BAD_INPUT_EXIT = 2
 
 _NOTES = "Notes"
 _CHORDS = "Chords"
 _MIXER = "Mixer"
+_SOUND = "Sound"
 _TIME = "Time"
 _MIDI = "MIDI output"
 
@@ -100,7 +102,16 @@ ChangeRate = Annotated[
 ]
 Sound = Annotated[
     bool | None,
-    _option(_CHORDS, "--sound/--no-sound", None, "Play the chords through the speakers."),
+    _option(
+        _SOUND, "--sound/--no-sound", None, "Play the band, or else your notes, on the speakers."
+    ),
+]
+PlayAs = Annotated[
+    str | None,
+    _option(_SOUND, "--play-as", "NAME", f"Hear your own notes as {', '.join(PROGRAMS)}."),
+]
+SoundFont = Annotated[
+    Path | None, _option(_SOUND, "--soundfont", "FILE", "Play this .sf2 or .sf3 file's sounds.")
 ]
 
 ChordsDb = Annotated[float, _option(_MIXER, "--chords-db", "DB", "The chords' level, -24 to 6.")]

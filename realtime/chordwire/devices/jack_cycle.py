@@ -50,6 +50,7 @@ WIRING = np.dtype(
     [
         ("scratch", "u1", _SCRATCH_BYTES),
         *((name, "uintp") for name in ("client", "audio_in", "sound_out", "midi_out")),
+        *((name, "uintp") for name in ("sound_left", "sound_right")),
         *((name, "uintp") for name in ("cycles", "audio", "outgoing", "sound", "own_address")),
         ("midi_in", "uintp", MIDI_INPUTS),
         ("incoming", "uintp", MIDI_INPUTS),
@@ -132,10 +133,14 @@ def _run_cycle(frames: int, wiring_at: Any) -> int:
 
     if wiring.sound_out:
         sound_at = wiring.sound
-        sound = numba.carray(sound_at, wiring.sound_frames, np.float32)
-        speakers = numba.carray(_port_buffer(wiring.sound_out, frames), frames, np.float32)
+        sound = numba.carray(sound_at, 2 * wiring.sound_frames, np.float32)
+        mono = numba.carray(_port_buffer(wiring.sound_out, frames), frames, np.float32)
+        left = numba.carray(_port_buffer(wiring.sound_left, frames), frames, np.float32)
+        right = numba.carray(_port_buffer(wiring.sound_right, frames), frames, np.float32)
         for frame in range(frames):
-            speakers[frame] = sound[(position + frame) % wiring.sound_frames]
+            place = 2 * ((position + frame) % wiring.sound_frames)
+            left[frame], right[frame] = sound[place], sound[place + 1]
+            mono[frame] = (left[frame] + right[frame]) / 2
 
     leaving = _port_buffer(wiring.midi_out, frames)
     _clear_midi(leaving)

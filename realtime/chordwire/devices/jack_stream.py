@@ -112,13 +112,16 @@ class JackStream(AudioStream):
         self._link(self.name, self._audio_in.name, self.name)
 
     def add_sound_output(self, wanted: str | None) -> None:
-        """Play to the first two ports that fit."""
-        port = self._sound_out = self._client.outports.register("sound_out")
-        self._loop = SoundLoop(1)
-        self._wire(sound_out=port)
+        """Play to the first two ports that fit, or in mono to the only one."""
+        own = ("sound_out", "sound_left", "sound_right")
+        mono, *pair = map(self._client.outports.register, own)
+        speakers = self.audio_ports(wanted, sources=False)[:2]
+        ports = [mono] if len(speakers) == 1 else pair
+        self._sound_out, self._loop = ports[0], SoundLoop(2)
+        self._wire(sound_out=mono, sound_left=pair[0], sound_right=pair[1])
         self._wiring["sound"] = self._loop.samples.ctypes.data
         self._wiring["sound_frames"] = len(self._loop.samples)
-        self._links += [(port.name, name) for name in self.audio_ports(wanted, sources=False)[:2]]
+        self._links += [(port.name, name) for port, name in zip(ports, speakers, strict=False)]
 
     def add_midi_input(self, own_name: str, wanted: str) -> MidiInput:
         """Listen to the port that fits, or for "virtual" wait to be patched."""

@@ -1,6 +1,7 @@
 """Speakers in a stream of their own, kept in step with an input that has another clock."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,7 @@ class SeparateSpeakers:
         ahead = frame + self._offset - self._taken
         if self._stretch and len(sound) >= _SHORTEST_STRETCHED_FRAMES:
             places = np.linspace(0, len(sound) - 1, len(sound) + self._stretch)
-            sound = np.interp(places, np.arange(len(sound)), sound).astype(np.float32)
+            stretched = partial(np.interp, places, np.arange(len(sound)))
+            sound = np.apply_along_axis(stretched, 0, sound).astype(np.float32)
             self._offset, self._stretch = self._offset + self._stretch, 0
         self._loop.put(sound[max(-ahead, 0) :], max(ahead, 0))

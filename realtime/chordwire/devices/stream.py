@@ -45,6 +45,7 @@ class SoundLoop:
 
     def __init__(self, channels: int) -> None:
         self.samples = np.zeros((RING_FRAMES, channels), np.float32)
+        self._to_mono = np.full(channels, 1 / channels, np.float32)
         self._cursor = 0
 
     def _places(self, ahead: int, frames: int) -> slice | np.ndarray:
@@ -54,16 +55,20 @@ class SoundLoop:
         return np.arange(start, start + frames) % len(self.samples)
 
     def take(self, frames: int) -> Floats:
-        """Return the next `frames` that were played, and leave silence for the next lap."""
+        """Return the next `frames` that were played, in mono, and leave silence behind."""
         places = self._places(0, frames)
-        played = self.samples[places, 0].copy()
+        played: Floats = self.samples[places] @ self._to_mono
         self.samples[places] = 0
         self._cursor += frames
         return played
 
     def put(self, sound: Floats, ahead: int) -> None:
-        """Lay `sound` down, starting `ahead` frames after what was last taken."""
-        self.samples[self._places(ahead, len(sound))] = sound[:, None]
+        """Lay mono or [frame, channel] `sound` down, `ahead` frames after what was last taken."""
+        if sound.ndim == 1:
+            sound = sound[:, None]
+        elif self.samples.shape[1] == 1:
+            sound = (sound[:, :1] + sound[:, 1:]) / 2
+        self.samples[self._places(ahead, len(sound))] = sound
 
 
 class AudioStream(ABC):

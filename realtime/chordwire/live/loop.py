@@ -164,7 +164,7 @@ class LiveLoop:
                 self._traced_s = session.time
                 self._display.pitch(session.time, session.status().pitch)
             if stream.sounds:
-                stream.play(session.render(len(piece)))
+                stream.play(session.render_stereo(len(piece)))
         self._take.advance(self._latency.sound(block), session.time)
 
     def _send(self, events: list[Event]) -> None:

@@ -65,11 +65,12 @@ def test_sound_and_midi_share_the_frame_clock_in_and_out(server, stream):
     # Well ahead, so that a busy machine cannot make them late.
     frame = sent_at - origin + 2 * server.rate + 77
     stream.midi_out.send(mido.Message("note_on", note=64), frame / server.rate)
-    stream._loop.put(np.ones(1, np.float32), frame)
+    stream._loop.put(np.float32([[1, 0.5]]), frame)
     (note,) = wait_until(lambda: recorder.messages, "the note")
     assert note.time - origin == frame + stream.midi_delay_frames
     wait_until(lambda: tape.audio().any(), "the sound")
     assert np.flatnonzero(tape.audio()).tolist() == [origin + frame - tape.start_frame]
+    assert tape.audio().max() == 0.75  # One speaker gets both channels.
 
     stream.close()
     wait_until(lambda: recorder.messages[-1].type == "note_off", "the note's end")
@@ -121,6 +122,9 @@ def test_the_midi_delay_is_reported_to_the_server(server, stream):
     card = capture_latency("system:capture_2")
     wait_until(lambda: capture_latency("Chordwire:midi_out") == card + 512, "the latency")
     assert stream.latency_s == card / server.rate > 0
+    for number, side in enumerate(("left", "right"), 1):
+        (source,) = server.control.get_all_connections(f"system:playback_{number}")
+        assert source.name == f"Chordwire:sound_{side}"
     assert wait_until(lambda: stream.output_latency_s, "the output's") == 512 / server.rate
 
 
