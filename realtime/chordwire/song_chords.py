@@ -14,7 +14,9 @@ from chordwire.chords.offline import harmonize_take
 from chordwire.chords.played.offline import are_all_played, played_spans
 from chordwire.chords.style import Style
 from chordwire.errors import ChordwireError
+from chordwire.music.chords import ChordSpan
 from chordwire.music.grid import BeatGrid
+from chordwire.music.meter import Meter
 from chordwire.music.note import Kind, Note, NoteEvent
 from chordwire.music.parts import MELODY
 from chordwire.music.song import Song, WrittenChord
@@ -24,8 +26,6 @@ from chordwire.song.sheets.reading import read_song
 
 VERSE_TITLE = "Your verse"
 LOOP_TITLE = "Your chords"
-# A chord this late before the key is pressed already begins the next time round.
-_LATE_PRESS_BEATS = 1.5
 # Fewer notes than this are a phrase, and the place in them could not be told.
 FEWEST_VERSE_NOTES = 8
 _SHEET_BPM, _SHEET_VELOCITY = 100.0, 80
@@ -82,14 +82,23 @@ def song_from_verse(
     )
     meter = settings.meter or grid.meter
     if are_all_played(played := played_spans(events, grid), events):
-        latest = grid.beats_at(events[-1].time_s) - _LATE_PRESS_BEATS
-        played = [span for span in played if grid.beats_at(span.start_s) < latest] or played
-        return replace(song_of_take(LOOP_TITLE, played, grid, meter), stamps=(), is_loop=True)
+        return _loop(played, grid, meter)
     style = settings.style or DEFAULT_STYLE
     spans = harmonize_take(events, style, grid=grid, key=settings.key, **_dials(settings))
     if not spans:
         raise ChordwireError("no tune was heard in the last verse: sing it again")
     return replace(song_of_take(VERSE_TITLE, spans, grid, meter, notes), stamps=())
+
+
+def _loop(spans: list[ChordSpan], grid: BeatGrid, meter: Meter) -> Song:
+    """The first chord starts a bar, and the loop is the nearest whole number of bars long."""
+    first, last = np.rint(grid.beats_at([spans[0].start_s, spans[-1].end_s]))
+    size = grid.beats_per_bar
+    beats = np.arange(max(round((last - first) / size), 1) * size + 1)
+    bars = BeatGrid(grid.seconds_at(first + beats), beats % size, size, grid.swung)
+    end_s = float(bars.times_s[-1])
+    inside = [s._replace(end_s=min(s.end_s, end_s)) for s in spans if s.start_s < end_s]
+    return replace(song_of_take(LOOP_TITLE, inside, bars, meter), stamps=(), is_loop=True)
 
 
 def _dials(settings: Settings) -> dict[str, Any]:
