@@ -57,7 +57,7 @@ _BACKBEAT = {
 }
 _PICKUP = {"pickup": ".... .... .... ..o."}
 # In jazz the ride leads, and the kick is more felt than heard.
-_FEATHERED = {"kick": 56, "ride": 92, "ghost": 52, "pedal-hat": 76}
+_FEATHERED = {"kick": 64, "ride": 114, "ghost": 62, "pedal-hat": 92}
 _WALTZ_FILLS = "^(pop|rock|country|soul)"
 
 RECIPES = {
@@ -106,7 +106,7 @@ RECIPES = {
         ),
         fills="^(pop|soul|rock)",
         most_fill_strokes=6,
-        loudness=0.75,
+        loudness=0.8,
     ),
     "country": Recipe(
         4,
@@ -238,7 +238,7 @@ RECIPES = {
         ),
         fills=_WALTZ_FILLS,
         most_fill_strokes=6,
-        loudness=0.75,
+        loudness=0.8,
     ),
     "country-waltz": Recipe(
         3,
