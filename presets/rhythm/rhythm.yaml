@@ -1,6 +1,6 @@
 format: 1
 kind: rhythm
-tables: [gaps, openings, contours, starts]
+tables: [gaps, openings, contours, starts, bar_weights, pulse_ratios, pulse_gaps]
 description: Rhythms of 1077 melodies, for tracking beat and bar
 sources:
 - POP909 (Wang, Chen et al.), MIT

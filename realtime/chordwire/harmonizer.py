@@ -10,6 +10,7 @@ from chordwire.chords.follower import Follower
 from chordwire.chords.played.follower import PlayedChords
 from chordwire.chords.style import Style, load_style
 from chordwire.errors import ChordwireError
+from chordwire.kernel import Floats
 from chordwire.music.chords import NO_CHORD, Chord
 from chordwire.music.cue import NO_CUE, Cue
 from chordwire.music.keys import Key, parse_key
@@ -92,7 +93,7 @@ class Harmonizer:
             return self._song.next_chord.harte_in(self._key)
         if playing := self._playing:
             return playing.likely_next().harte_in(self._key)
-        return self._follower.likely_next().transposed(self._shift).harte_in(self._key)
+        return self._follower.likely_next().transposed(self._follower.shift).harte_in(self._key)
 
     @property
     def key(self) -> str | None:
@@ -124,13 +125,18 @@ class Harmonizer:
         """How far above the chords, which are at A = 440 Hz, the singer is. About half at most."""
         if self._song:
             return self._song.tuning_semitones
-        tuning = self._follower.melody.tuning
-        return tuning.heard_semitones - tuning.whole_semitones
+        keys = self._follower.keys
+        return keys.tuning_semitones - keys.whole_semitones
 
     @property
-    def _shift(self) -> int:
-        """The semitones by which the singer's drift has moved the chords."""
-        return 0 if self._follower.filter.key else self._follower.melody.tuning.whole_semitones
+    def notice(self) -> str | None:
+        """A sentence for the user, while the melody does not fit the given key."""
+        return self._follower.notice if self._options.key else None
+
+    @property
+    def expected_pitches(self) -> Floats:
+        """The probability of the next note's pitch, in tenths of a semitone from C."""
+        return self._follower.keys.expected_pitches()
 
     @property
     def hears_chords(self) -> bool:
@@ -148,7 +154,7 @@ class Harmonizer:
         if playing := self._playing:
             return self._follower.filter.key or playing.key
         inferred = self._follower.decision.key
-        moved = inferred and Key((inferred.tonic + self._shift) % 12, inferred.minor)
+        moved = inferred and inferred.transposed(self._follower.shift)
         return self._follower.filter.key or moved
 
     def process(self, events: list[Event], now: float) -> list[Event]:
@@ -184,7 +190,7 @@ class Harmonizer:
         position = self._clock.position(now)
         self._follower.advance(now, position)
         played, self._ended = self._ended, []
-        chord = self._follower.decision.chord.transposed(self._shift)
+        chord = self._follower.decision.chord.transposed(self._follower.shift)
         playing = self._playing
         chord = playing.chord if playing else chord
         if chord != self._sounding and not (self._options.hold and self._sounding != NO_CHORD):

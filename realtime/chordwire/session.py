@@ -15,7 +15,7 @@ from chordwire.music import midi
 from chordwire.music.chart import Chart, chart_of
 from chordwire.music.chords import parse_harte
 from chordwire.music.grid import steady_grid
-from chordwire.music.keys import Key, parse_key
+from chordwire.music.keys import parse_key
 from chordwire.music.note import Kind, NoteEvent
 from chordwire.music.pitch import CONCERT_A_PITCH, hz_to_pitch
 from chordwire.music.position import BeatPosition
@@ -288,7 +288,7 @@ class Session:
             return Status(pitch, tuning, "N", None, None, beat, held)
         harmonizer, up = self._harmonizer, self.settings.transpose
         key = parse_key(harmonizer.key) if harmonizer.key else None
-        key = Key((key.tonic + up) % 12, key.minor) if key else None
+        key = key.transposed(up) if key else None
         chord = parse_harte(harmonizer.chord).transposed(up).harte_in(key)
         coming = parse_harte(harmonizer.next_chord).transposed(up).harte_in(key)
         song = harmonizer.place, self._chart_as_sent()

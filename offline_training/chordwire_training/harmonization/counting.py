@@ -46,9 +46,9 @@ def _cells(song: Song) -> dict[str, list[tuple[float, ...]]]:
         song.frames, song.chords, states, [(*states[0][:2], UNLABELLED), *states], strict=False
     ):
         cells["key_changes"].append((last_mode, mode, (tonic - last_tonic) % 12, 1))
-        for row, pitch in filter(None, {lead_note(frame, "follow"), lead_note(frame, "ahead")}):
+        for row, lead in filter(None, {lead_note(frame, "follow"), lead_note(frame, "ahead")}):
             cells["continuation"] += [
-                (row, mode, (pitch - tonic) % 12, (tone.pitch - tonic) % 12, tone.share)
+                (row, mode, (lead.pitch - tonic) % 12, (tone.pitch - tonic) % 12, tone.share)
                 for tone in frame.sounding
             ]
         if degree == UNLABELLED:
@@ -58,7 +58,7 @@ def _cells(song: Song) -> dict[str, list[tuple[float, ...]]]:
         if last_degree != UNLABELLED and (last_mode, last_tonic) == (mode, tonic):
             cells["bigram"].append((frame.metre.places[0][0], mode, last_degree, degree, 1))
         for name, submodel in SUBMODELS.items():
-            for context, pitch, weight in submodel.cues(frame):
-                step = (pitch - tonic) % 12 if submodel.pitched else 0
+            for context, heard, weight in submodel.cues(frame):
+                step = (heard.pitch - tonic) % 12 if heard else 0
                 cells[name].append((context, step, mode, degree, weight))
     return cells

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse
 
 from chordwire.chords.model import HEARD, ChordModel
-from chordwire.chords.states import CHORDS, SHAPE, named_from_c
+from chordwire.chords.states import CHORDS, COUNTED_MODES, named_from_c
 from chordwire.chords.submodels import SUBMODELS
 from chordwire.chords.weights import LARGEST_WEIGHT, Weights
 from chordwire_training.harmonization.songs import Song
@@ -29,6 +29,9 @@ FITTED_BEATS = 128
 PULL_BEATS = 400.0
 _BIGRAM = ("weight", "stay", "follow", "ahead", "take")
 _TINY = 1e-20
+# The derived modes have no songs to be fitted on.
+SHAPE = (COUNTED_MODES, 12, CHORDS)
+_KEYS = 12 * COUNTED_MODES
 
 
 class _Batch(NamedTuple):
@@ -51,7 +54,7 @@ def _bits(evidence: dict[str, Any], bigram: Any, batch: _Batch) -> Any:
 
     def forward(belief: Any, beat: Any) -> tuple[Any, Any]:
         places, odds = beat
-        keys = belief.sum(-1).reshape(-1, 24) @ batch.key_changes
+        keys = belief.sum(-1).reshape(-1, _KEYS) @ batch.key_changes
         arriving = keys.reshape(-1, 2, 12, 1) * batch.tonality[:, None]
         prediction = batch.key_stays * (belief @ moves[places]) + arriving
         belief = prediction * odds
@@ -61,7 +64,7 @@ def _bits(evidence: dict[str, Any], bigram: Any, batch: _Batch) -> Any:
         places, odds = beat
         future = future * odds
         future /= future.sum(states, keepdims=True)
-        keys = (future * batch.tonality[:, None]).sum(-1).reshape(-1, 24) @ batch.key_changes.T
+        keys = (future * batch.tonality[:, None]).sum(-1).reshape(-1, _KEYS) @ batch.key_changes.T
         past = batch.key_stays * (future @ moves[places].swapaxes(-1, -2))
         return past + keys.reshape(-1, 2, 12, 1), future
 
@@ -101,7 +104,7 @@ class Likelihood:
         contexts = [SUBMODELS[name].contexts for name in model.ratios]
         self._owners = np.repeat(np.arange(len(contexts)), 12 * np.array(contexts))
         degrees = (np.arange(12)[:, None] - np.arange(12)) % 12
-        ratios = np.concatenate(list(model.ratios.values()))[:, degrees]
+        ratios = np.concatenate(list(model.ratios.values()))[:, degrees, :COUNTED_MODES]
         self._ratios = ratios.swapaxes(2, 3).reshape(len(self._owners), -1)
         self._cues = {use: self._cue_matrix(model, songs, use) for use in HEARD}
         places = np.zeros(self._beats, int)
@@ -112,15 +115,22 @@ class Likelihood:
             _, tonics, chords = song.states[song.labelled].T
             written = names[tonics, chords][:, None, None]
             truth[np.flatnonzero(song.labelled), index, 0] = names == written
-        fixed = (model.prior, model.bigram, model.tonality, model.key_stays, model.key_changes)
+        counted = slice(COUNTED_MODES)
+        fixed = (
+            model.prior[counted],
+            model.bigram[:, counted],
+            model.tonality[counted],
+            model.key_stays[counted],
+            model.key_changes[:_KEYS, :_KEYS],
+        )
         self._batch = _Batch(*map(jnp.asarray, (places, truth, *fixed)))
 
     def _cue_matrix(self, model: ChordModel, songs: Sequence[Song], use: Any) -> Any:
         matrix = np.zeros((*self._beats, len(self._owners)), np.float32)
         for index, song in enumerate(songs):
             for beat, frame in enumerate(song.frames):
-                rows, pitches, weights = model.cues(frame, HEARD[use])
-                np.add.at(matrix[beat, index], 12 * rows + pitches.astype(int) % 12, weights)
+                for row, tone, weight in zip(*model.cues(frame, HEARD[use]), strict=True):
+                    matrix[beat, index, 12 * row + (int(tone.pitch) % 12 if tone else 0)] += weight
         return sparse.csr_array(matrix.reshape(-1, len(self._owners)))
 
     def pack(self, weights: Weights) -> Vector:
@@ -150,7 +160,7 @@ class Likelihood:
         bits, by_evidence, by_bigram = _bits_and_slopes(evidence, bigram, self._batch)
         slopes = np.zeros((len(HEARD), len(self.weights.submodels)))
         for use, slope in zip(HEARD, slopes, strict=True):
-            by_table = self._cues[use].T @ np.asarray(by_evidence[use]).reshape(-1, 24 * CHORDS)
+            by_table = self._cues[use].T @ np.asarray(by_evidence[use]).reshape(-1, _KEYS * CHORDS)
             np.add.at(slope, self._owners, np.einsum("rs,rs->r", by_table, self._ratios))
         return np.array(bits, float), np.append(by_bigram, slopes)
 

@@ -11,7 +11,9 @@ from chordwire.chords.choice import Taste
 from chordwire.chords.counts import chords_given_cue
 from chordwire.chords.filter import ChordFilter
 from chordwire.chords.frames import Place
-from chordwire.chords.offline import decode, reviewed
+from chordwire.chords.offline import best_chords
+from chordwire.chords.smoothing import reviewed
+from chordwire.chords.states import COUNTED_MODES
 from chordwire.chords.style import Style, load_style
 from chordwire.chords.submodels import SUBMODELS
 from chordwire.kernel import Floats
@@ -63,7 +65,9 @@ def score_songs(
         chords, song_bits = follow(style, song)
         written += song.chords
         played += chords
-        decoded += decode(style.chooser, song.frames, reviewed(style.model, song.frames), Taste())
+        decoded += best_chords(
+            style.chooser, song.frames, reviewed(style.model, song.frames), Taste()
+        )
         bits += song_bits
         changes += [a != b for a, b in zip(song.chords, [NO_CHORD, *song.chords], strict=False)]
         if progress:
@@ -94,13 +98,13 @@ def submodel_pictures(style: str | Path) -> dict[str, Floats]:
     """Return log10 tables to plot. A column is a chord: 12 degrees of each of the four families."""
     model = load_style(style).model
     pictures = {
-        "tonality (major, minor)": model.tonality,
+        "tonality (major, minor)": model.tonality[:COUNTED_MODES],
         "bigram into a downbeat, major key": model.bigram[Place.DOWNBEAT, 0],
     }
     for name, submodel in model.weights.submodels.items():
         pitched = SUBMODELS[name].pitched
         counts = model.counts[name].sum(axis=0, keepdims=True) if pitched else model.counts[name]
-        odds = chords_given_cue(counts, model.tonality, submodel.smoothing)[:, :, 0]
+        odds = chords_given_cue(counts, model.tonality[:COUNTED_MODES], submodel.smoothing)[:, :, 0]
         title = f"{name} by {'scale degree' if pitched else 'context'}, major key"
         pictures[title] = odds.reshape(-1, odds.shape[-1])
     return {title: np.log10(odds) for title, odds in pictures.items()}

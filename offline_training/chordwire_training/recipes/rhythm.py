@@ -26,8 +26,10 @@ from chordwire.beat.rhythm import (
     strengths_in,
 )
 from chordwire.beat.tracker import MODERATE_BPM
+from chordwire.chords.singer import load_singer
 from chordwire.presets import store
 from chordwire_training.corpora.sheets import LeadSheet, read_lead_sheets
+from chordwire_training.harmonization.pulse import learn_pulse
 
 SEED = 0
 SOURCES = {
@@ -160,6 +162,7 @@ def main() -> None:
     arguments = parser.parse_args()
     sheets = read_lead_sheets([arguments.data / "songs" / name for name in SOURCES]).items
     feels, tables = count_rhythm(sheets)
+    tables |= learn_pulse(sheets, load_singer().settings.errors, SEED)
     fields = {
         "description": f"Rhythms of {len(sheets)} melodies, for tracking beat and bar",
         "sources": list(SOURCES.values()),

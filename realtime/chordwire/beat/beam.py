@@ -65,8 +65,8 @@ class Beam:
         self._work = np.zeros((STATE_SIZE + 2, STATE_SIZE))
         self._grown(0.0, self._no_accents)  # compiles
 
-    def hear(self, onset_s: float, pitch: float) -> None:
-        """Replace `guesses` with those that explain one more note."""
+    def hear(self, onset_s: float, pitch: float) -> float:
+        """Keep the guesses that explain one more note, and return its density per second."""
         self._pitches.append(pitch)
         accents = self._no_accents
         if len(self._pitches) == CONTOUR_NOTES:
@@ -77,8 +77,10 @@ class Beam:
         self._last_onset_s = onset_s
         weights = np.concatenate([part["weight"] for part in parts])
         guesses = _joined(parts).take(self._best(weights))
-        guesses["weight"] /= guesses["weight"].sum()
+        density = float(guesses["weight"].sum())
+        guesses["weight"] /= density
         self.guesses = _joined([guesses, self._rebarred(guesses[:1])])
+        return density
 
     def _best(self, weights: np.ndarray) -> np.ndarray:
         alive = np.flatnonzero(weights > FAINTEST_GUESS * weights.max(initial=0))

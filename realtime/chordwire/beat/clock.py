@@ -2,6 +2,8 @@
 
 import math
 
+from chordwire.beat.lead import Lead
+from chordwire.beat.pulse import LEAD_S
 from chordwire.beat.tap import Taps
 from chordwire.beat.tracker import BeatTracker
 from chordwire.music.position import BeatPosition
@@ -25,7 +27,7 @@ class BeatClock:
     def __init__(self, bpm: float | None = None, beats_per_bar: int | None = None) -> None:
         self._beats_per_bar = beats_per_bar
         self._tracker = BeatTracker(beats_per_bar)
-        self._taps = Taps()
+        self._taps, self._lead = Taps(), Lead()
         self._feel = 0.0
         self._anchor: BeatPosition | None = None
         self._anchor_s = 0.0
@@ -38,16 +40,24 @@ class BeatClock:
         return self._anchor is None
 
     @property
-    def looseness_s(self) -> float:
-        """How far notes stray from a tracked beat. A given one is exact."""
-        return self._tracker.looseness_s if self.tracking else 0.0
+    def free_time(self) -> float:
+        """The probability that the singer keeps to no beat. A given one is always kept to."""
+        return self._tracker.free_time if self.tracking else 0.0
 
-    def hear(self, onset_s: float, pitch: float) -> None:
-        """Take the start of a melody note."""
+    @property
+    def lead_s(self) -> float:
+        """How long before their beats the singer's notes start."""
+        if self.tracking:
+            return LEAD_S * self._tracker.is_steady
+        return self._lead.seconds
+
+    def hear(self, onset_s: float, pitch: float, now_s: float | None = None) -> None:
+        """Take the start of a melody note, which was reported at `now_s`."""
         if self._anchor is None:
-            self._tracker.hear(onset_s, pitch)
+            self._tracker.hear(onset_s, pitch, onset_s if now_s is None else now_s)
             return
-        place = self.position(onset_s).beat % 1
+        self._lead.hear(self.position(onset_s), pitch)
+        place = self.position(onset_s + self.lead_s).beat % 1
         if abs(place - 1 / 2) < FEEL_TOLERANCE_BEATS:
             self._feel = FEEL_MEMORY * self._feel - (1 - FEEL_MEMORY)
         elif abs(place - 2 / 3) < FEEL_TOLERANCE_BEATS * 2 / 3:  # a sixteenth lies just beyond

@@ -1,4 +1,4 @@
-"""Beat and bar of a whole take: the live tracker's search, read backwards from its best ending."""
+"""Beat and bar of a whole take: the live trackers, read backwards from their best endings."""
 
 import math
 from collections.abc import Iterable
@@ -8,10 +8,11 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from chordwire.beat.beam import Beam
+from chordwire.beat.pulse_path import steady_path
 from chordwire.beat.rhythm import TICKS_PER_BEAT
 from chordwire.beat.search import Records
 from chordwire.beat.tempo import PERIOD
-from chordwire.beat.tracker import FEWEST_NOTES, MODERATE_BPM, SHORTEST_GAP_S
+from chordwire.beat.tracker import FEWEST_NOTES, MODERATE_BPM, SHORTEST_GAP_S, FreeTime, rubato_odds
 from chordwire.kernel import Doubles
 from chordwire.music.grid import BeatGrid, steady_grid
 
@@ -40,7 +41,14 @@ def track_take(
     if len(kept) < FEWEST_NOTES:
         return steady_grid(MODERATE_BPM, beats_per_bar or 4, max(kept, default=0.0))
     beam = Beam(beats_per_bar, BEAM_WIDTH)
-    path = _best_path(beam, kept)
+    path, rubato_nats = _best_path(beam, kept)
+    steady = steady_path(kept, beats_per_bar)
+    if steady.nats > rubato_nats:
+        places = _places(steady.ticks, steady.places, steady.beats_per_bar)
+        beat_times_s = _smooth(
+            steady.ticks / TICKS_PER_BEAT, steady.times_s, len(places), steady.period_s
+        )
+        return BeatGrid(beat_times_s, places, steady.beats_per_bar, steady.swung)
     metres = np.array([feel.beats_per_bar for feel in beam.rhythm.feels])[path["feel"]]
     metre = int(np.bincount(metres).argmax())
     if (metres != metre).any():
@@ -54,11 +62,16 @@ def track_take(
     return BeatGrid(beat_times_s, places, metre, swung)
 
 
-def _best_path(beam: Beam, notes: dict[float, float]) -> Records:
+def _best_path(beam: Beam, notes: dict[float, float]) -> tuple[Records, float]:
+    """Return the likeliest rhythm, and the log-odds of the onsets against free time."""
+    free, nats, last_s = FreeTime(), 0.0, None
     settled: list[np.void] = []
     trail: list[Records] = []
     for onset_s, pitch in notes.items():
-        beam.hear(onset_s, pitch)
+        density = beam.hear(onset_s, pitch)
+        if last_s is not None:
+            nats += math.log(rubato_odds(density / free.hear(onset_s - last_s), pitch))
+        last_s = onset_s
         steps = np.zeros(len(beam.guesses), _STEP)
         for name in ("parent", "gap", "place", "feel"):
             steps[name] = beam.guesses[name]
@@ -67,7 +80,7 @@ def _best_path(beam: Beam, notes: dict[float, float]) -> Records:
         if len(trail) == 2 * UNSETTLED_NOTES:
             settled += _trace(trail)[:UNSETTLED_NOTES]
             del trail[:UNSETTLED_NOTES]
-    return np.array(settled + _trace(trail))
+    return np.array(settled + _trace(trail)), nats
 
 
 def _trace(trail: list[Records]) -> list[np.void]:

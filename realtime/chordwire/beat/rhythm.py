@@ -98,6 +98,13 @@ def strengths_in(beats_per_bar: int) -> Ints:
     )
 
 
+def borrowed_beats(beats_per_bar: int, counted: int) -> list[int]:
+    """Return the beats of a `counted` metre that stand for those of one with no songs."""
+    if beats_per_bar % counted == 0:
+        return [beat % counted for beat in range(beats_per_bar)]
+    return [0, *[1] * (beats_per_bar - 2), counted - 1][:beats_per_bar]
+
+
 @functools.cache
 def load_rhythm(beats_per_bar: int | None = None, name: str | Path = "rhythm") -> Rhythm:
     """Return the tables of every feel, or of those in one metre."""
@@ -116,9 +123,7 @@ def load_rhythm(beats_per_bar: int | None = None, name: str | Path = "rhythm") -
         return Rhythm(feels, gaps, _normalised(starts), _normalised(openings), accents, strengths)
     counted = beats_per_bar if any(f.beats_per_bar == beats_per_bar for f in feels) else 4
     chosen = [index for index, feel in enumerate(feels) if feel.beats_per_bar == counted]
-    # A metre with no songs of its own borrows from 4/4: first beat, second beats and last beat.
-    beats = [0, *[1] * (beats_per_bar - 2), counted - 1][:beats_per_bar]
-    beats = list(range(counted)) if counted == beats_per_bar else beats
+    beats = borrowed_beats(beats_per_bar, counted)
     places = np.add.outer(np.array(beats) * TICKS_PER_BEAT, np.arange(TICKS_PER_BEAT)).ravel()
     return Rhythm(
         [feels[index].model_copy(update={"beats_per_bar": beats_per_bar}) for index in chosen],

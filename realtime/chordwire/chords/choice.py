@@ -12,11 +12,20 @@ import numpy as np
 from chordwire.chords.counts import smoothed
 from chordwire.chords.filter import Forecast
 from chordwire.chords.frames import BarPlace, Place
-from chordwire.chords.states import CHORDS, FAMILIES, KIND_TONES, family
+from chordwire.chords.states import (
+    ALL_KEYS,
+    CHORDS,
+    FAMILIES,
+    KIND_TONES,
+    MAJOR,
+    MINOR,
+    MODES,
+    family,
+    mode_of,
+)
 from chordwire.chords.weights import Habits
 from chordwire.kernel import Floats
 from chordwire.music.chords import KINDS, LABELS, Chord, plain_kind
-from chordwire.music.keys import Key
 
 PLAYABLE = LABELS[: 12 * len(KINDS)]  # root * len(KINDS) + kind
 
@@ -43,7 +52,12 @@ SETTLED_KEY_PROBABILITY = 0.5
 PLAIN_SHARE = 0.15
 # The odds of an added tone from outside the scale, where the songbook has no example to go by.
 CHROMATIC_ODDS = 0.01
+HOME_NATS = 6.0
+# The sevenths on a blues's fourth and fifth bring these degrees.
+BLUES_CHORD_TONES = (3, 11)
 
+# A root or a third from outside the key is a wrong chord; any other tone is half of one.
+_TONE_WEIGHTS = np.where(np.isin(np.arange(12), (0, 3, 4)), 1.0, 0.5)
 _TINY = np.float32(1e-12)
 _TRIADS = [KINDS.index(kind) for kind in ("major", "minor", "major", "diminished")]
 # Under an eleventh the major third is left out, so it is no home for the melody.
@@ -77,19 +91,34 @@ class Taste(NamedTuple):
 
 def _unseen_kinds() -> Floats:
     """Odds of each kind for each degree chord: those of its family that keep to the scale."""
-    odds = np.zeros((2, CHORDS, len(KINDS)), np.float32)
-    for minor, root, kind in np.ndindex(2, 12, len(KINDS) - 1):
-        chord, key = Chord(root, KINDS[kind]), Key(0, bool(minor))
+    odds = np.zeros((len(MODES), CHORDS, len(KINDS)), np.float32)
+    for mode, root, kind in np.ndindex(len(MODES), 12, len(KINDS) - 1):
+        chord, key = Chord(root, KINDS[kind]), MODES[mode]
         own = family(chord, key)
         allowed = {*key.scale, *Chord(root, KINDS[_TRIADS[own]]).pitch_classes}
         foreign = len(set(chord.pitch_classes) - allowed)
-        odds[minor, own * 12 + root, kind] = CHROMATIC_ODDS**foreign * (
+        odds[mode, own * 12 + root, kind] = CHROMATIC_ODDS**foreign * (
             chord.kind == plain_kind(chord.kind)
         )
     return odds
 
 
+def _foreignness() -> Floats:
+    """How far each of `PLAYABLE` lies outside each key, from 0 to 1."""
+    outside = np.array([~np.isin(np.arange(12), key.scale) for key in ALL_KEYS], np.float32)
+    for row, key in zip(outside, ALL_KEYS, strict=True):
+        row[[(key.tonic + step) % 12 for step in BLUES_CHORD_TONES if key.mode == "blues"]] = 0
+    weights = np.array([np.roll(_PLAYED * _TONE_WEIGHTS, root, axis=1) for root in range(12)])
+    return np.minimum(outside @ weights.reshape(-1, 12).T, 1).astype(np.float32)
+
+
 _UNSEEN_KINDS = _unseen_kinds()
+_FOREIGN = _foreignness()
+
+
+def risks(forecast: Forecast) -> Floats:
+    """Return the probability that each of `PLAYABLE` lies outside the key."""
+    return forecast.keys.ravel() @ _FOREIGN
 
 
 class Chooser:
@@ -97,16 +126,16 @@ class Chooser:
 
     def __init__(self, kind_counts: Floats, habits: Habits) -> None:
         self._habits = habits
-        kinds = smoothed(kind_counts, _UNSEEN_KINDS).reshape(2, len(FAMILIES), 12, -1)
+        kinds = smoothed(kind_counts, _UNSEEN_KINDS).reshape(len(MODES), len(FAMILIES), 12, -1)
         plain = np.eye(len(KINDS), dtype=np.float32)[_TRIADS][:, None]
         self._kinds = (1 - PLAIN_SHARE) * kinds + PLAIN_SHARE * plain
-        roots = smoothed(kind_counts.reshape(2, len(FAMILIES), 12, -1).sum(axis=(1, 3)))
+        roots = smoothed(kind_counts.reshape(len(MODES), len(FAMILIES), 12, -1).sum(axis=(1, 3)))
         self._rarity = -np.log(roots + RARE_ROOT_SHARE)[..., None]
 
     def odds(self, forecast: Forecast) -> Floats:
         """Return the probability of each root and kind."""
         key = forecast.key
-        kinds = np.roll(self._kinds[int(key.minor)], key.tonic, axis=1)
+        kinds = np.roll(self._kinds[mode_of(key)], key.tonic, axis=1)
         return np.asarray(np.einsum("fr,frk->rk", forecast.chords.reshape(-1, 12) + _TINY, kinds))
 
     def score(self, forecast: Forecast, taste: Taste) -> Floats:
@@ -120,12 +149,17 @@ class Chooser:
         triads = odds @ _SAME_TRIAD
         score += habits.caution * np.log(triads / triads.max(axis=1, keepdims=True) + _TINY)
         key = forecast.key
-        variety = habits.variety * (forecast.key_probability > SETTLED_KEY_PROBABILITY)
-        score += variety * np.roll(self._rarity[int(key.minor)], key.tonic, axis=0)
+        variety = habits.variety * (forecast.keys.max() > SETTLED_KEY_PROBABILITY)
+        score += variety * np.roll(self._rarity[mode_of(key)], key.tonic, axis=0)
         score += habits.fit * (_TONES @ forecast.melody)
         score -= habits.clash * (_CLASHES @ forecast.melody)
         score += RICHNESS_NATS * (2 * taste.richness - 1) * _COLOUR
         score -= habits.plainness * _EXTRA_TONES
+        score -= habits.safety * (1 - forecast.exactness) * risks(forecast).reshape(score.shape)
+        # A song that ends on a note of its tonic chord ends on that chord.
+        home = _TRIADS[MINOR if key.minor else MAJOR]
+        closing = _TONES[key.tonic, home] @ forecast.closing
+        score[key.tonic] += HOME_NATS * closing * _SAME_TRIAD[home]
         if taste.richness == 0:
             score[:, ~_IS_TRIAD] = -np.inf
         return np.asarray(score.ravel(), np.float32)

@@ -68,7 +68,7 @@ def cue_ratios(counts: Floats, tonality: Floats, smoothing: float) -> Floats:
     degrees = counts.sum(axis=3).transpose(0, 2, 1)
     scale = smoothed(degrees, smoothed(degrees.sum(axis=0)), TIED_BACKOFF_BEATS)
     key = np.log(scale * counts.shape[1]).transpose(0, 2, 1)[..., None]
-    return np.broadcast_to(chord + key, (len(counts), 12, 2, CHORDS))
+    return np.broadcast_to(chord + key, (len(counts), 12, *tonality.shape))
 
 
 def next_chords(bigram: Floats, tonality: Floats, smoothing: float) -> Floats:
@@ -87,9 +87,10 @@ def next_chords(bigram: Floats, tonality: Floats, smoothing: float) -> Floats:
     return table
 
 
-def next_keys(key_changes: Floats, leap_odds: float) -> Floats:
-    """Return P(key | key before), by mode * 12 + tonic. Any key may follow with `leap_odds`."""
+def next_keys(key_changes: Floats, leap_odds: Floats) -> Floats:
+    """Return P(key | key before), by mode * 12 + tonic. Any key may follow, by its mode's odds."""
     interval = (np.arange(12) - np.arange(12)[:, None]) % 12
     counted = key_changes[:, :, interval].transpose(0, 2, 1, 3).reshape(24, 24)
-    stays = np.eye(24, dtype=np.float32)
-    return normalised(smoothed(counted, stays, 1000) + np.float32(leap_odds))
+    stays = np.eye(12 * len(leap_odds), dtype=np.float32)
+    counted = np.pad(counted, (0, len(stays) - len(counted)))
+    return normalised(smoothed(counted, stays, 1000) + np.repeat(leap_odds, 12))

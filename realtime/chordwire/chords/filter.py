@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from chordwire.chords.counts import normalised, smoothed
-from chordwire.chords.frames import Frame, Place
-from chordwire.chords.memory import SongMemory, pitch_classes
+from chordwire.chords.frames import Frame, Place, Tone
+from chordwire.chords.key_filter import KeyBelief
+from chordwire.chords.memory import SongMemory
 from chordwire.chords.model import ChordModel
-from chordwire.chords.states import SHAPE, degree_chord, from_c, likeliest_key
+from chordwire.chords.states import SHAPE, degree_chord, from_c, likeliest_key, mode_of
 from chordwire.kernel import Floats
 from chordwire.music.chords import Chord
 from chordwire.music.keys import Key
@@ -20,7 +21,10 @@ Timing = Literal["follow", "ahead"]
 SMOOTHING_LAG_BEATS = 6
 # A remembered chord is weighed against the present belief raised to this power.
 SECOND_OPINION = 0.3
+# The key filter's share of the belief about a voice's key, on each beat.
+KEY_FILTER_SAY = 0.3
 _ALL_BUT_NEVER = np.float32(1e-6)
+_TINY = np.float32(1e-20)
 
 
 class Forecast(NamedTuple):
@@ -29,22 +33,37 @@ class Forecast(NamedTuple):
     chords: Floats
     melody: Floats  # the share of the beat on each pitch class
     key: Key
-    key_probability: float = 1.0
+    keys: Floats  # the probability of each mode and tonic
+    exactness: float = 1.0  # 1 for an instrument's notes, and 0 for a voice's
+    closing: Floats = np.zeros(12, np.float32)  # the odds that the song ends on each pitch class
 
 
 def allowed_keys(key: Key | None) -> Floats:
     """Return a mask for beliefs that leaves only `key`, or every key."""
     mask = np.full((*SHAPE[:2], 1), key is None, np.float32)
     if key:
-        mask[int(key.minor), key.tonic] = 1
+        mask[mode_of(key), key.tonic] = 1
     return mask
 
 
-def lead_note(frame: Frame, timing: Timing) -> tuple[int, float] | None:
-    """Return the row of the continuation table for the latest note known, and that note's pitch."""
+def reweighting(belief: Floats, heard: KeyBelief | None) -> Floats:
+    """Return the factor for each key that brings `belief` into line with the key that is `heard`.
+
+    The chords' own evidence of the key is sharp, and right for exact notes. From a voice it would
+    chase every slip, so there the key filter has most of the say.
+    """
+    if heard is None:
+        return np.ones((*SHAPE[:2], 1), np.float32)
+    own = belief.sum(axis=2, keepdims=True)
+    say = np.float32(KEY_FILTER_SAY * (1 - heard.exactness))
+    return np.asarray(((heard.keys[..., None] + _TINY) / (own + _TINY)) ** say)
+
+
+def lead_note(frame: Frame, timing: Timing) -> tuple[int, Tone] | None:
+    """Return the row of the continuation table for the latest note known, and that note."""
     if timing == "follow" and (tone := frame.struck or frame.held):
-        return int(tone is frame.held), tone.pitch
-    return (2, frame.before.pitch) if frame.before else None
+        return int(tone is frame.held), tone
+    return (2, frame.before) if frame.before else None
 
 
 class ChordFilter:
@@ -59,10 +78,12 @@ class ChordFilter:
     def _predict(self, chord_moves: Floats) -> Floats:
         return self.model.forward(self._belief, chord_moves) * allowed_keys(self.key)
 
-    def advance(self, frame: Frame) -> None:
+    def advance(self, frame: Frame, heard: KeyBelief | None = None) -> None:
         """Take in a beat that is over."""
         moves, evidence = self.model.chord_moves(frame.metre), self.model.evidence(frame, "filter")
         belief = self._predict(moves) * evidence
+        belief /= belief.sum()
+        belief *= reweighting(belief, heard)
         self._belief = belief / belief.sum()
         self._recent.appendleft((self._belief, evidence, moves))
         posteriors, future = [], np.ones(SHAPE, np.float32)
@@ -77,20 +98,22 @@ class ChordFilter:
         self._belief = (keys * self.model.tonality[:, None] + self.model.prior) / 2
         self._recent.clear()
 
-    def after(self, chord: Chord, key: Key) -> Forecast:
+    def after(self, chord: Chord, last: Forecast) -> Forecast:
         """Return what to expect when `chord` gives way to another root."""
-        chords = np.zeros(SHAPE, np.float32)
-        moves = self.model.bigram[Place.DOWNBEAT, int(key.minor), degree_chord(chord, key)]
+        chords, key = np.zeros(SHAPE, np.float32), last.key
+        moves = self.model.bigram[Place.DOWNBEAT, mode_of(key), degree_chord(chord, key)]
         chords[0, key.tonic] = moves
         odds = from_c(chords).sum(axis=(0, 1))
         odds[chord.root :: 12] = _ALL_BUT_NEVER
-        return Forecast(odds, np.zeros(12, np.float32), key)
+        return Forecast(odds, np.zeros(12, np.float32), key, last.keys, last.exactness)
 
-    def belief(self, frame: Frame, timing: Timing) -> Floats:
+    def belief(self, frame: Frame, timing: Timing, heard: KeyBelief | None = None) -> Floats:
         """Return the belief for a beat that is starting, before memory has its say."""
         prediction = self._predict(self.model.chord_moves(frame.metre))
         belief = prediction ** getattr(self.model.weights.bigram, timing)
         belief *= self.model.evidence(frame, timing)
+        belief /= belief.sum()
+        belief *= reweighting(belief, heard)
         return np.asarray(belief / belief.sum())
 
     def opinions(self, belief: Floats) -> Floats:
@@ -99,29 +122,28 @@ class ChordFilter:
         remembered = self.memory.chords(belief.sum(axis=2)) + _ALL_BUT_NEVER
         return np.vstack([chords, normalised(remembered * chords**SECOND_OPINION)])
 
-    def forecast(self, frame: Frame, timing: Timing) -> Forecast:
+    def forecast(self, frame: Frame, timing: Timing, heard: KeyBelief | None = None) -> Forecast:
         """Return what to expect of a beat that is starting. `ahead` ignores its notes."""
-        belief = self.belief(frame, timing)
-        key, opinions = likeliest_key(belief), self.opinions(belief)
+        belief = self.belief(frame, timing, heard)
+        key, keys, opinions = likeliest_key(belief), belief.sum(axis=2), self.opinions(belief)
         melody = self._continuation(frame, timing, key)
-        key_probability = float(belief.sum(axis=2).max())
+        forecast = Forecast(opinions[0], melody, key, keys, heard.exactness if heard else 1.0)
         if not (memory := self.model.weights.memory):
-            return Forecast(opinions[0], melody, key, key_probability)
+            return forecast
         weights = np.array([weight for _, weight in memory], np.float32)
         logs = np.append(
             np.float32(0), weights @ self.memory.resemblances(frame, timing == "follow")
         )
         trust = normalised(np.exp(logs - logs.max()))
         melody = trust @ np.vstack([melody, self.memory.profiles])
-        return Forecast(trust @ opinions, melody, key, key_probability)
+        return forecast._replace(chords=trust @ opinions, melody=melody)
 
     def _continuation(self, frame: Frame, timing: Timing, key: Key) -> Floats:
         if not (lead := lead_note(frame, timing)):
             return np.zeros(12, np.float32)
-        row, pitch = lead
+        row, likelihoods = lead[0], frame.likelihoods(lead[1])
         if not frame.before:  # the first note: the key, and so how it goes on, is anyone's guess
-            return pitch_classes(pitch)
-        table = self.model.counts["continuation"][row, int(key.minor)]
-        # A pitch between two semitones more likely means the one that the key uses.
-        degrees = normalised(np.roll(pitch_classes(pitch), -key.tonic) * (table.sum(axis=1) + 1))
+            return normalised(likelihoods)
+        degrees = self.model.meant(likelihoods)[mode_of(key), key.tonic]
+        table = self.model.continuation[row, mode_of(key)]
         return np.roll(degrees @ smoothed(table, np.eye(12, dtype=np.float32)), key.tonic)

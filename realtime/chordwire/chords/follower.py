@@ -3,22 +3,27 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from chordwire.beat.clock import BeatClock
-from chordwire.chords.choice import Taste
+from chordwire.chords.choice import PLAYABLE, Taste, risks
 from chordwire.chords.filter import ChordFilter, Forecast, Timing
 from chordwire.chords.frames import (
     ON_BEAT_BEATS,
     RECENT_NOTES,
     BarPlace,
     Frame,
+    MelodyNote,
     Place,
     Sections,
     cut_frame,
     place_of,
 )
+from chordwire.chords.key_filter import KeyBelief
 from chordwire.chords.melody import Melody
-from chordwire.chords.memory import pitch_classes
+from chordwire.chords.misfit import Misfit
 from chordwire.chords.style import Style
+from chordwire.chords.talk import TalkFilter
 from chordwire.music.chords import NO_CHORD, Chord
 from chordwire.music.keys import Key
 from chordwire.music.note import Kind, NoteEvent
@@ -33,9 +38,18 @@ LONGEST_LATENESS_S = 0.1
 # This many notes, or this much singing, are enough to join in. So is a given downbeat.
 ENOUGH_NOTES = 3
 ENOUGH_S = 0.6
+# Under a voice the band also waits until it is sure of hearing a song, and until its chord is
+# unlikely to be out of key. The risk that it will take doubles in this many seconds.
+SURE_SINGING = 0.85
+ENTRY_RISK = 0.12
+PATIENCE_S = 8.0
+# Notes keep the band playing while they are likelier sung than not, and stop it below this.
+SURE_TALK = 0.08
 # The singer has stopped after two bars of rest, within these limits. A tracked bar is unsure, so
 # there the shorter one holds.
 LET_GO_S = (3.0, 6.0)
+# A tonic that no other note follows for this long may be the end of the song.
+CLOSING_S = 2.0
 # A melody soon returns to where it has been, so chords are voiced under this many of its notes.
 VOICED_UNDER_NOTES = 6
 # Beats that pass between two calls are made up for, up to this many.
@@ -43,11 +57,9 @@ MOST_MISSED_BEATS = 8
 # A beat that no reading of the melody accounts for is any beat of common time.
 _ANY_PLACE = [place_of(number, 4) for number in range(4)]
 
-# A singer is in free time when the tracker is less sure than this, the notes stray from its beat by
-# more than a practised player's, and most of them are this long.
+# A beat is in doubt below this confidence, and the singer is in free time above this probability.
 SURE_CONFIDENCE = 0.85
-LOOSE_S = 0.023
-SLOW_NOTE_S = 0.35
+FREE_TIME = 0.4
 # By this time into a note a scoop is over, and a passing note too.
 SETTLED_S = 0.15
 # A doubtful beat may jump, and chords that follow each other faster than this sound like a slip.
@@ -85,47 +97,67 @@ class Follower:
         self.decision = Decision()  # for now
         self.coming = Decision()  # differs from it between committing to a beat and that beat
         self.waiting = False  # for the note of a beat that has begun
+        self.notice: str | None = None  # that the melody does not fit the given key
+        self._talk, self._misfit = TalkFilter(), Misfit()
+        self.keys = self._talk.keys
         self._sections = Sections()
         self._beat: _Beat | None = None  # the last one decided
+        self._forecast: Forecast | None = None  # for that beat
         self._note_awaited = False
         self._lateness_s = 0.0
         self._notes_heard = 0
         self._note_checked = False  # against the chord, in free time
-        self._changed_s = -math.inf
+        self._changed_s = self._sung_s = -math.inf
+        self._waited_s = 0.0  # of singing, with no chord under it
 
     @property
-    def _tuning_semitones(self) -> float:
-        """What is taken off each pitch. A given key pins the singer to the nearest semitone."""
-        tuning = self.melody.tuning
-        return tuning.semitones - (tuning.whole_semitones if self.filter.key else 0)
+    def shift(self) -> int:
+        """The semitones by which the singer's drift has moved the chords."""
+        return 0 if self.filter.key else self.keys.whole_semitones
 
     def hear(self, event: NoteEvent, now_s: float) -> None:
         """Take a melody event."""
         if self.timing == "ahead" and event.kind is Kind.ON and math.isfinite(event.time_s):
             # A note that comes early must not have a say in the chord of its own beat.
-            self._commit(min(event.time_s, now_s), early=True)
+            self._commit(min(event.time_s, now_s), now_s, early=True)
         ended_s = self.melody.notes[-1].offset if self.melody.notes else event.time_s
-        if self.melody.hear(event):
+        is_new = self.melody.hear(event)
+        if ended := self.melody.ended:
+            self._talk.hear(ended)
+            if self._talk.singing < SURE_TALK:
+                self._sung_s = -math.inf
+            elif self._talk.singing > 0.5:
+                self._sung_s = ended.offset
+                if self.filter.key:
+                    self._check_fit(ended, self.filter.key)
+        if is_new:
             onset_s, _, pitch = self.melody.notes[-1]
             self._notes_heard += 1
             self._note_checked = False
             lateness_s = min(max(now_s - onset_s, 0), LONGEST_LATENESS_S)
             self._lateness_s += (1 - LATENESS_MEMORY) * (lateness_s - self._lateness_s)
-            self.clock.hear(onset_s, pitch)
-            position = self.clock.position(onset_s)
+            self.clock.hear(onset_s, pitch, now_s)
+            position = self.clock.position(onset_s + self.clock.lead_s)
             rest_bars = (onset_s - ended_s) * position.bpm / 60 / position.beats_per_bar
             self._sections.hear(position.beat / position.beats_per_bar, rest_bars)
         elif ended_s == math.inf and not self.melody.sounding:
             self.clock.release(event.time_s)
+
+    def _check_fit(self, note: MelodyNote, key: Key) -> None:
+        heard = self.keys.belief()
+        heard = heard._replace(keys=np.roll(heard.keys, self.keys.whole_semitones, axis=1))
+        pitch = note.pitch - heard.tuning_semitones + self.keys.whole_semitones
+        self._misfit.hear(pitch, note.offset - note.onset, heard)
+        self.notice = self._misfit.notice(key)
 
     def advance(self, now_s: float, position: BeatPosition) -> None:
         """Bring `decision` up to `now_s`, at which the clock is at `position`."""
         self.waiting = False
         if not self._is_singing(now_s, position):
             if self._beat:
-                self.let_go()
+                self._stop()
         elif self.timing == "ahead":
-            self._commit(now_s, early=False)
+            self._commit(now_s, now_s, early=False)
             if self._beat and now_s >= self._beat.start_s:
                 self.decision = self.coming
         else:
@@ -135,12 +167,17 @@ class Follower:
 
     def let_go(self) -> None:
         """Stop playing until the singer starts again, perhaps with another song."""
+        self.melody.clear()
+        self._stop()
+
+    def _stop(self) -> None:
         self.decision = self.coming = Decision(key=self.decision.key)
         self._beat = None
         self._notes_heard = 0
-        self._changed_s = -math.inf
+        self._changed_s = self._sung_s = -math.inf
         self._sections = Sections()
-        self.melody.clear()
+        while len(self.melody.notes) > self.melody.sounding:
+            self.melody.notes.popleft()
         self.filter.pause()
 
     def _is_singing(self, now_s: float, position: BeatPosition) -> bool:
@@ -148,7 +185,24 @@ class Follower:
             return False
         shortest_s, longest_s = LET_GO_S
         two_bars_s = 0 if self.clock.tracking else 2 * position.beats_per_bar * 60 / position.bpm
-        return now_s - self.melody.notes[-1].offset < min(max(two_bars_s, shortest_s), longest_s)
+        if now_s - self._sung_s < min(max(two_bars_s, shortest_s), longest_s):
+            return True
+        # A note that has only begun may yet turn out to be sung.
+        note = self._sounding(now_s)
+        return note is not None and (
+            self._talk.singing > 0.5 or self._talk.singing_with(note) > 0.5
+        )
+
+    def _sounding(self, now_s: float) -> MelodyNote | None:
+        """Return the note that is not over, as far as it has been heard."""
+        note = self.melody.notes[-1]
+        return note._replace(offset=max(now_s, note.onset)) if self.melody.sounding else None
+
+    def _key_belief(self, now_s: float | None = None) -> KeyBelief:
+        """Return what the finished notes say of the key or, with `now_s`, the sounding one too."""
+        note = None if now_s is None else self._sounding(now_s)
+        sounding = note and (note.pitch, note.offset - note.onset, self._talk.rest_before(note))
+        return self.keys.belief(sounding)
 
     def _new_beat(self, position: BeatPosition, now_s: float, lead_beats: float) -> float | None:
         """Return the start of the beat that has begun, or all but, if it is yet to be decided."""
@@ -156,22 +210,25 @@ class Follower:
         start_s = now_s - (position.beat - math.floor(position.beat + lead_beats)) * length_s
         return None if self._beat and start_s - self._beat.start_s < length_s / 2 else start_s
 
-    def _commit(self, now_s: float, *, early: bool) -> None:
-        position = self.clock.position(now_s)
-        start_s = self._new_beat(position, now_s, ON_BEAT_BEATS * early)
+    def _commit(self, time_s: float, now_s: float, *, early: bool) -> None:
+        position = self.clock.position(time_s)
+        start_s = self._new_beat(position, time_s, ON_BEAT_BEATS * early)
         if start_s is not None and self.melody.notes:
-            self._open(start_s)
-            self._decide(now_s)
+            self._open(start_s, now_s)
+            self._decide(time_s)
 
     def _answer(self, now_s: float, position: BeatPosition) -> None:
-        onset_s = self.melody.notes[-1].onset
+        onset_s = self.melody.notes[-1].onset + self.clock.lead_s
         window_s = ON_BEAT_BEATS * 60 / position.bpm
         if (start_s := self._new_beat(position, now_s, ON_BEAT_BEATS)) is not None:
             is_struck = onset_s > start_s - window_s
-            if is_struck or now_s >= start_s + max(WAIT_S, self._lateness_s) + self._lateness_s:
-                self._open(start_s)
+            wait_s = max(WAIT_S, self._lateness_s) + self._lateness_s - self.clock.lead_s
+            # A singer who leads must not drag the chords ahead of the beat.
+            is_due = now_s >= start_s or not self.clock.lead_s
+            if is_due and (is_struck or now_s >= start_s + wait_s):
+                self._open(start_s, now_s)
                 # In free time, a beat with no note on it is only the tracker's guess.
-                is_real = is_struck or not self._is_free(position)
+                is_real = is_struck or self.clock.free_time < FREE_TIME
                 if is_real and not self._is_too_soon(now_s, position):
                     self._decide(now_s)
                 # A late note may still change the chord, but a second change would be a flam.
@@ -183,47 +240,50 @@ class Follower:
                 self._decide(now_s)
             self._note_awaited = False
 
-    def _is_free(self, position: BeatPosition) -> bool:
-        """Whether the singer is slow and keeps to no beat."""
-        return (
-            position.confidence < SURE_CONFIDENCE
-            and self.clock.looseness_s > LOOSE_S
-            and self.melody.usual_length_s > SLOW_NOTE_S
-        )
-
     def _is_too_soon(self, now_s: float, position: BeatPosition) -> bool:
         return position.confidence < SURE_CONFIDENCE and now_s - self._changed_s < SHORTEST_CHORD_S
 
     def _answer_free_note(self, now_s: float, position: BeatPosition) -> None:
         """In free time, a note that settles outside the chord is answered without a beat."""
-        onset_s, _, pitch = self.melody.notes[-1]
+        onset_s = self.melody.notes[-1].onset
         if self._note_checked or not self.melody.sounding or now_s < onset_s + SETTLED_S:
             return
         if not self._can_play(now_s, _FREE_METRE) or self._is_too_soon(now_s, position):
             return
         self._note_checked = True
-        sung, chord = pitch_classes(pitch - self._tuning_semitones), self.coming.chord
-        if self._is_free(position) and sung[list(chord.pitch_classes)].sum() <= 0.5:
-            frame = self._frame(_Beat(onset_s, 60 / position.bpm, _FREE_METRE))
-            forecast = self.filter.forecast(frame, "follow")._replace(melody=FREE_NOTE_BEATS * sung)
+        if self.clock.free_time < FREE_TIME:
+            return
+        heard = self._key_belief(now_s)
+        beat = _Beat(onset_s + self.clock.lead_s, 60 / position.bpm, _FREE_METRE)
+        frame = self._frame(beat, heard, now_s)
+        forecast = self.filter.forecast(frame, "follow", heard)
+        sung = self.filter.model.sung(frame.likelihoods(frame.tones[0]), forecast.keys)
+        if sung[list(self.coming.chord.pitch_classes)].sum() <= 0.5:
             taste = self.taste._replace(richness=FREE_RICHNESS * self.taste.richness)
-            self._choose(now_s, forecast, _FREE_METRE, taste)
+            self._choose(
+                now_s, forecast._replace(melody=FREE_NOTE_BEATS * sung), _FREE_METRE, taste
+            )
 
-    def _open(self, start_s: float) -> None:
+    def _open(self, start_s: float, now_s: float) -> None:
         """Pass the beats before `start_s` to the filter, and begin a new one."""
         length_s = 60 / self.clock.position(start_s).bpm
         if self._beat:
             beats = min(max(round((start_s - self._beat.start_s) / length_s), 1), MOST_MISSED_BEATS)
-            each_s = (start_s - self._beat.start_s) / beats
+            each_s, heard = (start_s - self._beat.start_s) / beats, self._key_belief()
             for missed in range(beats):
                 from_s = self._beat.start_s + missed * each_s
                 metre = self._metre(from_s) if missed else self._beat.metre
-                self.filter.advance(self._frame(_Beat(from_s, each_s, metre)))
+                self.filter.advance(self._frame(_Beat(from_s, each_s, metre), heard, now_s), heard)
+            self._waited_s += beats * each_s * (self.coming.chord == NO_CHORD)
         self._beat = _Beat(start_s, length_s, self._metre(start_s))
 
-    def _frame(self, beat: _Beat) -> Frame:
-        notes = self.melody.in_tune(self._tuning_semitones)
-        return cut_frame(notes, beat.start_s, beat.start_s + beat.length_s, beat.metre)
+    def _frame(self, beat: _Beat, heard: KeyBelief, now_s: float) -> Frame:
+        # A given key pins the singer to the nearest semitone.
+        notes = self.melody.in_tune(heard.tuning_semitones - self.keys.whole_semitones + self.shift)
+        start_s = beat.start_s - self.clock.lead_s
+        frame = cut_frame(notes, start_s, start_s + beat.length_s, beat.metre)
+        heard_beats = (now_s - start_s) / beat.length_s
+        return frame._replace(intonation=heard.intonation, heard_beats=heard_beats)
 
     def _metre(self, start_s: float) -> BarPlace:
         readings = self.clock.readings(start_s)
@@ -247,17 +307,34 @@ class Follower:
 
     def _decide(self, now_s: float) -> None:
         assert self._beat
-        frame = self._frame(self._beat)
+        if not self._can_play(now_s, self._beat.metre):
+            return
+        notes = self.melody.notes
+        is_early = notes[-1].onset > self._beat.start_s - ON_BEAT_BEATS * self._beat.length_s
+        heard = self._key_belief(None if self.timing == "ahead" and is_early else now_s)
+        frame = self._frame(self._beat, heard, now_s)
         # Ahead of the first note there is nothing to go by, not even a key.
-        if (frame.before or self.timing == "follow") and self._can_play(now_s, frame.metre):
-            self._choose(now_s, self.filter.forecast(frame, self.timing), frame.metre, self.taste)
+        if frame.before or self.timing == "follow":
+            forecast = self.filter.forecast(frame, self.timing, heard)
+            if not frame.tones and frame.before and now_s > notes[-1].onset + CLOSING_S:
+                sung = self.filter.model.sung(frame.likelihoods(frame.before), forecast.keys)
+                forecast = forecast._replace(closing=sung * (np.arange(12) == forecast.key.tonic))
+            self._choose(now_s, forecast, frame.metre, self.taste)
 
     def _choose(self, now_s: float, forecast: Forecast, metre: BarPlace, taste: Taste) -> None:
         chord = self.chooser.choose(forecast, metre, self.coming.chord, taste)
+        if self.coming.chord == NO_CHORD:
+            note = self._sounding(now_s)
+            singing = max(self._talk.singing, self._talk.singing_with(note) if note else 0)
+            risk = (1 - forecast.exactness) * risks(forecast)[PLAYABLE.index(chord)]
+            if singing < SURE_SINGING or risk > ENTRY_RISK * 2 ** min(
+                self._waited_s / PATIENCE_S, 9
+            ):
+                return
         if chord != self.coming.chord:
             self._changed_s = now_s
         lowest = min(note.pitch for note in list(self.melody.notes)[-VOICED_UNDER_NOTES:])
-        self.coming = Decision(chord, forecast.key, lowest)
+        self.coming, self._forecast = Decision(chord, forecast.key, lowest), forecast
 
     def _can_play(self, now_s: float, metre: BarPlace) -> bool:
         """Whether the chords have started, or enough has been heard to join in."""
@@ -270,9 +347,9 @@ class Follower:
 
     def likely_next(self) -> Chord:
         """Return the chord that the present one most likely gives way to."""
-        if self.coming.chord != self.decision.chord or not self._beat or not self.coming.key:
+        if self.coming.chord != self.decision.chord or not self._beat or not self._forecast:
             return self.coming.chord
         if self.coming.chord == NO_CHORD:
             return NO_CHORD
-        forecast = self.filter.after(self.coming.chord, self.coming.key)
+        forecast = self.filter.after(self.coming.chord, self._forecast)
         return self.chooser.choose(forecast, self._beat.metre, NO_CHORD, self.taste)

@@ -6,6 +6,9 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
+from chordwire.chords.singer import Intonation
+from chordwire.kernel import Floats
+
 # A note this close to a beat is on it: more than a performer's error, less than a sixteenth.
 ON_BEAT_BEATS = 0.15
 # A note counts for this long after its release, so that staccato and legato are heard alike.
@@ -73,6 +76,14 @@ class Frame(NamedTuple):
     tones: tuple[Tone, ...]  # the notes struck in this beat
     after: Tone | None = None  # the first note struck after this beat
     goal: Tone | None = None  # the next note, from this beat on, that closes a phrase
+    intonation: Intonation = Intonation()
+    length_s: float = 1.0
+    heard_beats: float = math.inf  # how far the melody is known, from this beat's start
+
+    def likelihoods(self, tone: Tone) -> Floats:
+        """Return how well each pitch class explains `tone`, by how much of it has been heard."""
+        beats = min(tone.offset, self.heard_beats) - tone.onset
+        return self.intonation.likelihoods(tone.pitch, beats * self.length_s)
 
     @property
     def struck(self) -> Tone | None:
@@ -105,10 +116,10 @@ def cut_frame(notes: Sequence[MelodyNote], start: float, end: float, metre: BarP
         step = round(note.pitch - notes[index - 1].pitch) if index else None
         tone = Tone(note.pitch, onset, offset, share, step)
         if onset < 0:
-            return Frame(metre, tone, tuple(reversed(tones)))
+            return Frame(metre, tone, tuple(reversed(tones)), length_s=length)
         tones.append(tone)
         following = onset
-    return Frame(metre, None, tuple(reversed(tones)))
+    return Frame(metre, None, tuple(reversed(tones)), length_s=length)
 
 
 class Sections:
@@ -154,8 +165,8 @@ def cut_take(
         goal = max(goal, heard - len(frame.tones))
         while goal < len(notes) and gaps[goal] < CLOSING_BEATS * length:
             goal += 1
-        later = (_later_tone(notes, index, start, length) for index in (heard, goal))
-        frames.append(Frame(metre, frame.before, frame.tones, *later))
+        after, closing = (_later_tone(notes, index, start, length) for index in (heard, goal))
+        frames.append(Frame(metre, frame.before, frame.tones, after, closing, length_s=length))
     return frames
 
 

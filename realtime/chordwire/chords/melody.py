@@ -1,11 +1,9 @@
 """Gathers note events into one line of melody."""
 
 import math
-import statistics
 from collections import deque
 
 from chordwire.chords.frames import MelodyNote
-from chordwire.chords.tuning import Tuning
 from chordwire.music.note import Kind, Note, NoteEvent
 
 # Notes that start this close together are one chord, whose top note is the melody.
@@ -16,6 +14,10 @@ ACCOMPANIMENT_SEMITONES = 12.5
 SHORTEST_NOTE_S = 0.04
 # Well past MIDI's range: such a pitch is an error, as is one that is not a number.
 WILDEST_PITCH = 256
+# A sounding note's pitch is its curve's mean over this share of its length: past the scoop, and
+# soon over whole cycles of a vibrato.
+CURVE_SHARE = 0.4
+_LEAST_S = 1e-3
 
 
 class Melody:
@@ -23,36 +25,37 @@ class Melody:
 
     def __init__(self, most_notes: int | None) -> None:
         self.notes: deque[MelodyNote] = deque(maxlen=most_notes)
-        self.tuning = Tuning()
+        self.ended: MelodyNote | None = None  # by the last event
         self._held: Note | None = None
+        self._bent_s = 0.0
 
     @property
     def sounding(self) -> bool:
         """Whether the last note is still held."""
         return self._held is not None
 
-    @property
-    def usual_length_s(self) -> float:
-        """The median length of the notes that have ended, or 0 if none has."""
-        lengths_s = [offset - onset for onset, offset, _ in self.notes if offset < math.inf]
-        return statistics.median(lengths_s or [0.0])
-
     def clear(self) -> None:
-        """Forget the notes, and keep the tuning."""
+        """Forget the notes."""
         self.notes.clear()
         self._held = None
 
     def hear(self, event: NoteEvent) -> bool:
         """Take any event, and return whether it adds a note to the melody."""
         time_s, note, pitch = event.time_s, event.note, event.pitch
+        self.ended = None
         if not (math.isfinite(time_s) and abs(pitch or 0) < WILDEST_PITCH):
             return False
         if event.kind is Kind.ON:
             return self._start(time_s, note.number if pitch is None else pitch, note)
         if note is self._held and event.kind is Kind.OFF:
             self.end(time_s, pitch)
-        elif note is self._held and pitch is not None:
-            self.notes[-1] = self.notes[-1]._replace(pitch=pitch)
+        elif note is self._held and pitch is not None and time_s >= self._bent_s:
+            onset_s, _, mean = self.notes[-1]
+            share = (time_s - self._bent_s + _LEAST_S) / (
+                CURVE_SHARE * (time_s - onset_s) + _LEAST_S
+            )
+            self.notes[-1] = MelodyNote(onset_s, math.inf, mean + min(share, 1) * (pitch - mean))
+            self._bent_s = time_s
         return False
 
     def _start(self, onset_s: float, pitch: float, note: Note) -> bool:
@@ -65,7 +68,7 @@ class Melody:
         if self.notes:
             onset_s = max(onset_s, self.notes[-1].onset)
         self.notes.append(MelodyNote(onset_s, math.inf, pitch))
-        self._held = note
+        self._held, self._bent_s = note, onset_s
         return True
 
     def end(self, offset_s: float, settled_pitch: float | None = None) -> None:
@@ -76,8 +79,8 @@ class Melody:
         onset_s, _, pitch = self.notes.pop()
         pitch = pitch if settled_pitch is None else settled_pitch
         if offset_s - onset_s > SHORTEST_NOTE_S:
-            self.notes.append(MelodyNote(onset_s, offset_s, pitch))
-            self.tuning.hear(pitch, offset_s - onset_s)
+            self.ended = MelodyNote(onset_s, offset_s, pitch)
+            self.notes.append(self.ended)
 
     def in_tune(self, tuning_semitones: float) -> list[MelodyNote]:
         """Return the notes with the singer's tuning taken out."""

@@ -7,9 +7,9 @@ closely the melody that led to it matches the melody just heard.
 
 import numpy as np
 
+from chordwire.chords.counts import normalised
 from chordwire.chords.frames import Frame
-from chordwire.chords.model import between_semitones
-from chordwire.chords.states import SHAPE, from_c
+from chordwire.chords.states import ALL_KEYS, SHAPE, from_c
 from chordwire.kernel import Floats
 
 # Reaches back from a second chorus to the first, at 64 bars of four.
@@ -23,23 +23,15 @@ _LAGS = np.arange(1, BEATS + 1)
 _TINY = np.float32(1e-30)
 
 
-def pitch_classes(pitch: float) -> Floats:
-    """Return the probability that `pitch` stands for each pitch class."""
-    below, upper = between_semitones(pitch)
-    classes = np.zeros(12, np.float32)
-    classes[below % 12], classes[(below + 1) % 12] = 1 - upper, upper
-    return classes
-
-
 def profile(frame: Frame) -> Floats:
     """Return the share of the beat that the melody spends on each pitch class."""
-    shares = (tone.share * pitch_classes(tone.pitch) for tone in frame.sounding)
+    shares = (tone.share * normalised(frame.likelihoods(tone)) for tone in frame.sounding)
     return sum(shares, np.zeros(12, np.float32))
 
 
 def _on_beat(frame: Frame) -> Floats:
     tone = frame.struck or frame.held
-    return pitch_classes(tone.pitch) if tone else np.zeros(12, np.float32)
+    return normalised(frame.likelihoods(tone)) if tone else np.zeros(12, np.float32)
 
 
 def _likeness(earlier: Floats, now: Floats) -> Floats:
@@ -55,7 +47,7 @@ class SongMemory:
         self._stored = 0
         # Each beat is written twice, so that any window of the ring is one slice.
         self._melodies = np.zeros((2 * BEATS, 2, 12), np.float32)
-        self._chords = np.zeros((2 * BEATS, 24, SHAPE[2]), np.float32)
+        self._chords = np.zeros((2 * BEATS, len(ALL_KEYS), SHAPE[2]), np.float32)
         self._matches = np.zeros((len(FADES), BEATS), np.float32)
 
     @property
@@ -80,7 +72,7 @@ class SongMemory:
         within_key = from_c(posteriors) / (posteriors.sum(axis=3, keepdims=True) + _TINY)
         for copy in (slots, slots + BEATS):
             self._melodies[copy[0]] = melody, _on_beat(frame)
-            self._chords[copy] = within_key.reshape(len(copy), 24, -1)
+            self._chords[copy] = within_key.reshape(len(copy), len(ALL_KEYS), -1)
 
     def chords(self, keys: Floats) -> Floats:
         """Return each remembered beat's chords, named from C, given today's odds of each key."""

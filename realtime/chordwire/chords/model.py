@@ -1,12 +1,14 @@
 """The log-linear chord model: a style's counts, smoothed and weighted, ready for use."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from chordwire.chords import counts as tables
-from chordwire.chords.frames import BarPlace, Frame
+from chordwire.chords import modes
+from chordwire.chords.frames import BarPlace, Frame, Tone
+from chordwire.chords.states import COUNTED_MODES, SHAPE
 from chordwire.chords.submodels import SUBMODELS, Heard
 from chordwire.chords.weights import Weights
 from chordwire.kernel import Floats
@@ -26,74 +28,112 @@ KEY_LEAP_ODDS = 1e-4
 STRONGEST_CUE_NATS = 7.0
 STRONGEST_BEAT_NATS = 30.0
 
-_TONICS = np.arange(12)
+# For each tonic and degree, the pitch class.
+_PITCH_CLASSES = (np.arange(12)[:, None] + np.arange(12)) % 12
+_ANY_NOTE = np.ones(12, np.float32)
 
 
 class Cues(NamedTuple):
-    """A frame's cues as arrays. `rows` index the submodels' tables, stacked in order."""
+    """A frame's cues. `rows` index the submodels' tables, stacked in order."""
 
-    rows: np.ndarray
-    pitches: np.ndarray
-    weights: np.ndarray
-
-
-def between_semitones(pitch: np.ndarray | float) -> tuple[np.ndarray, Floats]:
-    """Return the semitone below `pitch`, and the probability that the one above was meant."""
-    below = np.floor(pitch)
-    part = pitch - below
-    # Level near each semitone, where a small error means nothing; even at the quarter tone.
-    return below.astype(int), np.asarray(part**2 / (part**2 + (1 - part) ** 2), np.float32)
+    rows: list[int]
+    tones: list[Tone | None]
+    weights: Floats
 
 
 class ChordModel:
-    """Gives the evidence of a beat of melody, and the odds of moving between chords and keys."""
+    """Gives the evidence of a beat of melody, and the odds of moving between chords and keys.
+
+    `counts` are the style's own, in major and minor. Every other table has all of `MODES`.
+    """
 
     def __init__(self, counts: Mapping[str, Floats], weights: Weights) -> None:
         self.counts, self.weights = counts, weights
-        self.tonality = tables.smoothed(counts["tonality"])
-        modes = tables.smoothed(counts["tonality"].sum(axis=1))
-        self.prior = np.repeat((modes[:, None] * self.tonality / 12)[:, None], 12, axis=1)
-        key_moves = tables.next_keys(counts["key_changes"], KEY_LEAP_ODDS)
-        self.key_stays = key_moves.diagonal().reshape(2, 12, 1)
+        both = (counts, modes.modal_counts(counts))
+        tonalities = [tables.smoothed(part["tonality"]) for part in both]
+
+        def in_all_modes(
+            table: Callable[..., Floats], name: str, beats: float, axis: int
+        ) -> Floats:
+            parts = [
+                table(part[name], own, beats) for part, own in zip(both, tonalities, strict=True)
+            ]
+            return np.concatenate(parts, axis)
+
+        self.tonality = np.concatenate(tonalities)
+        self.kinds = np.concatenate([part["kinds"] for part in both])
+        self.continuation = np.concatenate([part["continuation"] for part in both], axis=1)
+        self._degrees = tables.smoothed(self.continuation.sum(axis=(0, 2)) * modes.KEPT)[:, None]
+        shares = modes.shares(counts["tonality"].sum(axis=1))
+        self.prior = np.repeat((shares[:, None] * self.tonality / 12)[:, None], 12, axis=1)
+        leaps = KEY_LEAP_ODDS * np.concatenate([np.ones(COUNTED_MODES, np.float32), modes.ODDS])
+        key_moves = tables.next_keys(counts["key_changes"], leaps)
+        self.key_stays = key_moves.diagonal().reshape(-1, 12, 1)
         self.key_changes = key_moves - np.diag(key_moves.diagonal())
-        self.bigram = tables.next_chords(counts["bigram"], self.tonality, weights.bigram.smoothing)
+        self.bigram = in_all_modes(tables.next_chords, "bigram", weights.bigram.smoothing, 1)
         stay = np.exp(np.eye(self.bigram.shape[-1], dtype=np.float32) * weights.bigram.stay)
         self._chord_moves = tables.normalised(self.bigram**weights.bigram.weight * stay)
         self.ratios = {
-            name: tables.cue_ratios(counts[name], self.tonality, submodel.smoothing)
+            name: in_all_modes(tables.cue_ratios, name, submodel.smoothing, 2)
             for name, submodel in weights.submodels.items()
         }
+        for name, ratios in self.ratios.items():
+            if SUBMODELS[name].pitched:
+                ratios += np.log(modes.KEPT).T[..., None]
+        self._exponents = {use: self._pitched_exponents(use) for use in HEARD}
         self._odds = {use: self._weighted(use) for use in HEARD}
 
+    def _pitched_exponents(self, use: Use) -> Floats:
+        """Return the exponent of each row that concerns a note, and 0 for the others."""
+        parts = [(getattr(s, use), SUBMODELS[name]) for name, s in self.weights.submodels.items()]
+        rows = [np.full(submodel.contexts, weight * submodel.pitched) for weight, submodel in parts]
+        return np.concatenate(rows, dtype=np.float32)
+
     def _weighted(self, use: Use) -> Floats:
-        logs = [getattr(s, use) * self.ratios[name] for name, s in self.weights.submodels.items()]
-        return np.asarray(
-            np.exp(np.concatenate(logs).clip(-STRONGEST_CUE_NATS, STRONGEST_CUE_NATS))
-        )
+        """Return the odds by row, mode, degree and chord, but for the degree's own odds."""
+        parts = [getattr(s, use) * self.ratios[name] for name, s in self.weights.submodels.items()]
+        logs = np.concatenate(parts).clip(-STRONGEST_CUE_NATS, STRONGEST_CUE_NATS).swapaxes(1, 2)
+        own = self._exponents[use][:, None, None, None] * np.log(self._degrees.swapaxes(1, 2))
+        return np.asarray(np.exp(logs - own, order="C"))
 
     def cues(self, frame: Frame, heard: Heard) -> Cues:
         """Return the cues of the submodels that need no more of `frame` than was `heard`."""
-        found, first_row = [], 0
+        rows, tones, weights, first_row = [], [], [], 0
         for name in self.weights.submodels:
             submodel = SUBMODELS[name]
-            if submodel.needs <= heard:
-                found += [(first_row + row, *rest) for row, *rest in submodel.cues(frame)]
+            for row, tone, weight in submodel.cues(frame) if submodel.needs <= heard else ():
+                rows.append(first_row + row)
+                tones.append(tone)
+                weights.append(weight)
             first_row += submodel.contexts
-        rows, pitches, weights = np.array(found, np.float32).reshape(-1, 3).T
-        return Cues(rows.astype(int), pitches, weights)
+        return Cues(rows, tones, np.array(weights, np.float32))
+
+    def meant(self, likelihoods: Floats) -> Floats:
+        """Return the degree that a note stands for in each key: [..., mode, tonic, degree]."""
+        return tables.normalised(likelihoods[..., None, _PITCH_CLASSES] * self._degrees)
+
+    def sung(self, likelihoods: Floats, keys: Floats) -> Floats:
+        """Return the pitch class that a note stands for, given the odds of each key."""
+        meant = np.einsum("mt,mtd->td", keys, self.meant(likelihoods))
+        return np.bincount(_PITCH_CLASSES.ravel(), meant.ravel()).astype(np.float32)
 
     def evidence(self, frame: Frame, use: Use) -> Floats:
         """Return how much `frame` favours each state, up to a common factor."""
-        rows, pitches, weights = self.cues(frame, HEARD[use])
-        below, upper = between_semitones(pitches)
-        degrees = (below[:, None] - _TONICS) % 12
-        odds = self._odds[use][rows[:, None], degrees]
-        if upper.any():
-            above = self._odds[use][rows[:, None], (degrees + 1) % 12]
-            odds += upper[:, None, None, None] * (above - odds)
-        logs = np.einsum("n,ntmc->mtc", weights, np.log(odds), order="C")
+        rows, tones, weights = self.cues(frame, HEARD[use])
+        if not rows:
+            return np.ones(SHAPE, np.float32)
+        known = {tone: frame.likelihoods(tone) if tone else _ANY_NOTE for tone in {*tones}}
+        likelihoods = np.array([known[tone] for tone in tones])
+        meant = likelihoods[:, None, _PITCH_CLASSES] * self._degrees
+        densities = meant.sum(axis=3, keepdims=True)
+        # The exponent tempers what a note says of the key, but not which degree it stands for.
+        exponents = self._exponents[use][rows, None, None, None]
+        by_chord = np.log((meant / densities) @ self._odds[use][rows]) + exponents * np.log(
+            densities
+        )
+        logs = weights @ by_chord.reshape(len(rows), -1)
         evidence: Floats = np.exp(np.maximum(logs - logs.max(), -STRONGEST_BEAT_NATS))
-        return evidence
+        return evidence.reshape(SHAPE)
 
     def chord_moves(self, metre: BarPlace) -> Floats:
         """Return P(chord | mode, chord before) on entering a beat."""
@@ -104,12 +144,14 @@ class ChordModel:
 
     def forward(self, belief: Floats, chord_moves: Floats) -> Floats:
         """Carry a belief into the next beat. In a new key, the chord starts afresh."""
-        arriving = (belief.sum(axis=2).ravel() @ self.key_changes).reshape(2, 12, 1)
+        arriving = (belief.sum(axis=2).ravel() @ self.key_changes).reshape(-1, 12, 1)
         moved: Floats = self.key_stays * (belief @ chord_moves) + arriving * self.tonality[:, None]
         return moved
 
     def backward(self, future: Floats, chord_moves: Floats) -> Floats:
         """Carry the evidence of a beat and all after it into the beat before; see `forward`."""
-        leaving = (self.key_changes @ (future @ self.tonality[..., None]).ravel()).reshape(2, 12, 1)
+        leaving = (self.key_changes @ (future @ self.tonality[..., None]).ravel()).reshape(
+            -1, 12, 1
+        )
         past: Floats = self.key_stays * (future @ chord_moves.transpose(0, 2, 1)) + leaving
         return past / np.float32(past.max())

@@ -12,12 +12,16 @@ from numpy.typing import NDArray
 
 from chordwire.kernel import Floats
 from chordwire.music.chords import KINDS, Chord
-from chordwire.music.keys import Key
+from chordwire.music.keys import BLUES, DORIAN, MIXOLYDIAN, Key
 
 FAMILIES = ("major", "minor", "dominant", "diminished")
 MAJOR, MINOR, DOMINANT, DIMINISHED = range(len(FAMILIES))
 CHORDS = 12 * len(FAMILIES)  # family * 12 + semitones from the tonic to the root
-SHAPE = (2, 12, CHORDS)
+# Each mode, on C. Styles are counted in the first two, and `chords.modes` derives the others.
+MODES = (Key(0), Key(0, True), DORIAN, MIXOLYDIAN, BLUES)
+COUNTED_MODES = 2
+SHAPE = (len(MODES), 12, CHORDS)
+ALL_KEYS = tuple(mode.transposed(tonic) for mode in MODES for tonic in range(12))
 
 _Index = TypeVar("_Index", int, NDArray[np.int64])
 _FIFTH = 7
@@ -56,8 +60,12 @@ def from_c(belief: Floats) -> Floats:
 
 def likeliest_key(belief: Floats) -> Key:
     """Return the key that holds most of `belief`."""
-    minor, tonic = divmod(int(belief.sum(axis=2).argmax()), 12)
-    return Key(tonic, bool(minor))
+    return ALL_KEYS[int(belief.sum(axis=2).argmax())]
+
+
+def mode_of(key: Key) -> int:
+    """Return the index of the key's mode in `MODES`."""
+    return MODES.index(key._replace(tonic=0))
 
 
 # Which pitch classes each kind sounds on a root of C.

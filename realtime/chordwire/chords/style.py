@@ -55,7 +55,7 @@ class Style:
 def make_style(settings: StyleSettings, counts: Mapping[str, Floats]) -> Style:
     """Smooth and weight `counts` as `settings` say."""
     model = ChordModel(counts, settings.weights)
-    return Style(settings, model, Chooser(counts["kinds"], settings.habits))
+    return Style(settings, model, Chooser(model.kinds, settings.habits))
 
 
 def load_style(name: str | Path) -> Style:

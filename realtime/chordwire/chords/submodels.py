@@ -46,7 +46,7 @@ class Cue(NamedTuple):
     """One observation: a row of the submodel's table, the note it concerns, and its weight."""
 
     context: int
-    pitch: float = 0.0
+    tone: Tone | None = None
     weight: float = 1.0
 
 
@@ -69,7 +69,7 @@ def _step(semitones: int) -> int:
 
 def _by_strength(frame: Frame, context: int, tone: Tone) -> Iterator[Cue]:
     for place, probability in frame.metre.places:
-        yield Cue(context * STRENGTHS + _STRENGTH[place], tone.pitch, probability)
+        yield Cue(context * STRENGTHS + _STRENGTH[place], tone, probability)
 
 
 def _half_bar(frame: Frame) -> int | None:
@@ -90,7 +90,7 @@ class Melody(Submodel):
     def cues(self, frame: Frame) -> Iterator[Cue]:
         for tone in frame.sounding:
             beats = (1.0 if tone.offset > 1 - RING_BEATS else tone.offset) - tone.onset
-            yield Cue((beats > 0.6) + (beats > 1.3) + (beats > 2.3), tone.pitch, tone.share)
+            yield Cue((beats > 0.6) + (beats > 1.3) + (beats > 2.3), tone, tone.share)
 
 
 class Accent(Submodel):
@@ -112,7 +112,7 @@ class Arrival(Submodel):
 
     def cues(self, frame: Frame) -> Iterator[Cue]:
         if (tone := frame.struck) and tone.step is not None:
-            yield Cue(_step(tone.step), tone.pitch)
+            yield Cue(_step(tone.step), tone)
 
 
 class Figure(Submodel):
@@ -122,7 +122,7 @@ class Figure(Submodel):
 
     def cues(self, frame: Frame) -> Iterator[Cue]:
         for first, second in pairwise(frame.sounding):
-            yield Cue(_step(second.step or 0), second.pitch, first.share + second.share)
+            yield Cue(_step(second.step or 0), second, first.share + second.share)
 
 
 class Approach(Submodel):
@@ -166,7 +166,7 @@ class Cadence(Submodel):
         strong = sum(odds for place, odds in frame.metre.places if _STRENGTH[place] < 2)
         if tone and strong:
             # The last row is never counted, so smoothing makes it the mean of the others.
-            yield Cue(HALF_BARS if half_bar is None else half_bar, tone.pitch, strong)
+            yield Cue(HALF_BARS if half_bar is None else half_bar, tone, strong)
 
 
 class Departure(Submodel):
@@ -177,7 +177,7 @@ class Departure(Submodel):
     def cues(self, frame: Frame) -> Iterator[Cue]:
         following = (*frame.tones, frame.after)[bool(frame.struck)]
         if (tone := frame.struck or frame.held) and following:
-            yield Cue(_step(following.step or 0), tone.pitch)
+            yield Cue(_step(following.step or 0), tone)
 
 
 class Length(Submodel):
@@ -208,7 +208,7 @@ class Goal(Submodel):
     def cues(self, frame: Frame) -> Iterator[Cue]:
         # A syncopated close belongs to the beat that it anticipates.
         if (tone := frame.goal) and (beats := int(tone.onset + ANTICIPATION_BEATS)) < GOAL_BEATS:
-            yield Cue(beats, tone.pitch)
+            yield Cue(beats, tone)
 
 
 SUBMODELS: dict[str, Submodel] = {

@@ -85,6 +85,7 @@ class Habits(_Section):
     clash: Nats = 0.5  # against a melody a semitone off them
     convention: float = pydantic.Field(default=0.3, gt=0, le=20)  # for the songbook's own kinds
     caution: Nats = 0.3  # for the likely triad on a root: an unlikely one leaves the key
+    safety: Nats = 6.0  # under a voice, against a chord from outside the key
     variety: Nats = 0.0  # for the songbook's rarer roots, which its commonest would crowd out
     plainness: LogOdds = 0.2  # against each tone beyond a triad
     steadiness: Nats = 0.35  # against a change in the middle of the bar

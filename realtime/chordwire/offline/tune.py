@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from chordwire.chords.frames import MelodyNote
+from chordwire.chords.key_filter import KeyFilter
 from chordwire.chords.melody import TOGETHER_S
-from chordwire.chords.tuning import retuned
+from chordwire.chords.talk import are_sung
 from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording, choose_track, listed_tracks
 from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
@@ -63,16 +65,18 @@ def _from_recording(
         _check_size(recording.path, heard_s, len(notes))
         progress(heard_s / max(heard_s, recording.duration_s or np.inf))
     notes.sort(key=lambda note: (note.onset_s, note.note))
+    line = [MelodyNote(note.onset_s, note.offset_s, note.pitch) for note in notes]
+    sung = are_sung(line)
+    notes, line = list(compress(notes, sung)), list(compress(line, sung))
     if not notes:
         raise ChordwireError(
             f"{recording.path}: no melody was heard: try another --preset or more --sensitivity"
         )
     family = load_instrument(settings.preset).settings.family
-    in_tune = retuned([MelodyNote(note.onset_s, note.offset_s, note.pitch) for note in notes])
-    drift = []
-    for note, (_, _, pitch) in zip(notes, in_tune, strict=True):
-        drift.append(note.pitch - pitch)
-        note.pitch, note.note = float(pitch), round(pitch)
+    drift = [belief.tuning_semitones for belief in KeyFilter().review(line)]
+    for note, semitones in zip(notes, drift, strict=True):
+        note.pitch -= semitones
+        note.note = round(note.pitch)
     return Tune(notes, drift, recording=recording, family=family)
 
 

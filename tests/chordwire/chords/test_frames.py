@@ -44,6 +44,10 @@ def test_a_take_shows_the_next_note_and_the_close_of_the_phrase():
     assert frames[4].goal.pitch == 65
 
 
+def pitched(cues):
+    return [(context, tone and tone.pitch, weight) for context, tone, weight in cues]
+
+
 @pytest.mark.parametrize("name", SUBMODELS)
 def test_no_submodel_learns_from_more_than_it_will_have_heard(name):
     submodel, (notes, beats, frames), found = SUBMODELS[name], frames_of(*LANG_SYNE), []
@@ -55,6 +59,6 @@ def test_no_submodel_learns_from_more_than_it_will_have_heard(name):
             now = beat + until
             so_far = [n._replace(offset=math.inf) if n.offset > beat + 1 else n for n in notes]
             live = cut_frame([n for n in so_far if n.onset < now], beat, beat + 1, frame.metre)
-            assert list(submodel.cues(live)) == cues
+            assert pitched(submodel.cues(live)) == pitched(cues)
     assert found
     assert all(0 <= cue.context < submodel.contexts for cue in found)

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 
 from chordwire.chords.frames import Place
-from chordwire.chords.offline import harmonize_take
+from chordwire.chords.offline import Review, harmonize_take, key_notice
 from chordwire.chords.states import SHAPE
 from chordwire.chords.style import load_style
+from chordwire.music.chords import ChordSpan, parse_harte
 from chordwire.music.grid import steady_grid
 from chordwire.music.keys import Key
+from support import voices
 from support.rhythms import GRACE, events_of, tune
 from support.singers import ARPEGGIOS, BEAT_S, BPM, TWINKLE, in_time
 from support.synth import records
@@ -74,3 +76,67 @@ def test_the_backward_pass_is_the_transpose_of_the_forward_pass():
 def test_a_pentatonic_tune_is_not_heard_in_a_far_key(style):
     spans = harmonize_take(sung(in_time(GRACE[0])), style, grid=steady_grid(BPM, 3, 60))
     assert {span.key.sharps for span in spans} == {1}
+
+
+def beat_by_beat(spans, beats, beat_s=BEAT_S, start_s=0.0):
+    times_s = start_s + (np.arange(beats) + 0.5) * beat_s
+    return [next((s.chord for s in spans if s.start_s <= t < s.end_s), None) for t in times_s]
+
+
+@pytest.mark.parametrize(("style", "variation"), [("general", 0), ("jazz", 0), ("pop", 2)])
+def test_a_repeated_verse_gets_the_same_chords(style, variation):
+    events, grid = sung(in_time(voices.verses(TWINKLE, 48, 3))), steady_grid(BPM, 4, 80)
+    chords = beat_by_beat(harmonize_take(events, style, grid=grid, variation=variation), 144)
+    assert chords[:48] == chords[48:96] == chords[96:]
+
+
+def test_verses_sung_with_other_errors_get_the_same_chords():
+    notes = voices.sung(voices.verses(TWINKLE, 48, 3), 0, bpm=BPM, start_s=0, looseness=1)
+    chords = beat_by_beat(harmonize_take(sung(notes), grid=steady_grid(BPM, 4, 80)), 144)
+    assert chords[1:47] == chords[49:95] == chords[97:143]
+
+
+def test_talk_before_the_song_changes_nothing():
+    song = voices.sung(TWINKLE, 0, bpm=100, start_s=10)
+    after_talk = harmonize_take(sung(np.vstack([voices.talk(0, 8), song])))
+    assert after_talk == harmonize_take(sung(song))
+
+
+def test_given_chords_are_kept_and_the_others_suit_them():
+    melody = sung(in_time(tune(2 * "E4:4 D4:4 E4:4 D4:4 " + "E4:4")))
+    minor = [
+        ChordSpan(0.0, 2.0, parse_harte("E:min")),
+        ChordSpan(2.0, 3.3, parse_harte("B:min/b3")),
+    ]
+    major = [ChordSpan(0.0, 2.0, parse_harte("A:maj")), ChordSpan(2.0, 4.0, parse_harte("E:7"))]
+    for fixed, pitch_class in ((minor, 7), (major, 1)):
+        spans = harmonize_take(melody, grid=GRID, fixed=fixed)
+        assert [span[:3] for span in spans[:2]] == [span[:3] for span in fixed]
+        assert all(a.end_s == b.start_s for a, b in pairwise(spans))
+        assert pitch_class in spans[-1].chord.pitch_classes
+
+
+def test_each_variation_is_another_good_answer():
+    notes = in_time(TWINKLE)
+    review = Review(sung(notes), grid=GRID)
+    answers = [tuple(beat_by_beat(review.spans(variation=n), 48)) for n in (0, 1, 2, 3, 1)]
+    assert len(set(answers)) == 4
+    for chords in answers:
+        assert np.mean([p % 12 in chords[int(beat)].pitch_classes for beat, _, p in TWINKLE]) > 0.7
+        assert all(set(chord.pitch_classes[:3]) <= set(Key(0).scale) for chord in chords)
+        assert chords[-1].root == 0
+
+
+def test_the_chords_for_a_stretch_are_ranked():
+    review = Review(sung(in_time(ARPEGGIOS)), grid=GRID)
+    assert [review.ranked(bar * 2.0, bar * 2.0 + 2)[0].root for bar in range(3)] == [0, 5, 7]
+    assert review.ranked(100, 102) == []
+
+
+@pytest.mark.parametrize(
+    ("key", "advice"), [("D", "--transpose 2"), ("Gm", "--transpose -2"), ("C", None), ("Am", None)]
+)
+def test_a_tune_outside_the_given_key_is_pointed_to_transpose(key, advice):
+    for notes in (in_time(TWINKLE), voices.sung(TWINKLE, 0)):
+        notice = key_notice(sung(notes), key)
+        assert notice.endswith(advice) if advice else notice is None

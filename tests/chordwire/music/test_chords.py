@@ -45,13 +45,16 @@ def test_roots_are_spelt_for_the_key(key, chord, symbol):
         (" E flat major", Key(3)),
         ("A:min", Key(9, True)),
         ("CM", Key(0)),
+        ("D Dorian", Key(2, True, "dorian")),
+        ("Gmix", Key(7, False, "mixolydian")),
+        ("Bb blues", Key(10, False, "blues")),
     ],
 )
 def test_keys_are_read_as_musicians_type_them(text, key):
     assert parse_key(text) == key
 
 
-@pytest.mark.parametrize("text", ["", "H", "C dorian", "C##"])
+@pytest.mark.parametrize("text", ["", "H", "C doric", "C##"])
 def test_other_text_is_no_key(text):
     with pytest.raises(ChordwireError, match="not a key"):
         parse_key(text)

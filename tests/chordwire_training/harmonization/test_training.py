@@ -4,7 +4,7 @@ import pytest
 from chordwire import Harmonizer
 from chordwire.chords.filter import ChordFilter
 from chordwire.chords.model import ChordModel
-from chordwire.chords.offline import reviewed
+from chordwire.chords.smoothing import reviewed
 from chordwire.chords.states import named_from_c
 from chordwire.chords.style import load_style
 from chordwire_training.corpora.sheets import read_lead_sheets

@@ -1,0 +1,16 @@
+format: 1
+kind: singer
+tables: [steps]
+description: Measured on 115 sung clips and 100 spoken ones
+sources:
+- PJS (Koguchi and Takamichi), CC BY-SA 4.0
+- SingReal (Schwabe, Murgul and Heizmann), Apache 2.0
+- Speech of LibriSpeech (Panayotov et al.), speechocean762 (Zhang et al.), FLEURS (Conneau et al.) and
+  the AMI Meeting Corpus (Carletta et al.), CC BY 4.0
+- POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and Berg-Kirkpatrick), MIT
+  licence
+- OpenEWLD (Simonetta), from Wikifonia's users, MIT licence
+- The Public Domain Song Anthology (Berger and Israels), CC0
+errors: {spread_semitones: 0.191, slide_semitone_s: 0.076, stray: 0.06, onset_spread_s: 0.028, lost: 0.101,
+  lost_repeats: 0.235, extra: 0.069}
+singing: [2.39, 2.03, -0.5]
