@@ -186,3 +186,18 @@ def test_at_baroque_pitch_the_chords_are_named_as_the_notes_are():
 def test_misuse_is_named(call, words):
     with pytest.raises(ChordwireError, match=words):
         call()
+
+
+@pytest.mark.parametrize(
+    ("misuse", "cure"),
+    [
+        (lambda: Session("guitar"), "write preset='guitar'"),
+        (lambda: Session(None), "is the sample rate"),
+        (lambda: Session(pitch_range=(40.5, 88.2)), "pitch_range is 40.5"),
+        (lambda: Session().hear([0x90, 60, 80]), "one mido.Message, not a list"),
+        (lambda: Session().process(np.zeros(9), chord_block=np.zeros(9)), "needs a chord_preset"),
+    ],
+)
+def test_a_misused_library_says_so_in_its_own_terms(misuse, cure):
+    with pytest.raises(ChordwireError, match=cure):
+        misuse()

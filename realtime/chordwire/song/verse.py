@@ -10,8 +10,6 @@ PAUSE_S = 5.0
 _MOST_EVENTS = 4000
 # After a pause, this few notes are a cough or a word, and not a new verse.
 _STRAY_EVENTS = 12
-# The length given to a last note that is still being held.
-_LAST_NOTE_S = 1.0
 
 
 class Verse:
@@ -28,15 +26,12 @@ class Verse:
 
     def until(self, now_s: float) -> list[NoteEvent]:
         """Return the verse, with the notes that still sound ending at `now_s`."""
-        events = self.events
+        events = self._latest()
         ended = {event.note for event in events if event.kind is Kind.OFF}
         return events + [event.note.off(now_s) for event in events if event.note not in ended]
 
-    @property
-    def events(self) -> list[NoteEvent]:
+    def _latest(self) -> list[NoteEvent]:
         events = list(self._events)
-        if events and events[-1].kind is Kind.ON:
-            events.append(events[-1].note.off(events[-1].time_s + _LAST_NOTE_S))
         end = len(events)
         for index in reversed(range(1, end)):
             if (

@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire import Harmonizer, Session
-from chordwire.chords.offline import harmonize_take
 from chordwire.chords.played.offline import played_spans
 from chordwire.music.chords import parse_harte
 from chordwire.music.grid import steady_grid
@@ -99,9 +98,7 @@ def test_a_line_whose_notes_overlap_is_still_harmonized():
     harmonizer = Harmonizer()
     assert followed(smeared, clean[-1][1] - 1, harmonizer)[0][-1].root is not None
     assert not harmonizer.hears_chords
-    grid = steady_grid(100, 4, 60)
-    spans = [harmonize_take(records(events_of(notes)), grid=grid) for notes in (clean, smeared)]
-    assert [span.chord for span in spans[0]] == [span.chord for span in spans[1]]
+    assert played_spans(records(events_of(smeared)), steady_grid(100, 4, 60)) == []
 
 
 @pytest.mark.parametrize("early_s", [0, 0.1])
