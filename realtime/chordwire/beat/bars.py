@@ -55,4 +55,5 @@ def features(gaps_beats: Doubles, pitches: Doubles) -> NDArray[np.intp]:
         )
     ):
         rows[..., column] = values
-    return rows + _FIRST_ROWS
+    rows += _FIRST_ROWS
+    return rows

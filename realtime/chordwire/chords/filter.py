@@ -146,4 +146,5 @@ class ChordFilter:
             return normalised(likelihoods)
         degrees = self.model.meant(likelihoods)[mode_of(key), key.tonic]
         table = self.model.continuation[row, mode_of(key)]
-        return np.roll(degrees @ smoothed(table, np.eye(12, dtype=np.float32)), key.tonic)
+        following: Floats = degrees @ smoothed(table, np.eye(12, dtype=np.float32))
+        return np.roll(following, key.tonic)

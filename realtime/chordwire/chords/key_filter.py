@@ -5,6 +5,7 @@ degree last meant. It needs no beat and no style. Knowing how loose the singer i
 note from an amateur for a slip, and one from a keyboard for a new key.
 """
 
+import cmath
 import functools
 import math
 from collections.abc import Sequence
@@ -110,7 +111,7 @@ def _drifted(belief: Floats) -> Floats:
 
 def _tuning_near(tonics: Floats, semitones: float) -> float:
     """Return the circular mean of the tonics' offsets, as near `semitones` as it can be named."""
-    return semitones + math.remainder(np.angle(tonics @ _TURNS) / math.tau - semitones, 1)
+    return semitones + math.remainder(cmath.phase(tonics @ _TURNS) / math.tau - semitones, 1)
 
 
 def _read(belief: Floats, shares: Floats, tuning_semitones: float) -> KeyBelief:
@@ -169,7 +170,8 @@ class KeyFilter:
         """Return the belief, with the pitch, length so far and rest of a note that is not over."""
         belief = self._belief
         if sounding:
-            belief = self._weighed(*self._after(*sounding)[:2], sounding[0], 1.0)
+            belief, densities, _ = self._after(*sounding)
+            belief = self._weighed(belief, densities, sounding[0], 1.0)
         return _read(belief.sum(axis=0), belief.sum(axis=(1, 2)), self.tuning_semitones)
 
     def expected_pitches(self) -> Floats:

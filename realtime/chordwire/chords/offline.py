@@ -16,6 +16,7 @@ from chordwire.chords.frames import ON_BEAT_BEATS, SECTION_REST_BARS, Frame, Mel
 from chordwire.chords.key_filter import KeyFilter
 from chordwire.chords.melody import Melody
 from chordwire.chords.misfit import Misfit
+from chordwire.chords.played.offline import are_all_played, played_spans
 from chordwire.chords.repeats import first_hearings
 from chordwire.chords.smoothing import reviewed
 from chordwire.chords.style import Style, load_style
@@ -23,7 +24,7 @@ from chordwire.chords.talk import are_sung
 from chordwire.kernel import Floats
 from chordwire.music.chords import NO_CHORD, Chord, ChordSpan
 from chordwire.music.grid import BeatGrid
-from chordwire.music.keys import parse_key
+from chordwire.music.keys import Key, parse_key
 from chordwire.music.note import Kind, NoteEvent
 
 # A given chord outweighs anything that the melody can say, on its own beats and on their repeats.
@@ -66,7 +67,8 @@ def best_chords(
 class Review:
     """A melody that has been heard whole, and can be harmonized in many ways at little cost.
 
-    With no `grid`, its beat is tracked. The `fixed` chords are kept, and the others suit them.
+    With no `grid`, its beat is tracked. The `fixed` chords are kept, as are any that the
+    events play, and the others suit them.
     """
 
     def __init__(
@@ -82,10 +84,18 @@ class Review:
         given_key = None if key is None else parse_key(key)
         self._chooser, self._fixed = style.chooser, sorted(fixed, key=lambda span: span.start_s)
         self._frames: list[Frame] = []
-        if not (notes := sung_notes(events)):
+        events = list(events)
+        line = _melody_of(events)
+        notes = list(compress(line, are_sung(line)))
+        if not line:
+            return
+        timed = notes or line
+        grid = grid or track_take([note.onset for note in timed], [note.pitch for note in timed])
+        played = [s._replace(key=given_key or s.key) for s in played_spans(events, grid)]
+        self._fixed = _cut_in(self._fixed, played)
+        if not notes or are_all_played(played, events):
             return
         heard = KeyFilter().review(notes)
-        grid = grid or track_take([note.onset for note in notes], [note.pitch for note in notes])
         lead = Lead()
         for note in notes:
             lead.hear(grid.position(note.onset), note.pitch)
@@ -124,7 +134,8 @@ class Review:
         """Give each beat the mean score of all its hearings."""
         sums = np.zeros_like(scores)
         np.add.at(sums, self._firsts, scores)
-        return sums[self._firsts] / np.bincount(self._firsts)[self._firsts, None].astype(np.float32)
+        sums /= np.maximum(np.bincount(self._firsts, minlength=len(sums)), 1)[:, None]
+        return sums[self._firsts]
 
     def ranked(self, start_s: float, end_s: float, taste: Taste = MIDDLING) -> list[Chord]:
         """Return the best kind of chord on each root for a stretch of time, the likeliest first."""
@@ -166,7 +177,8 @@ class Review:
                 spans[-1] = spans[-1]._replace(end_s=end_s)
             else:
                 spans.append(ChordSpan(max(start_s, 0.0), end_s, PLAYABLE[index], forecast.key))
-        return self._around_fixed(spans)
+        fixed = [s._replace(key=s.key or self._key_at(s.start_s)) for s in self._fixed]
+        return _cut_in(fixed, spans)
 
     def _varied(
         self, scores: Floats, costs: list[float], best: np.ndarray, seed: int
@@ -190,21 +202,23 @@ class Review:
                 break
         return path
 
-    def _around_fixed(self, spans: list[ChordSpan]) -> list[ChordSpan]:
-        """Cut the fixed chords' times out of `spans`, and put those chords in."""
-        ends_s, result = [span.end_s for span in self._fixed], []
-        for span in spans:
-            for fixed in self._fixed[bisect(ends_s, span.start_s) :]:
-                if fixed.start_s >= span.end_s:
-                    break
-                result.append(span._replace(end_s=fixed.start_s))
-                span = span._replace(start_s=fixed.end_s)
-            result.append(span)
-        result = [span for span in result if span.end_s - span.start_s > _SLIVER_S]
-        for fixed in self._fixed:
-            beat = min(max(bisect(self._times_s, fixed.start_s) - 1, 0), len(self._frames) - 1)
-            result.append(fixed._replace(key=fixed.key or self._forecasts[beat].key))
-        return sorted(result, key=lambda span: span.start_s)
+    def _key_at(self, time_s: float) -> Key:
+        beat = min(max(bisect(self._times_s, time_s) - 1, 0), len(self._frames) - 1)
+        return self._forecasts[beat].key
+
+
+def _cut_in(fixed: Sequence[ChordSpan], spans: Sequence[ChordSpan]) -> list[ChordSpan]:
+    """Return `fixed`, with what is left of `spans` between them. Both are in order."""
+    ends_s, left = [span.end_s for span in fixed], []
+    for span in spans:
+        for index in range(bisect(ends_s, span.start_s), len(fixed)):
+            if fixed[index].start_s >= span.end_s:
+                break
+            left.append(span._replace(end_s=fixed[index].start_s))
+            span = span._replace(start_s=fixed[index].end_s)
+        left.append(span)
+    left = [span for span in left if span.end_s - span.start_s > _SLIVER_S]
+    return sorted([*fixed, *left], key=lambda span: span.start_s)
 
 
 def harmonize_take(
@@ -234,10 +248,14 @@ def key_notice(events: Iterable[NoteEvent], key: str) -> str | None:
 
 def sung_notes(events: Iterable[NoteEvent]) -> list[MelodyNote]:
     """Return the melody's notes, without any talk before, between or after them."""
+    notes = _melody_of(events)
+    return list(compress(notes, are_sung(notes)))
+
+
+def _melody_of(events: Iterable[NoteEvent]) -> list[MelodyNote]:
     melody, last_s = Melody(None), 0.0
     for event in sorted(events, key=lambda event: (event.time_s, event.kind is Kind.ON)):
         melody.hear(event)
         last_s = event.time_s
     melody.end(last_s)
-    notes = list(melody.notes)
-    return list(compress(notes, are_sung(notes)))
+    return list(melody.notes)

@@ -140,3 +140,11 @@ def test_a_tune_outside_the_given_key_is_pointed_to_transpose(key, advice):
     for notes in (in_time(TWINKLE), voices.sung(TWINKLE, 0)):
         notice = key_notice(sung(notes), key)
         assert notice.endswith(advice) if advice else notice is None
+
+
+def test_chords_that_are_played_are_kept_but_for_one_that_is_mended():
+    shapes = [(43, 47, 50, 55, 59), (50, 57, 62, 66), (40, 47, 52, 55, 59), (48, 52, 55, 60, 64)]
+    notes = [(s, s + 0.98, pitch) for s in range(8) for pitch in shapes[s // 2]]
+    events = records(sorted(events_of(notes), key=lambda event: event.time))
+    spans = harmonize_take(events, grid=GRID, fixed=[ChordSpan(4.0, 6.0, parse_harte("A:min"))])
+    assert [span.chord.symbol for span in spans] == ["G", "D", "Am", "C"]
