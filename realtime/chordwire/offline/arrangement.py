@@ -94,7 +94,7 @@ class Arrangement:
             tunings = list(zip(onsets_s, self.tune.drift_semitones, strict=True))
             blocks, rate = mixdown.mixed(recording, self.band, tunings), recording.sample_rate
         else:
-            lead = _events([replace(n, velocity=_MELODY_VELOCITY) for n in self.tune.notes])
+            lead = melody_events([replace(n, velocity=_MELODY_VELOCITY) for n in self.tune.notes])
             blocks, rate = mixdown.synthesised(lead + self.band), mixdown.SYNTH_RATE_HZ
         mixdown.write_wav(path, blocks, rate, overwrite=overwrite)
 
@@ -118,7 +118,7 @@ def arrange(
         one_note = bool(tune.recording) and FAMILIES[tune.family].one_note
         notes = quantized(tune.notes, grid, timeline.meter, quantizing, one_note=one_note)
         tune = replace(tune, notes=notes)
-    melody = _events(tune.notes)
+    melody = melody_events(tune.notes)
     spans = harmonize_take(
         melody,
         style,
@@ -132,7 +132,7 @@ def arrange(
     spans = [moved(span, settings.transpose) for span in spans if span.chord.intervals]
     if settings.transpose:
         tune = _transposed(tune, settings.transpose)
-        melody = _events(tune.notes)
+        melody = melody_events(tune.notes)
     sections = fit.sections if fit else []
     band = accompany(spans, timeline, tune.notes, style, settings, sections)
     return Arrangement(title, tune, timeline, spans, melody, band, sections)
@@ -161,7 +161,7 @@ def accompany(
     return mixer.process(play_take(band, spans, timeline.grid, notes, sections))
 
 
-def _events(notes: Sequence[PlayedNote]) -> list[NoteEvent]:
+def melody_events(notes: Sequence[PlayedNote]) -> list[NoteEvent]:
     """Return the notes without their bends, and with no two at once on one key."""
     settler = Settler()
     settler.add(event for note in notes for event in replace(note, bends=[]).events())
