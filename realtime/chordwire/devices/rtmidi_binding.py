@@ -1,5 +1,7 @@
 """RtMidi through python-rtmidi or, on Pythons for which that has no wheels, supriya-midi."""
 
+import contextlib
+import ctypes
 import sys
 from enum import IntEnum
 from typing import Any
@@ -21,12 +23,20 @@ class Api(IntEnum):
     JACK = 3
 
 
+def _prefer_system_jack() -> None:
+    """supriya-midi's own libjack is too old for today's servers. A global one is found first."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            ctypes.CDLL("libjack.so.0", ctypes.RTLD_GLOBAL)
+
+
 class Binding:
     """The few calls in which the two bindings differ. Their clients are otherwise alike."""
 
     def __init__(self) -> None:
         try:
             if USES_SUPRIYA:
+                _prefer_system_jack()
                 import supriya_midi as module
 
                 compiled = module.get_compiled_apis()
