@@ -28,6 +28,16 @@ _Input = Annotated[
 _Channel = Annotated[
     int | None, _option(_DEVICES, "--channel", "N", "The input's channel. By default 1.", min=1)
 ]
+_ChordChannel = Annotated[
+    int | None,
+    _option(_DEVICES, "--chord-channel", "N", "A second channel, whose chords lead.", min=0),
+]
+_ChordPreset = Annotated[
+    str | None, _option(_DEVICES, "--chord-preset", "NAME", "What plays there. By default guitar.")
+]
+_Split = Annotated[
+    str | None, _option(_DEVICES, "--split", "NOTE", "Keys below it, on --midi-in, play chords.")
+]
 _Output = Annotated[
     str | None, _option(_DEVICES, "--output", "DEVICE", "Where the built-in sound plays.")
 ]
@@ -121,10 +131,13 @@ def live(
     programs: options.Programs = True,
     input: _Input = None,
     channel: _Channel = None,
+    chord_channel: _ChordChannel = None,
+    chord_preset: _ChordPreset = None,
     output: _Output = None,
     midi_out: _MidiOut = None,
     midi_in: _MidiIn = None,
     pedal: _Pedal = None,
+    split: _Split = None,
     backend: _Backend = None,
     buffer: _Buffer = None,
     latency: _Latency = None,
@@ -153,6 +166,14 @@ def live(
         settings = settings.changed({"sound": bool(output or (singer and not choices.midi_out))})
     if pedal and not in_use.midi_in:
         raise ChordwireError("--pedal needs the port that the pedal is on: add --midi-in")
+    if split and not in_use.midi_in:
+        raise ChordwireError("--split needs the port that the keyboard is on: add --midi-in")
+    if in_use.chord_channel:
+        settings = settings.changed({"chord_preset": chord_preset or "guitar"})
+    elif chord_preset:
+        raise ChordwireError(
+            "--chord-preset needs the channel that it plays on: add --chord-channel"
+        )
     _check_tempo(settings, in_use, send_clock)
     _recall(given, in_use)
 

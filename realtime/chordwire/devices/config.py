@@ -39,6 +39,7 @@ class Config(pydantic.BaseModel):
     backend: str | None = None
     input: str | None = None
     channel: pydantic.PositiveInt | None = None  # Counted from 1, as on the interface's panel.
+    chord_channel: pydantic.NonNegativeInt | None = None  # A second one, for chords; 0 is none.
     output: str | None = None
     midi_out: str | None = None
     midi_in: str | None = None
@@ -61,7 +62,8 @@ class Config(pydantic.BaseModel):
         if self.backend is not None and self.uses_jack != saved.uses_jack:
             return self  # Each backend has names of its own.
         if self.input not in (None, saved.input):
-            saved = saved.model_copy(update={"channel": None})  # It was another device's.
+            # They were another device's.
+            saved = saved.model_copy(update={"channel": None, "chord_channel": None})
         if self.input not in (None, saved.input) or self.output not in (None, saved.output):
             saved = saved.model_copy(update={"latency": None})
         return saved.model_copy(update=self.model_dump(exclude_none=True))

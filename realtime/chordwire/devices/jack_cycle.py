@@ -50,7 +50,7 @@ WIRING = np.dtype(
     [
         ("scratch", "u1", _SCRATCH_BYTES),
         *((name, "uintp") for name in ("client", "audio_in", "sound_out", "midi_out")),
-        *((name, "uintp") for name in ("sound_left", "sound_right")),
+        *((name, "uintp") for name in ("chords_in", "sound_left", "sound_right")),
         *((name, "uintp") for name in ("cycles", "audio", "outgoing", "sound", "own_address")),
         ("midi_in", "uintp", MIDI_INPUTS),
         ("incoming", "uintp", MIDI_INPUTS),
@@ -125,8 +125,10 @@ def _run_cycle(frames: int, wiring_at: Any) -> int:
                 _write(wiring.incoming[port], message_at, _MESSAGE_BYTES)
 
     audio_bytes = 4 * frames
-    if _room(wiring.audio) >= audio_bytes and _room(wiring.cycles) >= _CYCLE_BYTES:
+    if _room(wiring.audio) >= 2 * audio_bytes and _room(wiring.cycles) >= _CYCLE_BYTES:
         _write(wiring.audio, _port_buffer(wiring.audio_in, frames), audio_bytes)
+        if wiring.chords_in:
+            _write(wiring.audio, _port_buffer(wiring.chords_in, frames), audio_bytes)
         state = _query_transport(wiring.client, scratch + np.uintp(_TRANSPORT_OFFSET))
         cycle.position, cycle.frames, cycle.rolling = position, frames, state == _ROLLING
         _write(wiring.cycles, cycle_at, _CYCLE_BYTES)

@@ -68,7 +68,8 @@ class JackStream(AudioStream):
         self._sound_out: jack.OwnPort | None = None
         self._inputs: list[_Input] = []
         self._last_cycle: np.void | None = None
-        self._audio = jack.RingBuffer(4 * RING_FRAMES)
+        self._audio = jack.RingBuffer(2 * 4 * RING_FRAMES)
+        self._channels = 1
         self._cycles = jack.RingBuffer(CYCLE.itemsize * RING_FRAMES // _SHORTEST_USUAL_PERIOD)
         self._midi_port = self._client.midi_outports.register("midi_out")
         self.midi_out = _Output(self._midi_port.name, self)
@@ -104,12 +105,22 @@ class JackStream(AudioStream):
 
     def listen_to(self, wanted: str | None, channel: int) -> None:
         """Listen to the `channel`th port that fits. With no sound card, wait to be patched."""
+        self.name = self._feed(self._audio_in, wanted, channel) or self.name
+
+    def add_chord_input(self, wanted: str | None, channel: int) -> None:
+        """Listen likewise on `chords_in`, which `read` gives as a second channel."""
+        port = self._client.inports.register("chords_in")
+        self._wire(chords_in=port)
+        self._channels = 2
+        self._feed(port, wanted, channel)
+
+    def _feed(self, port: Any, wanted: str | None, channel: int) -> str | None:
         if not (names := self.audio_ports(wanted, sources=True)):
-            return
+            return None
         if channel > len(names):
             raise ChordwireError(f"there is no channel {channel}. {listed(names, 'port')}")
-        self.name = names[channel - 1]
-        self._link(self.name, self._audio_in.name, self.name)
+        self._link(names[channel - 1], port.name, names[channel - 1])
+        return names[channel - 1]
 
     def add_sound_output(self, wanted: str | None) -> None:
         """Play to the first two ports that fit, or in mono to the only one."""
@@ -194,13 +205,13 @@ class JackStream(AudioStream):
         spans = cycles[["position", "frames"]].tolist()
         self.period = spans[-1][1]
         # Cycles that we missed become silence, so that what follows them keeps its place.
-        block = np.zeros((sum(spans[-1]) - self.frames, 1), np.float32)
+        block = np.zeros((sum(spans[-1]) - self.frames, self._channels), np.float32)
         expected = self.frames
         for position, frames in spans:
             self.dropouts += position != expected
             expected = position + frames
-            heard = np.frombuffer(self._audio.read(4 * frames), np.float32)
-            block[position - self.frames : expected - self.frames, 0] = heard
+            heard = np.frombuffer(self._audio.read(4 * frames * self._channels), np.float32)
+            block[position - self.frames : expected - self.frames] = heard.reshape(-1, frames).T
         return block
 
     @property

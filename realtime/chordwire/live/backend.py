@@ -74,6 +74,11 @@ def open_backend(
     """Open what `choices` name. A sound that is not required gives way if it has no speakers."""
     if choices.uses_jack and buffer_s:
         raise ChordwireError("the JACK server sets the buffer: change it there, not by --buffer")
+    if choices.chord_channel == (choices.channel or 1):
+        raise ChordwireError(
+            f"channel {choices.chord_channel} cannot have both the melody and the chords: give "
+            "--channel and --chord-channel different numbers"
+        )
     backend = _JackBackend() if choices.uses_jack else _SystemBackend(sound_required, buffer_s)
     backend.extra_latency_s = (choices.latency or 0) / 1000
     with contextlib.ExitStack() as on_failure:
@@ -94,14 +99,14 @@ class _SystemBackend(Backend):
         self._midi: MidiSystem | None = None
 
     def open(self, choices: Config, sound: bool) -> None:
-        self._channel = choices.channel or 1
+        self._channels = [choices.channel or 1, *filter(None, [choices.chord_channel])]
         try:
             self._source = find_audio_device(choices.input or None, "input")
         except ChordwireError:
-            if choices.input or not choices.midi_in:
+            if choices.input or choices.chord_channel or not choices.midi_in:
                 raise
         if self._source:
-            self._source.require_channel(self._channel)
+            self._source.require_channel(max(self._channels))
         if sound:
             try:
                 self._speakers = find_audio_device(
@@ -154,7 +159,7 @@ class _SystemBackend(Backend):
         if not (self._source or self._speakers):
             return SilentStream(self.sample_rate)
         return PortAudioStream(
-            self._source, channels=[self._channel], speakers=self._speakers, buffer_s=self._buffer_s
+            self._source, channels=self._channels, speakers=self._speakers, buffer_s=self._buffer_s
         )
 
     def by_name(self, choices: Config) -> Config:
@@ -180,6 +185,8 @@ class _JackBackend(Backend):
 
         stream = self._stream = self._closing.enter_context(JackStream(server))
         stream.listen_to(choices.input or None, choices.channel or 1)
+        if choices.chord_channel:
+            stream.add_chord_input(choices.input or None, choices.chord_channel)
         if choices.midi_in:
             self.midi_in = stream.add_midi_input("midi_in", choices.midi_in)
         if choices.clock:

@@ -112,7 +112,7 @@ class LiveLoop:
         block = stream.read()
         self._collect_midi()
         if block is not None:
-            self._hear(block[:, 0])
+            self._hear(*block.T)
         # A port without stamps gets its turn between blocks too, which may be 20 ms apart.
         if self._deliver(stream.now_s):
             self._send(self._session.process(np.zeros(0, np.float32)))
@@ -142,7 +142,7 @@ class LiveLoop:
             receiver(event)
         return due
 
-    def _hear(self, block: Floats) -> None:
+    def _hear(self, block: Floats, chord_block: Floats | None = None) -> None:
         """Feed `block` in pieces that end where a decision can fall, so its stamp is exact."""
         session, stream, rate = self._session, self._stream, self._stream.sample_rate
         if cause := self._levels.hear(block, stream):
@@ -155,7 +155,11 @@ class LiveLoop:
             if self._inbox:
                 frames = min(frames, max(round((self._inbox[0][0].time - session.time) * rate), 1))
             piece, rest = rest[:frames], rest[frames:]
-            events = session.process(piece, stream.played(len(piece)) if stream.sounds else None)
+            playback = stream.played(len(piece)) if stream.sounds else None
+            chords = None
+            if chord_block is not None and session.settings.chord_preset:
+                chords, chord_block = chord_block[:frames], chord_block[frames:]
+            events = session.process(piece, playback, chords)
             if self._deliver(session.time):
                 events += session.process(piece[:0])
             self._send_clock(session.time)
@@ -279,7 +283,8 @@ class LiveLoop:
                 self._display.notify(self._session.time, f"Preset: {preset}.")
             return
         is_key = message.type == "note_on" and message.velocity and message.channel != DRUM_CHANNEL
-        if is_key and not self._melody_by_midi:
+        is_melody = is_key and message.note >= (self._session.settings.split or 0)
+        if is_melody and not self._melody_by_midi:
             self._melody_by_midi = True
             # Tracks and keyboards send program changes of their own, which must not end the chords.
             if self._session.settings.chords is None:

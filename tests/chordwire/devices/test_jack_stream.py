@@ -95,6 +95,17 @@ def test_the_frame_count_stays_with_the_servers_clock(server, cycles, counted):
     assert np.cumsum(steps).tolist() == counted
 
 
+def test_a_second_input_is_a_second_channel(server, stream):
+    player = Player(server)
+    stream.listen_to(None, 1)
+    stream.add_chord_input("player", 1)
+    stream.start()
+    player.play(np.linspace(0.5, 1, 512), loop=True)
+    block = wait_until(lambda: (b := stream.read()) is not None and b.any() and [b], "the sound")[0]
+    assert not block[:, 0].any()
+    assert block[-512:, 1] == pytest.approx(np.linspace(0.5, 1, 512))
+
+
 def test_a_patchbay_may_make_a_connection_just_before_we_do(server, stream, monkeypatch):
     recorder, connect = MidiRecorder(server), stream._client.connect
     monkeypatch.setattr(stream._client, "connect", lambda *ends: [connect(*ends), connect(*ends)])
