@@ -47,6 +47,11 @@ _DROPPED_LINE = 1e-3
 _JUMP, _JUMP_AFTER_PAUSE = 1e-3, 0.02
 _PAUSE_S, _NEW_SONG_S = 0.4, 6.0
 _NEW_KEY, _NEW_KEY_AFTER_SILENCE = 0.1, 0.6
+# The singer may also be singing something else: at first, or as often as they jump. Its notes are
+# those of some scale, and the song comes back with this chance at a note.
+_OTHER_AT_FIRST, _MOST_OTHER = 0.2, 0.999
+_OTHER_PITCH, _USUAL_GAP_S = 1 / 5, 0.4
+_BACK, _BACK_AFTER_PAUSE = 0.03, 0.5
 # Rehearsal goes back a phrase or two far more often than anywhere else.
 _NEAR_BEATS, _NEAR_GAIN = 64.0, 4.0
 _FROM_THE_TOP = 0.5
@@ -68,6 +73,13 @@ class Estimate(NamedTuple):
     place_probability: float
 
 
+class _Belief(NamedTuple):
+    beam: Doubles  # given that the song is being sung
+    other: float  # the probability that it is not
+    trusted: Doubles | None  # the leader when it last was, whose key and tempo a jump keeps
+    onset_s: float
+
+
 class PlaceFilter:
     """Follows the notes from `first` to `last` beat, after which they come round again.
 
@@ -80,45 +92,57 @@ class PlaceFilter:
         count = len(self.notes)
         self._slots = np.full(12 * count, -1, np.int32)
         self._pool = np.zeros((min(12 * count, 8 * BEAM + 2 * count) + 1, _FIELDS))
-        self._kept = self._tried = self._pool[:0]
-        self._usual = np.zeros(_FIELDS)  # what a jump takes with it
-        self._usual[PERIOD] = 60 / (song.bpm or USUAL_BPM)
+        usual = np.zeros(_FIELDS)
+        usual[PERIOD] = 60 / (song.bpm or USUAL_BPM)
         spread = _TEMPO_SPREAD if song.bpm else _UNKNOWN_TEMPO_SPREAD
-        self._usual[PERIOD_VAR] = (spread * self._usual[PERIOD]) ** 2
-        self._new_key = _NEW_KEY_AFTER_SILENCE
+        usual[PERIOD_VAR] = (spread * usual[PERIOD]) ** 2
+        self._opening, self._new_key = usual, _NEW_KEY
+        self.restart(0.0, heard=False)
         self.hear(0.0, 60.0, 0.0, 0.0)  # compile now, and not on the singer's first note
         self.drop()
 
     def restart(self, shift: float, *, heard: bool, period_s: float | None = None) -> None:
         """Forget the place. A key that the singer has `heard` is the likely one."""
-        self._kept = self._tried = self._pool[:0]
-        self._usual[SHIFT], self._usual[SHIFT_VAR] = shift, 0.2**2
-        self._usual[PERIOD] = period_s or self._usual[PERIOD]
+        usual = self._opening
+        usual[SHIFT], usual[SHIFT_VAR], usual[PERIOD] = shift, 0.2**2, period_s or usual[PERIOD]
+        self._kept = self._tried = _Belief(self._pool[:0], _OTHER_AT_FIRST, None, -math.inf)
         self._new_key = _NEW_KEY if heard else 1 - _NEW_KEY
 
     def hear(self, onset_s: float, pitch: float, spread: float, silence_s: float) -> None:
         """Try a note that came after `silence_s`. `spread` is the doubt about its pitch."""
-        jump, new_key, usual, near = 1.0, self._new_key, self._usual, -math.inf
-        if len(self._kept):
-            usual = self._kept[self._kept[:, WEIGHT].argmax()].copy()
-            written = self.notes[int(usual[NOTE])]
-            late_s = onset_s - usual[DUE] - written[GAP] * usual[PERIOD]
+        beam, other, trusted, last_s = self._kept
+        afresh = silence_s > _NEW_SONG_S
+        usual, new_key, near = self._opening, self._new_key, -math.inf
+        if trusted is not None:
+            usual, near = trusted.copy(), self.notes[int(trusted[NOTE]), START]
+            usual[PERIOD_VAR] += ((_TEMPO_SPREAD if afresh else 0.05) * usual[PERIOD]) ** 2
+            new_key = _NEW_KEY_AFTER_SILENCE if afresh or other > 0.5 else _NEW_KEY
+        jump, other_weight = 1.0, other / (1 - other)
+        if len(beam):
+            leader = beam[beam[:, WEIGHT].argmax()]
+            late_s = onset_s - leader[DUE] - self.notes[int(leader[NOTE]), GAP] * leader[PERIOD]
             late_s = max(min(late_s, silence_s), 0.0)
             paused = late_s > _PAUSE_S or silence_s > 4 * _PAUSE_S
             jump = (_JUMP_AFTER_PAUSE if paused else _JUMP) / (1 + late_s) ** 2
-            afresh = silence_s > _NEW_SONG_S
-            new_key, near = _NEW_KEY_AFTER_SILENCE if afresh else _NEW_KEY, written[START]
-            usual[PERIOD_VAR] += ((_TEMPO_SPREAD if afresh else 0.05) * usual[PERIOD]) ** 2
-        variance = INTONATION**2 + spread**2
-        heard = (float(onset_s), float(pitch), variance, float(silence_s))
+            any_time = _USUAL_GAP_S / (_USUAL_GAP_S + onset_s - last_s) ** 2
+            back = _BACK_AFTER_PAUSE if silence_s > 2 * _PAUSE_S else _BACK
+            jump, other_weight = (
+                jump + other_weight * back * any_time,
+                other_weight * (1 - back) * any_time + jump,
+            )
+        heard = (float(onset_s), float(pitch), INTONATION**2 + spread**2, float(silence_s))
         count = _advance(
-            self._kept, self.notes, *heard, usual, jump, new_key, near, self._pool, self._slots
+            beam, self.notes, *heard, usual, jump, new_key, near, self._pool, self._slots
         )
-        pool = self._pool[:count]
-        weights = pool[:, WEIGHT]
+        weights = self._pool[:count, WEIGHT]
         best = np.argpartition(weights, -BEAM)[-BEAM:] if count > BEAM else np.arange(count)
-        self._tried = pool[best[weights[best] > _LEAST_WEIGHT * weights.max()]]
-        self._tried[:, WEIGHT] /= self._tried[:, WEIGHT].sum()
+        beam = self._pool[best[weights[best] > _LEAST_WEIGHT * weights.max()]]
+        other_weight *= _OTHER_PITCH
+        other = min(other_weight / (other_weight + weights.sum()), _MOST_OTHER)
+        beam[:, WEIGHT] /= beam[:, WEIGHT].sum()
+        if other < 0.5:
+            trusted = beam[beam[:, WEIGHT].argmax()]
+        self._tried = _Belief(beam, other, trusted, onset_s)
 
     def keep(self) -> None:
         """Take the note that was last tried as sung."""
@@ -129,9 +153,12 @@ class PlaceFilter:
         self._tried = self._kept
 
     def estimate(self, now_s: float, beat: float | None, shift: float) -> Estimate | None:
-        """Return the likeliest hypothesis, favouring those that agree with `beat` and `shift`."""
-        beam = self._tried
-        if not len(beam):
+        """Return the likeliest hypothesis, favouring those that agree with `beat` and `shift`.
+
+        Return None if nothing has been sung, or something other than the song.
+        """
+        beam, other, *_ = self._tried
+        if not len(beam) or other >= _MOST_OTHER:
             return None
         weights = beam[:, WEIGHT]
         starts = self.notes[beam[:, NOTE].astype(np.intp), START]
@@ -146,6 +173,8 @@ class PlaceFilter:
             weights if beat is None else weights + (_MOVING_ODDS - 1) * agreeing(beat, shift)[1]
         )
         best = int(favoured.argmax())
+        if other > 0.5 and favoured[best] == weights[best]:
+            return None  # in doubt the band may go on, but not move
         row = beam[best].tolist()
         in_key, in_place = agreeing(beats[best], row[SHIFT])
         return Estimate(
@@ -155,8 +184,8 @@ class PlaceFilter:
             _period_over(beam[best], self.notes[int(row[NOTE]), GAP]),
             row[SHIFT],
             math.sqrt(row[SHIFT_VAR]),
-            float(in_key.sum()),
-            float(in_place.sum()),
+            float(in_key.sum()) * (1 - other),
+            float(in_place.sum()) * (1 - other),
         )
 
 
