@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -43,27 +42,13 @@ def load_song(song: str | Path | Song, style: Style, settings: Settings) -> Song
     for start, length, pitch in song.melody.tolist():
         note = Note(MELODY, round(pitch), _SHEET_VELOCITY)
         events += [note.on(start * beat_s, pitch), note.off((start + length) * beat_s, pitch)]
-    key = song.key.name if song.chords and len(song.keys) == 1 else None
-    found = harmonize_take(events, style, grid=grid, key=key, **_dials(settings))
-    spans = [WrittenChord(a / beat_s, (b - a) / beat_s, chord) for a, b, chord, _ in found]
-    return replace(song, chords=_under(song, spans))
-
-
-def _under(song: Song, found: list[WrittenChord]) -> tuple[WrittenChord, ...]:
-    """Return the song's own chords, with `found` in their gaps."""
-    edges = sorted(
-        {
-            round(t, 6)
-            for start, length, _ in (*song.chords, *found)
-            for t in (start, start + length)
-        }
-    )
-    other = replace(song, chords=tuple(found))
-    spans = (
-        (a, b, song.chord_at((a + b) / 2) or other.chord_at((a + b) / 2))
-        for a, b in pairwise(edges)
-    )
-    return tuple(WrittenChord(a, b - a, chord) for a, b, chord in spans if chord)
+    fixed = [
+        ChordSpan(a * beat_s, (a + length) * beat_s, chord) for a, length, chord in song.chords
+    ]
+    found = harmonize_take(events, style, grid=grid, fixed=fixed, **_dials(settings))
+    times = (np.array([span[:2] for span in found]).reshape(-1, 2) / beat_s).round(6).tolist()
+    chords = (WrittenChord(a, b - a, span.chord) for (a, b), span in zip(times, found, strict=True))
+    return replace(song, chords=tuple(chords))
 
 
 def song_from_verse(

@@ -51,6 +51,10 @@ def harmonize(
     pitch_range: options.PitchRange = None,
     style: options.Style = DEFAULT_STYLE,
     song: options.Song = None,
+    variation: Annotated[
+        int,
+        typer.Option(min=0, max=10**6, metavar="N", help="1, 2 and so on give other good chords."),
+    ] = 0,
     key: options.Key = None,
     transpose: options.Transpose = 0,
     pattern: options.Pattern = None,
@@ -102,10 +106,14 @@ def harmonize(
     timeline = (
         fit.timeline if fit else find_timeline(tune, settings.bpm, settings.meter, downbeat or 0.0)
     )
-    arrangement = arrange(title, tune, timeline, loaded, settings, quantizing, fit=fit)
+    arrangement = arrange(
+        title, tune, timeline, loaded, settings, quantizing, fit=fit, variation=variation
+    )
     if not arrangement.spans:
         raise ChordwireError(f"{source}: its notes are too short to make a melody")
     say(arrangement.chart)
+    if arrangement.notice:
+        warn(arrangement.notice)
     say(f"tempo {timeline.origin}" + (f"; melody from track {tune.track}" if tune.track else ""))
     for path in paths:
         arrangement.write(path, overwrite=overwrite)

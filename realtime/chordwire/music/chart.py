@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from chordwire.music.keys import Key
 from chordwire.music.song import Section, Song
 
 SAME_CHORD = "."
@@ -37,16 +36,12 @@ def line_starts(bars: int, sections: Iterable[int], has_pickup: bool, per_line: 
 
 def chart_of(song: Song, semitones: int = 0) -> Chart:
     """Return the chart, `semitones` above the written key."""
-
-    def moved(key: Key) -> Key:
-        return key._replace(tonic=(key.tonic + semitones) % 12)
-
     halved = {song.bar_at(span.start) for span in song.chords if abs(span.start % 1 - 0.5) < 0.2}
     spelt: dict[object, str] = {}
     bars = []
     for number, (start, end) in enumerate(pairwise(song.bar_lines)):
         count = max(math.ceil(end - start - 0.01), 1) * (2 if number in halved else 1)
-        key, names = moved(song.key_at(start)), []
+        key, names = song.key_at(start).transposed(semitones), []
         for cell in range(count):
             chord = song.chord_at(start + (cell + 0.5) * (end - start) / count)
             if (chord, key) not in spelt:
@@ -58,7 +53,7 @@ def chart_of(song: Song, semitones: int = 0) -> Chart:
     opening = min([*starts, *song.melody[:1, 0]], default=0.0)
     return Chart(
         title=song.title,
-        key=moved(song.key).name,
+        key=song.key.transposed(semitones).name,
         meter=str(song.meter),
         bpm=song.bpm,
         bars=tuple(bars),

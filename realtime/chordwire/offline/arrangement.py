@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chordwire.chords.offline import harmonize_take
+from chordwire.chords.offline import harmonize_take, key_notice
 from chordwire.chords.style import Style
 from chordwire.disk import written_whole
 from chordwire.errors import ChordwireError
@@ -20,7 +20,7 @@ from chordwire.music.song import Song
 from chordwire.offline import mixdown
 from chordwire.offline.quantize import Quantizing, quantized
 from chordwire.offline.sheet import SHEET_SUFFIXES, lead_sheet, write_sheet
-from chordwire.offline.song_fit import Fit, kept, moved
+from chordwire.offline.song_fit import Fit, moved
 from chordwire.offline.timeline import Timeline
 from chordwire.offline.tune import Tune
 from chordwire.output.encoder import MidiEncoder
@@ -47,6 +47,7 @@ class Arrangement:
     melody: list[NoteEvent]
     band: list[NoteEvent]
     sections: Sequence[tuple[float, str]] = ()  # seconds and names
+    notice: str | None = None  # that the tune does not fit the given key
 
     @property
     def song(self) -> Song:
@@ -108,6 +109,7 @@ def arrange(
     quantizing: Quantizing | None = None,
     *,
     fit: Fit | None = None,
+    variation: int = 0,
 ) -> Arrangement:
     """Harmonize `tune`. With `quantizing`, its notes move to the grid first.
 
@@ -127,15 +129,17 @@ def arrange(
         richness=settings.richness,
         brightness=settings.brightness,
         change_rate=settings.change_rate,
+        fixed=fit.spans if fit else (),
+        variation=variation,
     )
-    spans = kept(fit.spans, spans) if fit else spans
+    notice = key_notice(melody, settings.key) if settings.key else None
     spans = [moved(span, settings.transpose) for span in spans if span.chord.intervals]
     if settings.transpose:
         tune = _transposed(tune, settings.transpose)
         melody = melody_events(tune.notes)
     sections = fit.sections if fit else []
     band = accompany(spans, timeline, tune.notes, style, settings, sections)
-    return Arrangement(title, tune, timeline, spans, melody, band, sections)
+    return Arrangement(title, tune, timeline, spans, melody, band, sections, notice)
 
 
 def _transposed(tune: Tune, semitones: int) -> Tune:

@@ -69,22 +69,9 @@ def fit_song(song: Song, tune: Tune, settings: Settings, downbeat_s: float) -> F
     return Fit(timeline, spans, _sections(song, beats), warnings)
 
 
-def kept(given: Sequence[ChordSpan], found: Sequence[ChordSpan]) -> list[ChordSpan]:
-    """Return the `given` chords, with those `found` in the gaps."""
-    spans, ends_s = list(given), [span.end_s for span in given]
-    for span in found:
-        for other in given[bisect_right(ends_s, span.start_s) :]:
-            if other.start_s >= span.end_s:
-                break
-            spans.append(span._replace(end_s=other.start_s))
-            span = span._replace(start_s=other.end_s)
-        spans.append(span)
-    return sorted((s for s in spans if s.end_s - s.start_s > 1e-6), key=lambda s: s.start_s)
-
-
 def moved(span: ChordSpan, semitones: int) -> ChordSpan:
     """Return the chord and its key, `semitones` higher."""
-    key = span.key and span.key._replace(tonic=(span.key.tonic + semitones) % 12)
+    key = span.key and span.key.transposed(semitones)
     return span._replace(chord=span.chord.transposed(semitones), key=key)
 
 

@@ -170,8 +170,7 @@ class Stage(App[None]):
             present = parse_key(given)
             key = KEYS[(present.tonic + 12 * present.minor + step) % len(KEYS)]
         else:  # the screen names the key as it is sent, and the setting as it is sung
-            key = self.view.key or KEYS[0]
-            key = key._replace(tonic=(key.tonic - self._asked_for("transpose")) % 12)
+            key = (self.view.key or KEYS[0]).transposed(-self._asked_for("transpose"))
         self.action_send("key", key.name)
 
     def action_help(self) -> None:

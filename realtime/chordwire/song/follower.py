@@ -56,14 +56,15 @@ class SongFollower:
     @property
     def semitones(self) -> int:
         """How far above the written key the song is played."""
-        if self._key_setting:  # by signature, so that C and A minor both leave a song in C alone
-            return (7 * (self._key_setting.sharps - self.song.key.sharps) + 5) % 12 - 5
+        if key := self._key_setting:
+            # A key of the other mode is taken as the relative one: A minor leaves C major alone.
+            written = self.song.key
+            return (key.tonic - written.tonic + 3 * (key.minor - written.minor) + 5) % 12 - 5
         return self._singer.semitones if self._singer else 0
 
     @property
     def key(self) -> Key:
-        key = self.song.key_at(self._beat)
-        return key._replace(tonic=(key.tonic + self.semitones) % 12)
+        return self.song.key_at(self._beat).transposed(self.semitones)
 
     @property
     def tuning_semitones(self) -> float:

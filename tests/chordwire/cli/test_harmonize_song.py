@@ -75,6 +75,15 @@ def _read(text, folder):
     return read_song(folder / "read.txt")
 
 
+def test_a_variation_is_another_answer_and_always_the_same_one(harmonize):
+    assert harmonize() != harmonize("--variation", 1) == harmonize("--variation", 1)
+
+
+def test_a_key_that_the_tune_is_not_in_is_named_with_its_cure(harmonize):
+    harmonize("--key", "A")
+    assert "--transpose 2" in " ".join(harmonize.told.split())
+
+
 def test_a_sheets_chords_follow_the_recording_in_its_key_and_through_a_repeat(harmonize, tmp_path):
     (tmp_path / "sheet.abc").write_text(SHEET)
     song = read_song(tmp_path / "sheet.abc")

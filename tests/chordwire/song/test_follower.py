@@ -242,7 +242,9 @@ def test_whatever_the_player_does_the_place_is_in_the_song_and_every_note_ends(s
 def test_another_tune_does_not_drag_the_band_through_keys_and_the_song_is_found_after_it(song):
     rng = np.random.default_rng(0)
     onsets = 1 + np.cumsum(rng.choice([0.2, 0.35, 0.7], 50))
-    other = np.column_stack([onsets, onsets + 0.18, rng.choice([61, 63, 66, 68, 70, 73], 50), onsets])
+    other = np.column_stack(
+        [onsets, onsets + 0.18, rng.choice([61, 63, 66, 68, 70, 73], 50), onsets]
+    )
     notes = sing(song, VERSE, BREAK, at_s=onsets[-1] + 2)
     played = Played(Harmonizer(song=song), np.vstack([other, notes]))
     assert np.mean([played.place(s).state == "playing" for s in onsets]) < 0.2

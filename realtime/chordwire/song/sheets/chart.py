@@ -344,4 +344,4 @@ class _Chart:
             self._transposes = self._transposes[:-1] or [0]
         bars.semitones = self._capo + self._transposes[-1]
         if self._key:
-            bars.next.key = self._key._replace(tonic=(self._key.tonic + bars.semitones) % 12)
+            bars.next.key = self._key.transposed(bars.semitones)

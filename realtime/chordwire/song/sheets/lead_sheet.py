@@ -6,6 +6,7 @@ import numpy as np
 
 from chordwire.kernel import Doubles
 from chordwire.music.key_finding import infer_keys
+from chordwire.music.keys import Key
 from chordwire.music.song import Song, WrittenChord
 from chordwire.song.sheets import parts
 from chordwire.song.sheets.midi_tracks import played_chords, plays_broken_chords
@@ -41,7 +42,8 @@ def melody_and_chords(
 
 def song_of(piece: Piece, melody: Doubles, chords: tuple[WrittenChord, ...]) -> Song:
     """Return the song with this melody and these chords, which are timed as `piece` is."""
-    keys = infer_keys(melody, chords, piece.bar_lines, piece.written_keys)
+    plain = [key and Key(key.tonic, key.minor) for key in piece.written_keys]
+    keys = infer_keys(melody, chords, piece.bar_lines, plain)
     warnings = list(piece.warnings)
     written = {written.sharps: written for written in piece.written_keys if written}
     if written and not len(melody):  # a chart's key is typed on purpose, and not left as it was

@@ -81,6 +81,10 @@ def test_repeats_and_open_bars(read, typed, played):
     assert firsts(read(typed)) == played
 
 
+def test_a_chart_keeps_its_mode(read):
+    assert read("D dorian, 4/4\n| Dm | G |").key.name == "D dorian"
+
+
 def test_bare_chords_share_their_bar(read):
     assert bars(read("| C G | C F G | 2/4 D | C . . . . . . G |")) == (
         "C . G . | C . F G | D . | C . . . . . . G"
