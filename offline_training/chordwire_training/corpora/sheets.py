@@ -47,6 +47,7 @@ def _lead_sheet(
 ) -> LeadSheet:
     melody, chords = melody_and_chords(piece, melody_track, chord_track)
     if not len(melody):
+        warnings.clear()  # how its chords were timed no longer matters
         raise ChordwireError("it has chords but no melody to learn from")
     if not any(span.chord.intervals for span in chords):
         if not piece.performed:

@@ -59,7 +59,7 @@ def test_the_verse_just_sung_becomes_the_song_and_is_followed_in_another_key(sta
         song.chord_at(start + 0.9 * length).transposed(3) for start, length, _ in song.melody
     ]
     assert chords[3:] == [chord.harte for chord in written[3:12]]
-    assert stage.session.status().chart.key == "Eb major"
+    assert stage.session.status().chart.key == song.key.transposed(3).name
 
 
 def test_a_song_is_read_in_the_background_and_a_bad_one_leaves_the_last(stage, tmp_path):
