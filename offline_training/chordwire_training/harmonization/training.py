@@ -1,19 +1,21 @@
 """Trains a style from a user's songbook, on top of a base style."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from chordwire.chords.style import Style, make_style
 from chordwire.chords.weights import Weights
+from chordwire.kernel import Doubles
 from chordwire.presets import store
 from chordwire_training.corpora.collection import split
 from chordwire_training.harmonization.counting import Counts, blend, count
 from chordwire_training.harmonization.fitting import fit_weights, held_back_nats
-from chordwire_training.harmonization.scoring import score_songs
+from chordwire_training.harmonization.scoring import accuracy, follow
 from chordwire_training.harmonization.songs import Song
+from chordwire_training.verdict import Progress, Score, compare
 
 # For counting, for fitting weights, and for the closing comparison with the base.
 SHARES = (0.7, 0.15, 0.15)
@@ -26,24 +28,21 @@ FIT_STEPS = 10
 BLENDS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98)
 # For one or two songs, where none can be held back.
 UNTESTED_BLEND = 0.1
+# Chords this far apart are right or wrong independently.
+_PASSAGE_BEATS = 32
+# The least changes that a singer would notice: in bits a beat, and in the share of right chords.
+_LEAST_BITS, _LEAST_SHARE = 0.02, 0.02
 
 
 @dataclass(frozen=True)
 class Trained:
-    """A style, the songbook's `share` of its tables, and scores on `tested_songs` held back."""
+    """A style and the songs' `share` of it. `scores` are of `as_tested`, which lacks `tested`."""
 
     style: Style
     share: float
-    tested_songs: int = 0
-    scores: dict[str, float] | None = None
-    base_scores: dict[str, float] | None = None
-
-    @property
-    def is_worse(self) -> bool:
-        """Whether the base predicted the held-back songs better."""
-        if not (self.scores and self.base_scores):
-            return False
-        return self.scores["cross_entropy"] > self.base_scores["cross_entropy"]
+    as_tested: Style
+    tested: Sequence[Song] = ()
+    scores: list[Score] = field(default_factory=list)
 
 
 def blended(own: Counts, base: Counts, share: float) -> Counts:
@@ -54,36 +53,63 @@ def blended(own: Counts, base: Counts, share: float) -> Counts:
 
 
 def train_style(
-    songs: Sequence[Song], base: Style, *, seed: int = 0, progress: Callable[[str], object] = str
+    songs: Sequence[Song], base: Style, *, seed: int = 0, progress: Progress = lambda *_: None
 ) -> Trained:
-    """Count `songs` into `base`. `progress` is called with the name of each step as it starts."""
+    """Count `songs` into `base`."""
     base_counts, weights = dict(base.model.counts), base.settings.weights
 
     def style(counts: Counts, weights: Weights) -> Style:
         return make_style(base.settings.model_copy(update={"weights": weights}), counts)
 
-    progress("Counting")
+    progress("Counting", 0, 1)
     if len(songs) < len(SHARES):
-        return Trained(
-            style(blended(count(songs), base_counts, UNTESTED_BLEND), weights), UNTESTED_BLEND
-        )
+        tinted = style(blended(count(songs), base_counts, UNTESTED_BLEND), weights)
+        return Trained(tinted, UNTESTED_BLEND, tinted)
     counted, fitted, tested = split(songs, SHARES, seed)
     counted += fitted[MOST_HELD_BACK_SONGS:] + tested[MOST_HELD_BACK_SONGS:]
     fitted, tested = fitted[:MOST_HELD_BACK_SONGS], tested[:MOST_HELD_BACK_SONGS]
     own, held_back = count(counted), count(fitted)
 
-    progress("Fitting weights")
+    progress("Fitting weights", 0, 1)
     share = min(
         BLENDS, key=lambda s: held_back_nats(blended(own, base_counts, s), held_back, weights)
     )
     if len(fitted) >= FEWEST_SONGS_TO_FIT:
         weights = fit_weights(blended(own, base_counts, share), fitted, weights, steps=FIT_STEPS)
 
-    progress("Comparing with the base")
     own = blend((1, own), (1, held_back))
-    scores = score_songs(style(blended(own, base_counts, share), weights), tested)
+    as_tested = style(blended(own, base_counts, share), weights)
     final = style(blended(blend((1, own), (1, count(tested))), base_counts, share), weights)
-    return Trained(final, share, len(tested), scores, score_songs(base, tested))
+    return Trained(final, share, as_tested, tested, _judge(as_tested, base, tested, progress))
+
+
+def _judge(new: Style, base: Style, songs: Sequence[Song], progress: Progress) -> list[Score]:
+    passages = []
+    for done, song in enumerate(songs):
+        progress("Comparing with the base", done, len(songs))
+        passages.append([_passages(style, song) for style in (new, base)])
+    ours, theirs = (np.vstack(each) for each in zip(*passages, strict=True))
+
+    def mean(sums: Doubles) -> Doubles:
+        return np.asarray(sums[:, 1] / sums[:, 0])
+
+    bits, roots, triads = ((ours[:, [0, n]], theirs[:, [0, n]]) for n in (1, 2, 3))
+    return [
+        compare("surprise at your chords", mean, *bits, least=_LEAST_BITS, lower_is_better=True),
+        compare("right roots", mean, *roots, least=_LEAST_SHARE),
+        compare("right triads", mean, *triads, least=_LEAST_SHARE),
+    ]
+
+
+def _passages(style: Style, song: Song) -> Doubles:
+    """Return each passage's beats with a chord, and the sums of their bits, roots and triads."""
+    played, bits = follow(style, song)
+    rows = []
+    for written, chord, beat_bits in zip(song.chords, played, bits, strict=True):
+        if written.intervals:
+            right = accuracy([written], [chord])
+            rows.append((1, beat_bits, right["root"], right["triad"]))
+    return np.add.reduceat(np.array(rows), range(0, len(rows), _PASSAGE_BEATS))
 
 
 def save_style(path: Path, style: Style, *, description: str | None = None) -> None:

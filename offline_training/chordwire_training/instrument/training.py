@@ -1,81 +1,50 @@
 """Trains a preset on most of the material, and tests it beside its base on the rest."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from chordwire.errors import ChordwireError
-from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.notes.instrument import Instrument
 from chordwire.presets import store
-from chordwire.transcriber import Transcriber
-from chordwire_training.dictionary.factorising import explained_share
-from chordwire_training.evaluation.hearing import CARD_RATE_HZ, LONG_BLOCK_SAMPLES, hear
-from chordwire_training.evaluation.notes import note_match
 from chordwire_training.evidence import adapt
 from chordwire_training.evidence.guessing import guess_notes
-from chordwire_training.features import spectrogram
-from chordwire_training.instrument.atoms import FRAME_STRIDE, learn_dictionary
-from chordwire_training.instrument.clip import Clip
+from chordwire_training.instrument.atoms import learn_dictionary
+from chordwire_training.instrument.clip import Clip, Notes
+from chordwire_training.instrument.judging import HeldBack, heard_live, judge
 from chordwire_training.instrument.singles import phrase
+from chordwire_training.verdict import Progress, Score, verdict_of
 
 _HELD_BACK_SHARE = 0.2
 _FEWEST_TO_HOLD_WHOLE = 4
 # Notes that already ring where a take is cut would sound newly struck, so the test hears a little
 # of what came before, and does not count it.
 _RUN_UP_S = 1.5
-_ONSET_TOLERANCE_S = 0.05
 # A shorter take has no fifth worth testing on.
 _SHORTEST_TO_CUT_S = 5.0
-# With fewer, one note more or less would decide.
-_FEWEST_TEST_NOTES = 10
-_EXPLAINING_UPDATES = 30
 # From less playing, the model would only learn its own mistakes by heart.
 _SHORTEST_TO_GUESS_S = 60.0
 # Stopping a little short of the fitted weights does better on other pieces (Wortsman et al.,
 # "Robust fine-tuning of zero-shot models", 2022).
 _FITTED_SHARE = 0.85
 
-NOTE_F1 = "note F1"
-EXPLAINED = "share of the sound explained"
-
-Progress = Callable[[str, int, int], None]
-
-
-class Score(NamedTuple):
-    """One measure on the held-back material. Higher is better."""
-
-    new: float
-    base: float
-
-
-class HeldBack(NamedTuple):
-    """Sound that training does not see from `start_s` on."""
-
-    take: Clip
-    start_s: float = 0.0
-
 
 @dataclass(frozen=True)
 class Trained:
-    """New tables, the keys that were heard, and `scores` by measure, the deciding one first."""
+    """New tables, the keys that were heard, and how the tables did on what was held back."""
 
     tables: store.Tables
     played: list[int]
-    adapted: bool  # whether the evidence model learned from labels
-    scores: dict[str, Score]
-    guessed: bool = False  # whether it learned, after the test, from the notes that its base heard
-
-    @property
-    def is_worse(self) -> bool:
-        """Whether the base did better."""
-        return any(score.new < score.base for score in list(self.scores.values())[:1])
+    adapted: bool  # whether the networks learned, and not only the dictionary
+    guessed: bool  # whether the whole-file pass stood in for labels
+    scores: list[Score]
+    example: Clip
+    heard: dict[str, Notes]  # in the example, "before" and "after"
 
 
 def train_instrument(
@@ -85,48 +54,55 @@ def train_instrument(
     seed: int = 0,
     progress: Progress = lambda stage, done, total: None,
 ) -> Trained:
-    """Learn a dictionary, and adapt the evidence model to the notes that are known or guessed."""
+    """Learn a dictionary, and adapt the networks to the notes that are known or guessed."""
     rng = np.random.default_rng(seed)
+    guessed = not any(len(take.notes) for take in takes)
+    # Guesses teach through the notes that a remix masks, and one voice has none.
+    enough = sum(take.duration_s for take in takes) >= _SHORTEST_TO_GUESS_S
+    adapts = not guessed or (enough and not base.settings.one_note)
+    if guessed:
+        takes = list(_with_guessed_notes(takes, base.path, progress))
     kept, held = hold_back(rng, takes, one_note=base.settings.one_note)
-
-    def adapted(
-        start: Instrument, takes: Sequence[Clip], stage: str, *, guessed: bool = False
-    ) -> Instrument:
-        if not (labelled := [take for take in takes if len(take.notes)]):
-            return start
-        show = partial(progress, f"Adapting the evidence model{stage}")
-        model = adapt.adapt_evidence(start, labelled, rng=rng, guessed=guessed, progress=show)
-        return replace(start, model=model)
 
     def learn(start: Instrument, takes: Sequence[Clip], stage: str) -> tuple[Instrument, list[int]]:
         show = partial(progress, f"Learning the dictionary{stage}")
         (atoms, pitches), played = learn_dictionary(takes, base, show)
-        return adapted(replace(start, atoms=atoms, atom_pitches=pitches), takes, stage), played
+        new = replace(start, atoms=atoms, atom_pitches=pitches)
+        if adapts and (labelled := [take for take in takes if len(take.notes)]):
+            show = partial(progress, f"Learning the notes{stage}")
+            model = adapt.adapt_evidence(new, labelled, rng=rng, guessed=guessed, progress=show)
+            new = replace(new, model=model)
+        return new, played
 
     new, played = learn(base, kept, "")
-    scores = _test(_tempered(new, base), base, held, partial(progress, "Testing"))
-    trained = Trained(_tempered(new, base), played, new.model is not base.model, scores)
-    if played and trained.is_worse:
-        return trained
-    if held:
+    tested = [each for each in held if len(each.take.notes)]
+    examples = [each.take for each in tested] or takes[:1]
+    with tempfile.TemporaryDirectory() as folder:
+        save_instrument(trial := Path(folder, "trial.yaml"), base, _tempered(new, base), "")
+        before, after = [], []
+        for done, take in enumerate(examples):
+            progress("Testing", done, len(examples))
+            before.append(heard_live(take, base.path))
+            after.append(heard_live(take, trial))
+    scores = judge(tested, after, before) if tested else []
+    if held and not (played and verdict_of(scores) == "worse"):
         # What was held back may hold pitches that the rest lacks, as the top of a scale does.
         new, played = learn(new, takes, " on everything")
     if not played:
         raise ChordwireError(f"no note in the range of {base.path.stem} was heard in the takes")
-    # Guesses teach through the notes that a remix masks, and one voice has none.
-    enough = sum(take.duration_s for take in takes) >= _SHORTEST_TO_GUESS_S
-    if enough and not trained.adapted and not base.settings.one_note:
-        guesses = [_with_guessed_notes(take, base.path) for take in takes]
-        new = adapted(new, guesses, " to guessed notes", guessed=True)
-    guessed = not trained.adapted and new.model is not base.model
-    return replace(trained, tables=_tempered(new, base), played=played, guessed=guessed)
+    heard = {"before": before[0], "after": after[0]}
+    return Trained(_tempered(new, base), played, adapts, guessed, scores, examples[0], heard)
 
 
-def _with_guessed_notes(take: Clip, preset: Path) -> Clip:
-    notes = [
-        (n.onset_s, n.offset_s, n.pitch, 0) for n in guess_notes(take.audio, preset).notes if n.sure
-    ]
-    return take._replace(notes=np.reshape(notes, (-1, 4)))
+def _with_guessed_notes(takes: Sequence[Clip], preset: Path, progress: Progress) -> Iterator[Clip]:
+    for done, take in enumerate(takes):
+        progress("Finding the notes", done, len(takes))
+        notes = [
+            (n.onset_s, n.offset_s, n.pitch, 0)
+            for n in guess_notes(take.audio, preset).notes
+            if n.sure
+        ]
+        yield take._replace(notes=np.reshape(notes, (-1, 4)))
 
 
 def hold_back(
@@ -177,40 +153,3 @@ def save_instrument(path: Path, base: Instrument, tables: store.Tables, descript
 
 def _tempered(new: Instrument, base: Instrument) -> store.Tables:
     return replace(new, model=base.model.towards(new.model, _FITTED_SHARE)).tables
-
-
-def _test(
-    tables: store.Tables,
-    base: Instrument,
-    held: Sequence[HeldBack],
-    progress: Callable[[int, int], None],
-) -> dict[str, Score]:
-    scores = {}
-    labelled = [each for each in held if len(each.take.notes)]
-    if sum(np.sum(take.notes[:, 0] >= from_s) for take, from_s in labelled) >= _FEWEST_TEST_NOTES:
-        with tempfile.TemporaryDirectory() as folder:
-            save_instrument(trial := Path(folder, "trial.yaml"), base, tables, "")
-            new = _note_f1(trial, labelled)
-        progress(1, 2)
-        scores[NOTE_F1] = Score(new, _note_f1(base.path, labelled))
-    parts = (take.part(start_s, take.duration_s).audio for take, start_s in held)
-    spectra = [spectrogram(audio, ANALYSIS_RATE_HZ)[::FRAME_STRIDE] for audio in parts]
-    if spectra:
-        explained = partial(explained_share, np.vstack(spectra), updates=_EXPLAINING_UPDATES)
-        scores[EXPLAINED] = Score(explained(tables["atoms"]), explained(base.atoms))
-    progress(2, 2)
-    return scores
-
-
-def _note_f1(preset: Path, held: Sequence[HeldBack]) -> float:
-    """Score the takes as one, so that each note counts alike."""
-    labels, found, offset_s = [], [], 0.0
-    for take, start_s in held:
-        transcriber = Transcriber(preset, CARD_RATE_HZ)
-        hearing = hear(transcriber, take.audio, ANALYSIS_RATE_HZ, block_samples=LONG_BLOCK_SAMPLES)
-        heard = np.array([note[:3] for note in hearing.notes]).reshape(-1, 3)
-        shift = np.array([offset_s, offset_s, 0])
-        labels.append(take.notes[take.notes[:, 0] >= start_s, :3] + shift)
-        found.append(heard[heard[:, 0] >= start_s - _ONSET_TOLERANCE_S] + shift)
-        offset_s += take.duration_s + 1
-    return note_match(np.vstack(labels), np.vstack(found)).f1

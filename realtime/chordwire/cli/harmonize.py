@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from chordwire.cli import options
+from chordwire.cli import file_options, options
 from chordwire.cli.console import printable, progress_bar, say, warn
 from chordwire.disk import refuse_existing
 from chordwire.errors import ChordwireError
+from chordwire.music.instruments import ANY_PRESET
 from chordwire.settings import DEFAULT_STYLE
 
 _SUFFIXES = (
@@ -43,11 +44,15 @@ def harmonize(
     ] = None,
     track: Annotated[
         str | None,
-        typer.Option("--track", metavar="NAME", help="The melody's MIDI track, by name or number."),
+        typer.Option(
+            "--track", metavar="NAME", help="The melody's MIDI or audio track, by name or number."
+        ),
     ] = None,
-    preset: options.Preset = "voice",
+    channel: file_options.Channel = None,
+    preset: file_options.Preset = ANY_PRESET,
     tuning: options.Tuning = None,
     sensitivity: options.Sensitivity = 0.5,
+    response: file_options.Response = None,
     pitch_range: options.PitchRange = None,
     style: options.Style = DEFAULT_STYLE,
     song: options.Song = None,
@@ -71,13 +76,13 @@ def harmonize(
     meter: options.Meter = None,
     downbeat: options.Downbeat = None,
     quantize: options.Quantize = None,
+    strength: file_options.Strength = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find chords for a whole melody, and write MIDI, a lead sheet, a chord chart or a mix."""
     from chordwire.chords.style import load_style
     from chordwire.music.keys import parse_key
     from chordwire.offline.arrangement import arrange
-    from chordwire.offline.quantize import Quantizing
     from chordwire.offline.song_fit import fit_song
     from chordwire.offline.timeline import find_timeline
     from chordwire.offline.tune import LONGEST_TUNE_S, read_tune
@@ -88,7 +93,7 @@ def harmonize(
     settings = options.settings_from(context.params)
     if downbeat is not None and not (bpm and 0 <= downbeat <= LONGEST_TUNE_S):
         raise ChordwireError("--downbeat needs --bpm, and a time in seconds within the recording")
-    quantizing = Quantizing(quantize) if quantize else None
+    quantizing = file_options.quantizing_from(quantize, strength)
     if key is not None:
         parse_key(key)
     loaded = load_style(style or DEFAULT_STYLE)
@@ -99,7 +104,16 @@ def harmonize(
     title = printable(source.stem)
     with progress_bar() as bar:
         task = bar.add_task(title, total=1)
-        tune = read_tune(source, settings, track, lambda share: bar.update(task, completed=share))
+        tune = read_tune(
+            source,
+            settings,
+            track,
+            lambda share: bar.update(task, completed=share),
+            channel=channel,
+            as_live=bool(response),
+        )
+    for notice in tune.recording.notices if tune.recording else ():
+        warn(notice)
     fit = fit_song(given, tune, settings, downbeat or 0.0) if given else None
     for warning in (*given.warnings, *fit.warnings) if given and fit else ():
         warn(f"{song}: {warning}")
@@ -114,7 +128,10 @@ def harmonize(
     say(arrangement.chart)
     if arrangement.notice:
         warn(arrangement.notice)
-    say(f"tempo {timeline.origin}" + (f"; melody from track {tune.track}" if tune.track else ""))
+    found = [f"tempo {timeline.origin}" + ", unsure: --bpm replaces it" * (not timeline.is_sure)]
+    found += [f"melody from track {tune.track}"] if tune.track else []
+    found += [f"heard as {tune.family}"] if tune.recording and preset == ANY_PRESET else []
+    say("; ".join(found))
     for path in paths:
         arrangement.write(path, overwrite=overwrite)
         say(f"wrote {path}")

@@ -1,23 +1,14 @@
 """`chordwire train style`: a style from the user's own songbook."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from chordwire.cli import options
-from chordwire.cli.console import progress_bar, say, show_table, warn
-from chordwire.disk import check_writable
-from chordwire.errors import ChordwireError
+from chordwire.cli.console import warn
+from chordwire.cli.training_report import show_report, stages_shown
 
-if TYPE_CHECKING:
-    from chordwire_training.harmonization.training import Trained
-
-_MEASURES = {
-    "cross_entropy": "bits a beat (lower is better)",
-    "root": "root accuracy",
-    "triad": "triad accuracy",
-}
 _TRACK = "Name or number of the {} track in MIDI files. By default it is found."
 
 
@@ -36,54 +27,19 @@ def train_style(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Learn a chord style from lead sheets."""
-    from chordwire.chords.style import load_style
-    from chordwire.presets import store
-    from chordwire_training.corpora.sheets import read_lead_sheets
-    from chordwire_training.harmonization import training
-    from chordwire_training.harmonization.songs import songs_of
+    from chordwire_training.harmonization.job import learn_style
 
-    store.check_destination(output)
-    for path in (output, output.with_suffix(".npz")):
-        check_writable(path, overwrite=overwrite)
-    base_style = load_style(base)
-    with progress_bar() as bar:
-        task = bar.add_task("Reading", total=None)
-        sheets = read_lead_sheets(
+    with stages_shown() as progress:
+        report = learn_style(
             paths,
+            output,
+            base,
             melody_track=melody_track,
             chord_track=chord_track,
+            seed=seed,
             jobs=jobs,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
+            overwrite=overwrite,
+            progress=progress,
+            tell=warn,
         )
-    for remark in sheets.warnings:
-        warn(f"{remark.source}: {remark.reason}")
-    for remark in sheets.skipped:
-        warn(f"skipped {remark.source}: {remark.reason}")
-    songs = songs_of(sheets.items)
-    if not songs:
-        raise ChordwireError("no song with both a melody and chords was found")
-    say(f"Songs read: {len(songs)}. Skipped: {len(sheets.skipped)}.")
-
-    trained = training.train_style(songs, base_style, seed=seed, progress=say)
-    _report(trained, Path(base).stem)
-    description = f"{len(songs)} songs, blended with {Path(base).stem}"
-    if trained.is_worse:
-        warn(f"The new tables are worse than those of {base}, so {output} keeps the base's.")
-        training.save_style(output, base_style)
-    else:
-        training.save_style(output, trained.style, description=description)
-    say(f"Wrote {output}. Sing with it: chordwire live --style {output}")
-
-
-def _report(trained: "Trained", base: str) -> None:
-    say(f"The songs make up {trained.share:.0%} of the tables, and {base} the rest.")
-    if not (trained.scores and trained.base_scores):
-        warn("With fewer than three songs none can be held back, so the style is untested.")
-        return
-    show_table(
-        [f"Songs held back: {trained.tested_songs}", "new style", base],
-        [
-            (label, f"{trained.scores[name]:.3f}", f"{trained.base_scores[name]:.3f}")
-            for name, label in _MEASURES.items()
-        ],
-    )
+    show_report(report, "Sing with it: chordwire live --style")

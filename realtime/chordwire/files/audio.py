@@ -70,7 +70,7 @@ class Recording:
         self._channel = channel
         if os.path.isdir(path):
             raise ChordwireError(f"{path}: this folder holds no recordings")
-        if os.access(path, os.F_OK) and not os.path.isfile(path):
+        if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110
             raise ChordwireError(f"{path}: this is a pipe or a device: save the sound as a file")
         read_opening(path, 1)
         self._decoder = Decoder(path)

@@ -141,7 +141,8 @@ def _attributes(measure: Element, sheet: LeadSheet, bar: Bar, before: Bar | None
     if not before or before.key != bar.key:
         key = _add(attributes, "key")
         _add(key, "fifths", bar.key.sharps)
-        _add(key, "mode", bar.key.name.split()[-1].lower())
+        if bar.key.mode != "blues":  # which the standard does not know
+            _add(key, "mode", bar.key.mode_name)
     if not before or before.meter != bar.meter:
         time = _add(attributes, "time")
         _add(time, "beats", bar.meter.numerator)
@@ -266,14 +267,16 @@ def _harmony(measure: Element, chord: Chord, key: Key, offset: int) -> None:
         _add(harmony, "kind", "none", text=chord.symbol)
     else:
         _add(root, "root-step", spelling.letter)
-        _add(root, "root-alter", spelling.alter)
+        if spelling.alter:  # some programs draw a natural for 0
+            _add(root, "root-alter", spelling.alter)
         symbol, _, bass_name = chord.symbol_in(key).partition("/")
         suffix = symbol.removeprefix(note_name(chord.root, key))
         _add(harmony, "kind", _KINDS.get(chord.kind, chord.kind), text=suffix)
         if bass_name:
             bass = _add(harmony, "bass")
             _add(bass, "bass-step", bass_name[0])
-            _add(bass, "bass-alter", bass_name.count("#") - bass_name.count("b"))
+            if bass_name[1:]:
+                _add(bass, "bass-alter", bass_name.count("#") - bass_name.count("b"))
     if chord.kind == "augmented-ninth":
         degree = _add(harmony, "degree", **{"print-object": "no"})
         for tag, content in (("value", 9), ("alter", 0), ("type", "add")):

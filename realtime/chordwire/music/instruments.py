@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from chordwire.music.parts import BASS, CHORDS, MELODY
 
+# In place of a preset's name, for a whole recording: whichever suits it.
+ANY_PRESET = "auto"
+
 
 class Family(NamedTuple):
     name: str

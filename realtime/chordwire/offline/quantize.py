@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from chordwire.settings import Settings
 
 # Keeps a time that is on a line there, whatever the rounding.
 _SLACK_BEATS = 1e-6
+
+_Note = TypeVar("_Note", bound=PlayedNote)
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class Quantizing:
 
 
 def quantized(
-    notes: Sequence[PlayedNote], grid: BeatGrid, meter: Meter, how: Quantizing, *, one_note: bool
-) -> list[PlayedNote]:
+    notes: Sequence[_Note], grid: BeatGrid, meter: Meter, how: Quantizing, *, one_note: bool
+) -> list[_Note]:
     """Return `notes`, which are in order of onset, moved. Each lasts a step at least.
 
     Strokes of one key that meet become one note. In a `one_note` line, the longest of the notes
@@ -63,11 +66,11 @@ def quantized(
         lines[index] = start, max(nearest_line(offset)[0], start + nearest_line(start)[1])
     moved_s = np.maximum(grid.seconds_at(played + how.strength * (lines - played)), 0)
 
-    kept: dict[tuple[float, int], tuple[PlayedNote, PlayedNote]] = {}
+    kept: dict[tuple[float, int], tuple[_Note, _Note]] = {}
     for note, (onset_s, offset_s) in zip(notes, moved_s.tolist(), strict=True):
         place = round(onset_s, 4), 0 if one_note else note.note
         if place not in kept or _length_s(note) > _length_s(kept[place][0]):
-            kept[place] = note, _moved(note, onset_s, offset_s)
+            kept[place] = note, replace(note, onset_s=onset_s, offset_s=offset_s)
     return _cut_short(sorted((new for _, new in kept.values()), key=lambda n: n.onset_s), one_note)
 
 
@@ -89,13 +92,7 @@ def _length_s(note: PlayedNote) -> float:
     return note.offset_s - note.onset_s
 
 
-def _moved(note: PlayedNote, onset_s: float, offset_s: float) -> PlayedNote:
-    stretch = (offset_s - onset_s) / _length_s(note)
-    bends = [(onset_s + (at - note.onset_s) * stretch, pitch) for at, pitch in note.bends]
-    return replace(note, onset_s=onset_s, offset_s=offset_s, bends=bends)
-
-
-def _cut_short(notes: list[PlayedNote], one_note: bool) -> list[PlayedNote]:
+def _cut_short(notes: list[_Note], one_note: bool) -> list[_Note]:
     """End each note by the next stroke of its key, or by the next note of a line."""
     last: dict[int, PlayedNote] = {}
     for note in notes:

@@ -14,7 +14,8 @@ from chordwire.files.musicxml import MUSICXML_SUFFIXES, musicxml
 from chordwire.music.chords import Chord, ChordSpan
 from chordwire.music.grid import BeatGrid
 from chordwire.music.instruments import FAMILIES, Family
-from chordwire.music.keys import KEYS, Key
+from chordwire.music.key_finding import infer_keys
+from chordwire.music.keys import Key
 from chordwire.music.meter import Meter
 from chordwire.music.names import MIDDLE_C
 from chordwire.music.notation import (
@@ -33,12 +34,6 @@ from chordwire.output.settle import PlayedNote
 
 SHEET_SUFFIXES = (*MUSICXML_SUFFIXES, *CHORDPRO_SUFFIXES)
 
-# The share of passages in a major and in a minor key that hold each degree: Temperley, "Music and
-# Probability" (2007), from the Kostka-Payne corpus.
-_PROFILES = {
-    False: (0.748, 0.060, 0.488, 0.082, 0.670, 0.460, 0.096, 0.715, 0.104, 0.366, 0.057, 0.400),
-    True: (0.712, 0.084, 0.474, 0.618, 0.049, 0.460, 0.105, 0.747, 0.404, 0.067, 0.133, 0.330),
-}
 # A drone counts as no more than a long note.
 _LONGEST_WEIGHT_S = 1.0
 # A shorter visit to another key is written with accidentals.
@@ -95,14 +90,8 @@ def write_sheet(path: Path, sheet: LeadSheet, *, overwrite: bool = False) -> Non
 
 def key_of(notes: Sequence[PlayedNote]) -> Key:
     """Return the key whose degrees best match how long each pitch class sounds."""
-    lengths_s = [min(note.offset_s - note.onset_s, _LONGEST_WEIGHT_S) for note in notes]
-    weights = np.bincount([note.note % 12 for note in notes], lengths_s, minlength=12)
-
-    def likelihood(key: Key) -> float:
-        profile = np.roll(_PROFILES[key.minor], key.tonic)
-        return float(weights @ np.log(profile / profile.sum()))
-
-    return max(KEYS, key=likelihood)
+    rows = [(0, min(n.offset_s - n.onset_s, _LONGEST_WEIGHT_S), n.note) for n in notes]
+    return infer_keys(np.array(rows), (), np.array([0, _LONGEST_WEIGHT_S]), [None])[0]
 
 
 def _swung_beats(ticks: Ticks) -> set[int]:

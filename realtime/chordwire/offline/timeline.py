@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,9 +14,12 @@ from chordwire.errors import ChordwireError
 from chordwire.files.midi import MidiScore
 from chordwire.files.midi_writer import Tempo, steady_tempo
 from chordwire.music.grid import BeatGrid, steady_grid
+from chordwire.music.instruments import FAMILIES
 from chordwire.music.meter import Meter
 from chordwire.music.midi import DEFAULT_BPM
+from chordwire.offline.tempo import as_rows, find_tempo
 from chordwire.offline.tune import Tune
+from chordwire.output.settle import PlayedNote
 
 # Three hours at a fast tempo.
 MOST_BEATS = 40_000
@@ -27,6 +31,7 @@ _EXACT_DIVISIONS = 0.02
 _SAME_OCTAVES = 0.06
 # A lead-in shorter than this is not worth a bar of its own.
 _SHORTEST_LEAD_IN_S = 0.1
+_STEADY_S = 1e-6
 
 
 class Timeline(NamedTuple):
@@ -36,6 +41,7 @@ class Timeline(NamedTuple):
     meter: Meter
     tempos: list[Tempo]
     origin: str
+    is_sure: bool = True
 
 
 def find_timeline(
@@ -49,15 +55,19 @@ def find_timeline(
     if bpm:
         meter = meter or (written.meter if written else Meter())
         _check_beats(end_s * bpm / 60)
-        grid = steady_grid(bpm, meter.beats_per_bar, end_s, downbeat_s, swung=meter.compound)
-        if written and fit > _TYPED_IN_FIT and _fit(grid, onsets_s) < _least_fit(len(onsets_s)):
+        given = given_timeline(end_s, bpm, meter, downbeat_s)
+        is_off = _fit(given.grid, onsets_s) < _least_fit(len(onsets_s))
+        if written and fit > _TYPED_IN_FIT and is_off:
             raise ChordwireError(
                 f"the notes keep to the file's own {written.grid.bpm:.0f} BPM and not to {bpm:g}: "
                 "leave out --bpm, and change the tempo of the result in your DAW"
             )
-        return Timeline(grid, meter, steady_tempo(bpm, meter, downbeat_s), "as given")
+        return given
     if written and fit > _TYPED_IN_FIT:
         return written
+    is_chordal = not FAMILIES[tune.family].one_note
+    if is_chordal and (heard := heard_timeline(tune.notes, meter, tune.family)):
+        return heard
     pitches = [note.pitch for note in tune.notes]
     grid = track_take(onsets_s, pitches, beats_per_bar=meter.beats_per_bar if meter else None)
     if written and fit > _least_fit(len(onsets_s)):
@@ -67,6 +77,25 @@ def find_timeline(
             return written
     meter = meter or grid.meter
     return Timeline(grid, meter, tempo_map(grid, meter), "from the melody")
+
+
+def given_timeline(
+    end_s: float, bpm: float = DEFAULT_BPM, meter: Meter | None = None, downbeat_s: float = 0.0
+) -> Timeline:
+    """Return one tempo, with a bar line at `downbeat_s`."""
+    meter = meter or Meter()
+    grid = steady_grid(bpm, meter.beats_per_bar, end_s, downbeat_s, swung=meter.compound)
+    return Timeline(grid, meter, steady_tempo(bpm, meter, downbeat_s), "as given")
+
+
+def heard_timeline(
+    notes: Sequence[PlayedNote], meter: Meter | None, family: str
+) -> Timeline | None:
+    """Return the beats that `notes` suggest, or None if they are too few."""
+    if not (found := find_tempo(as_rows(notes), meter)):
+        return None
+    grid, meter = found[:2]
+    return Timeline(grid, meter, tempo_map(grid, meter), "from the playing", found.is_sure)
 
 
 def _fit(grid: BeatGrid, onsets_s: list[float]) -> float:
@@ -135,6 +164,11 @@ def _written(score: MidiScore, meter: Meter | None, end_s: float) -> Timeline:
 def tempo_map(grid: BeatGrid, meter: Meter) -> list[Tempo]:
     """Give each beat its tempo, after a lead-in that keeps the file in step with the recording."""
     times_s = grid.times_s.tolist()
+    if (
+        np.ptp(np.diff(times_s)) < _STEADY_S
+        and (np.diff(grid.downbeats) == grid.beats_per_bar).all()
+    ):
+        return steady_tempo(grid.bpm, meter, times_s[0])
     bars = [
         (first, stop)
         for first, stop in pairwise([*grid.downbeats.tolist(), None])

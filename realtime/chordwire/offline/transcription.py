@@ -1,92 +1,136 @@
-"""One recording through the engine, in memory that hardly grows with its length."""
+"""One recording as notes, bars and a key, and the files that are made of them."""
 
-from array import array
-from collections.abc import Callable, Iterator
+import heapq
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import mido
 import numpy as np
 from numpy.typing import NDArray
 
+from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording
-from chordwire.files.decoders import CutOffError
-from chordwire.files.midi_writer import MidiWriter, steady_tempo
+from chordwire.files.midi_writer import MidiWriter, signature_and_programs, steady_tempo
+from chordwire.music.chords import ChordSpan
+from chordwire.music.grid import BeatGrid
+from chordwire.music.instruments import FAMILIES
+from chordwire.music.keys import Key
+from chordwire.music.midi import SUSTAIN_PEDAL
+from chordwire.music.notation import LeadSheet
+from chordwire.music.note import in_order
+from chordwire.music.parts import MELODY
+from chordwire.offline.listening import Heard, PackedNote, Progress, listen
+from chordwire.offline.quantize import Quantizing, quantized
+from chordwire.offline.sheet import key_of, lead_sheet
+from chordwire.offline.tempo import FEWEST_NOTES, as_rows
+from chordwire.offline.timeline import Timeline, given_timeline, heard_timeline
 from chordwire.output.channels import Channels
 from chordwire.output.events import Event
-from chordwire.output.settle import FINAL_AFTER_S, Grid, PlayedNote, Settler
-from chordwire.output.stage import OutputStage
+from chordwire.output.settle import Settler
 from chordwire.settings import Settings
-from chordwire.transcriber import Transcriber
 
-# Settling sorts what is pending, so it is done this seldom.
-_SETTLE_EVERY_S = 2.0
+# Notes are made into MIDI this many at a time, since a message takes far more memory than a bend.
+_BATCH_NOTES = 64
 
 
 @dataclass(frozen=True)
 class Transcription:
-    """What a recording held. `damage` says why it may not be all of it."""
+    """What a recording held. `timeline` and `key` are None where it has too few notes to tell."""
 
     midi: bytes
-    notes: NDArray[np.float64]  # [notes, 4]: onset, offset, note number and velocity
-    duration_s: float
-    damage: str | None
+    played: list[PackedNote]
+    heard: Heard
+    timeline: Timeline | None
+    key: Key | None
+    notices: list[str]
 
+    @property
+    def notes(self) -> NDArray[np.float64]:
+        """Rows of onset, offset, note number and velocity."""
+        return as_rows(self.played)
 
-def settled_notes(
-    recording: Recording, settings: Settings, *, grid: Grid | None = None, as_heard: bool = False
-) -> Iterator[tuple[float, list[Event], list[PlayedNote]]]:
-    """Yield the seconds heard so far, with the MIDI and the notes that have become final.
+    def sheet(self, title: str) -> LeadSheet:
+        """Return the notes as they are written down, with chord symbols."""
+        if not self.played:
+            raise ChordwireError(f"{title}: there are no notes to write on a sheet")
+        grid, meter = (self.timeline or given_timeline(self.heard.duration_s))[:2]
+        family, one_note, spans = self.heard.family, self.heard.one_note, self._chords(grid)
+        return lead_sheet(title, self.played, grid, meter, spans, family=family, one_note=one_note)
 
-    `as_heard` leaves out the output stage. A file that is cut off raises after its last notes.
-    """
-    transcriber = Transcriber(sample_rate=recording.sample_rate, live=False, **settings.for_notes)
-    send = list if as_heard else OutputStage(settings).process
-    settler = Settler(Channels.of(settings), grid=grid, one_note=transcriber.one_note)
-    frames, settled_s, damage = 0, 0.0, None
-    try:
-        for block in recording.blocks(levelled=True):
-            settler.add(send(transcriber.step(block)))
-            frames += len(block)
-            if frames / recording.sample_rate - settled_s >= _SETTLE_EVERY_S:
-                settled_s = frames / recording.sample_rate
-                yield settled_s, *settler.take(settled_s - FINAL_AFTER_S)
-    except CutOffError as error:
-        damage = error
-    settler.add(send(transcriber.release()))
-    yield frames / recording.sample_rate, *settler.take()
-    if damage:
-        raise damage
+    def _chords(self, grid: BeatGrid) -> list[ChordSpan]:
+        """Return the chords that were played, or for a tune those that suit it."""
+        # These take a while to import, and only a sheet needs them.
+        from chordwire.chords.offline import harmonize_take
+        from chordwire.chords.played.offline import played_spans
+
+        events = in_order([event for note in self.played for event in note.events()])
+        if not self.heard.one_note:
+            return played_spans(events, grid)
+        return [] if self.heard.family == "bass" else harmonize_take(events, grid=grid)
 
 
 def transcribe_recording(
-    path: Path,
+    source: Path | Recording,
     settings: Settings,
     *,
-    step_s: float | None = None,
+    as_live: bool = False,
+    quantizing: Quantizing | None = None,
     downbeat_s: float = 0.0,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress = lambda share: None,
 ) -> Transcription:
-    """Return a recording's settled notes, at the times when they were played.
+    """Transcribe with `settings`. Without their tempo it is found, and then so is the downbeat.
 
-    `step_s` quantizes them to a grid through `downbeat_s`. `progress` is told the share done.
+    `as_live` gives exactly the notes of a live run, in place of the whole-file pass.
     """
-    recording = Recording(path)
+    recording = source if isinstance(source, Recording) else Recording(source)
     # A bend in a scale only corrects a wrong start, which a settled note does not have.
     settings = settings.changed({"bend": False} if settings.scale else {})
-    grid = Grid(step_s, downbeat_s) if step_s else None
-    writer = MidiWriter(steady_tempo(settings.bpm, settings.meter, downbeat_s), {})
-    rows, heard_s, damage = array("d"), 0.0, None
-    try:
-        for heard_s, events, notes in settled_notes(recording, settings, grid=grid):
-            writer.add(events)
-            for note in notes:
-                rows.extend((note.onset_s, note.offset_s, note.note, note.velocity))
-            if progress and recording.duration_s:
-                progress(min(heard_s / recording.duration_s, 1.0))
-    except CutOffError as error:
-        if not heard_s:
-            raise
-        damage = str(error)
-    table = np.frombuffer(rows).reshape(-1, 4)
-    in_order = table[np.lexsort((table[:, 2], table[:, 0]))]
-    return Transcription(writer.to_bytes(), in_order, heard_s, damage)
+    heard = listen(recording, settings, as_live=as_live, as_sent=True, progress=progress)
+    notes, notices = heard.notes, recording.notices
+    timeline: Timeline | None
+    if settings.bpm:
+        timeline = given_timeline(heard.duration_s, settings.bpm, settings.meter, downbeat_s)
+    else:
+        timeline = heard_timeline(notes, settings.meter, heard.family)
+    if quantizing and notes:
+        if not timeline:
+            raise ChordwireError(f"{recording.path}: too few notes to find a tempo: add --bpm")
+        notes = quantized(notes, *timeline[:2], quantizing, one_note=heard.one_note)
+    # Notes that were moved to a beat need its bar lines, however doubtful.
+    has_bars = timeline and (timeline.is_sure or quantizing)
+    tempos = timeline.tempos if timeline and has_bars else steady_tempo(None, settings.meter)
+    key = key_of(notes) if len(notes) >= FEWEST_NOTES else None
+    midi = _midi(MidiWriter(tempos, {}), notes, heard, key, Channels.of(settings))
+    return Transcription(midi, notes, heard, timeline, key, notices)
+
+
+def _midi(
+    writer: MidiWriter, notes: list[PackedNote], heard: Heard, key: Key | None, channels: Channels
+) -> bytes:
+    programs = dict.fromkeys(channels.by_part[MELODY], FAMILIES[heard.family].program)
+    writer.add(signature_and_programs(key, programs))
+    pedal = pedalling(heard.pedal, channels)
+    writer.add(heapq.merge(encoded(notes, channels), pedal, key=lambda event: event.time))
+    return writer.to_bytes()
+
+
+def encoded(notes: Sequence[PackedNote], channels: Channels) -> Iterator[Event]:
+    """Yield the MIDI of `notes`, in order of time."""
+    settler = Settler(channels)
+    for first in range(0, len(notes), _BATCH_NOTES):
+        batch = notes[first : first + _BATCH_NOTES]
+        settler.add(event for note in batch for event in note.unpacked().events())
+        yield from settler.take(batch[-1].onset_s)[0]
+    yield from settler.take()[0]
+
+
+def pedalling(pedal: Sequence[tuple[float, float]], channels: Channels) -> Iterator[Event]:
+    """Yield the sustain pedal's messages. An MPE zone takes them on its first channel."""
+    channel = channels.in_use[0] if channels.mpe else channels.by_part[MELODY][0]
+    for down_and_up in pedal:
+        for time_s, value in zip(down_and_up, (127, 0), strict=True):
+            message = mido.Message(
+                "control_change", channel=channel, control=SUSTAIN_PEDAL, value=value
+            )
+            yield Event(time_s, message)

@@ -16,8 +16,7 @@ from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording, choose_track, listed_tracks
 from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
 from chordwire.music.parts import MELODY
-from chordwire.notes.instrument import load_instrument
-from chordwire.offline.transcription import settled_notes
+from chordwire.offline.listening import listen
 from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
 from chordwire.song.sheets.midi_keys import MidiNote
@@ -44,27 +43,33 @@ class Tune:
 
 
 def read_tune(
-    path: Path, settings: Settings, track: str | None, progress: Callable[[float], None]
+    path: Path,
+    settings: Settings,
+    track: str | None,
+    progress: Callable[[float], None],
+    *,
+    channel: int | None = None,
+    as_live: bool = False,
 ) -> Tune:
     """Read MIDI or transcribe audio. `track` is a name, or a number among tracks with notes."""
     if path.suffix.lower() in MIDI_SUFFIXES:
+        if channel is not None:
+            raise ChordwireError(f"{path}: --channel is for recordings, and --track for MIDI")
         return _from_midi(path, track)
-    if track is not None:
-        raise ChordwireError(f"{path}: --track chooses among the tracks of a MIDI file")
-    return _from_recording(Recording(path), settings, progress)
+    return _from_recording(
+        Recording(path, track=track, channel=channel), settings, progress, as_live
+    )
 
 
 def _from_recording(
-    recording: Recording, settings: Settings, progress: Callable[[float], None]
+    recording: Recording, settings: Settings, progress: Callable[[float], None], as_live: bool
 ) -> Tune:
     _check_size(recording.path, recording.duration_s or 0, 0)
-    notes: list[PlayedNote] = []
-    unbent = settings.changed({"bend": False})
-    for heard_s, _, final in settled_notes(recording, unbent, as_heard=True):
-        notes += final
-        _check_size(recording.path, heard_s, len(notes))
-        progress(heard_s / max(heard_s, recording.duration_s or np.inf))
-    notes.sort(key=lambda note: (note.onset_s, note.note))
+    heard = listen(recording, settings.changed({"bend": False}), as_live=as_live, progress=progress)
+    if heard.damage:
+        raise ChordwireError(heard.damage)
+    notes: list[PlayedNote] = [*heard.notes]
+    _check_size(recording.path, heard.duration_s, len(notes))
     line = [MelodyNote(note.onset_s, note.offset_s, note.pitch) for note in notes]
     sung = are_sung(line)
     notes, line = list(compress(notes, sung)), list(compress(line, sung))
@@ -72,12 +77,11 @@ def _from_recording(
         raise ChordwireError(
             f"{recording.path}: no melody was heard: try another --preset or more --sensitivity"
         )
-    family = load_instrument(settings.preset).settings.family
     drift = [belief.tuning_semitones for belief in KeyFilter().review(line)]
     for note, semitones in zip(notes, drift, strict=True):
         note.pitch -= semitones
         note.note = round(note.pitch)
-    return Tune(notes, drift, recording=recording, family=family)
+    return Tune(notes, drift, recording=recording, family=heard.family)
 
 
 def _from_midi(path: Path, track: str | None) -> Tune:

@@ -51,40 +51,14 @@ class PlayedNote:
         ]
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Lines `step_s` apart, of which one is at `origin_s`."""
-
-    step_s: float
-    origin_s: float = 0.0
-
-    def quantize(self, note: PlayedNote) -> None:
-        """Move a note's start and end to the nearest lines. Its bends stretch with it."""
-        earliest = math.ceil(-self.origin_s / self.step_s)
-        first = max(round((note.onset_s - self.origin_s) / self.step_s), earliest)
-        last = max(round((note.offset_s - self.origin_s) / self.step_s), first + 1)
-        onset_s, offset_s = (self.origin_s + line * self.step_s for line in (first, last))
-        stretch = (offset_s - onset_s) / (note.offset_s - note.onset_s)
-        note.bends = [(onset_s + (at - note.onset_s) * stretch, to) for at, to in note.bends]
-        note.expressions = [
-            (onset_s + (at - note.onset_s) * stretch, to) for at, to in note.expressions
-        ]
-        note.onset_s, note.offset_s = onset_s, offset_s
-
-
 class Settler:
     """Settles a stream of any length, and keeps only the notes that could still change.
 
-    `one_note` keeps a melody from becoming chords on the grid: of the notes that fall on one line,
-    the longest stays. The MIDI that comes out uses `channels`.
+    The MIDI that comes out uses `channels`.
     """
 
-    def __init__(
-        self, channels: Channels | None = None, *, grid: Grid | None = None, one_note: bool = False
-    ) -> None:
-        self._grid, self._one_note = grid, one_note
+    def __init__(self, channels: Channels | None = None) -> None:
         self._encoder = MidiEncoder(channels)
-        self._last_length_s = 0.0  # of the latest note that was quantized, as it was played
         self._sounding: dict[Note, PlayedNote] = {}
         self._ended: list[PlayedNote] = []
         self._waiting: list[NoteEvent] = []
@@ -140,7 +114,7 @@ class Settler:
     def _horizon_s(self, known_s: float) -> float:
         """Return the time before which no note can change."""
         horizon_s = min([known_s, *(note.onset_s for note in self._sounding.values())])
-        return horizon_s - _SHORTEST_NOTE_S - (self._grid.step_s if self._grid else 0)
+        return horizon_s - _SHORTEST_NOTE_S
 
     def preview(self, now_s: float) -> list[Event]:
         """Return what `take` would give if the stream ended at `now_s`, and change nothing."""
@@ -154,14 +128,6 @@ class Settler:
 
     def _finish(self, note: PlayedNote, time: float) -> None:
         note.offset_s = max(time, note.onset_s + _SHORTEST_NOTE_S)
-        if self._grid:
-            length_s = note.offset_s - note.onset_s
-            self._grid.quantize(note)
-            if self._one_note and self._ended and self._ended[-1].onset_s == note.onset_s:
-                if length_s <= self._last_length_s:
-                    return
-                self._ended.pop()
-            self._last_length_s = length_s
         self._ended.append(note)
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from chordwire import Transcriber
 from chordwire.cli import listen
+from chordwire.files.audio import read_audio
 from chordwire.notes.instrument import load_instrument
 from chordwire_training.evidence import adapt
 from chordwire_training.instrument import training
@@ -36,7 +37,7 @@ def test_plain_recordings_give_a_working_preset_and_the_same_one_again(command, 
         status, out, err = command("train", "instrument", tmp_path / "in", "-o", tmp_path / name)
     assert status == 0
     assert "Pitches heard: 9, from C3 to D5" in out
-    assert "share of the sound explained" in out
+    assert "the notes that `transcribe` finds in it stood in" in " ".join(out.split())
     assert "[red]\\x1b.wav: silent" in err
     first, again = (load_instrument(tmp_path / name) for name in ("a.yaml", "b.yaml"))
     assert np.array_equal(first.atoms, again.atoms)
@@ -49,10 +50,12 @@ def test_a_preset_that_tests_worse_keeps_the_tables_of_its_base(command, tmp_pat
     deaf = piano.model._replace(live=piano.model.live | {"output_bias": np.full((1, 6), -200.0)})
     monkeypatch.setattr(adapt, "adapt_evidence", lambda *_, **__: deaf)
     save(tmp_path / "take.wav", play(notes := melody(TUNE * 5)), notes)
-    status, out, err = command("train", "instrument", tmp_path, "-o", tmp_path / "mine.yaml")
+    status, out, _ = command("train", "instrument", tmp_path, "-o", tmp_path / "mine.yaml")
     assert status == 0
-    assert next(row for row in out.splitlines() if "note F1" in row).split()[2] == "0.000"
-    assert "keeps the base's" in err
+    assert next(row for row in out.splitlines() if "note starts" in row).split()[2] == "0.000"
+    assert out.splitlines()[-1].startswith("Worse than piano in note starts")
+    before, after = (read_audio(tmp_path / f"mine-{when}.wav")[0] for when in ("before", "after"))
+    assert before.std() > 1.2 * after.std() > 0  # only the recording is left
     mine = load_instrument(tmp_path / "mine.yaml")
     assert all(np.array_equal(mine.tables[name], table) for name, table in piano.tables.items())
 
@@ -71,7 +74,7 @@ def test_enough_plain_playing_teaches_a_chordal_preset_the_notes_that_its_base_h
     monkeypatch.setattr(training, "_SHORTEST_TO_GUESS_S", 5)
     take = save(tmp_path / "take.wav", play(melody()))
     assert command("train", "instrument", take, "--base", base, "-o", tmp_path / "a.yaml")[0] == 0
-    assert [round(pitch) for each in adapted for pitch in each.notes[:, 2]] == guessed
+    assert [round(pitch) for each in adapted[-1:] for pitch in each.notes[:, 2]] == guessed
 
 
 def test_listening_trains_on_what_it_records_and_keeps_earlier_takes(
@@ -84,10 +87,10 @@ def test_listening_trains_on_what_it_records_and_keeps_earlier_takes(
     monkeypatch.setattr(listen, "record_player", record_player)
     save_note(tmp_path / "mine-takes" / "70.wav", 70)
     how = ("--listen", "--base", "guitar", "--input", "USB", "--channel", 2)
-    status, _, err = command("train", "instrument", "-o", tmp_path / "mine.yaml", *how)
+    status, out, _ = command("train", "instrument", "-o", tmp_path / "mine.yaml", *how)
     assert status == 0
     assert [take.notes[0, 2] for take in adapted] == [52, 57]
-    assert "untested" in err
+    assert "untested" in out
     mine, guitar = load_instrument(tmp_path / "mine.yaml"), load_instrument("guitar")
     assert mine.settings.keys == guitar.settings.keys
 

@@ -4,13 +4,17 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import mido
+import numpy as np
 import pytest
 
 from chordwire import Event
 from chordwire.files.labels import read_labels
 from chordwire.files.midi import read_midi
+from chordwire_training.synthesis import singer
+from chordwire_training.synthesis.sampler import Played
 from support.launch import after
 from support.long_takes import write_plucks
 from support.recordings import write_audio
@@ -85,6 +89,54 @@ def test_a_waltz_with_leading_silence_is_right_in_seconds_and_in_beats(transcrib
     assert score.meters == [(0, (3, 4))]
 
 
+def test_a_sung_memo_is_heard_as_a_voice_and_says_so(command):
+    tune = [
+        Played(0.2 + 0.6 * n, 0.7 + 0.6 * n, 57 + step) for n, step in enumerate((0, 2, 4, 5, 7, 4))
+    ]
+    singer.sing(
+        np.random.default_rng(0), tune, sound := np.zeros(4 * RATE, np.float32), wordless=False
+    )
+    write_audio(Path("memo.wav"), sound / np.abs(sound).max() / 2, RATE)
+    assert command("transcribe", "memo.wav")[1].endswith(" notes in memo.mid (voice)\n")
+    assert [m.program for m in mido.MidiFile("memo.mid") if m.type == "program_change"] == [53]
+
+
+@pytest.mark.parametrize("channel", [1, 2])
+def test_a_channel_is_heard_alone(transcribe, channel):
+    sides = RIFF, [pitch + 1 for pitch in RIFF[::-1]]
+    write_audio(Path("a.wav"), np.transpose([line(pluck, s, rate=RATE) for s in sides]), RATE)
+    assert transcribe("a.wav", "--channel", channel)[0] == 0
+    assert pitches("a.mid") == sides[channel - 1]
+
+
+def test_a_waltz_gets_its_tempo_bars_key_and_sheet_with_no_options(transcribe):
+    bars = [(43, 59, 62), (48, 60, 64), (50, 57, 66), (43, 59, 62)] * 2
+    strokes = [
+        (0.7 + 0.5 * (3 * bar + beat), pluck(pitch, 0.4 if beat else 1.3, RATE))
+        for bar, (bass, *chord) in enumerate(bars)
+        for beat in range(3)
+        for pitch in (chord if beat else [bass])
+    ]
+    write_audio(Path("a.wav"), mix(strokes, RATE), RATE)
+    status, out, _ = transcribe("a.wav", "--quantize", "1/8", "--sheet")
+    assert (status, out.split(" (")[1]) == (0, "G major, 120 BPM in 3/4)\n")
+    score = read_midi(Path("a.mid"))
+    (downbeat, meter), basses = score.meters[-1], [n for n in score.notes if n.pitch <= 50]
+    assert [n.onset_quarters - downbeat for n in basses] == pytest.approx(range(0, 24, 3), abs=0.01)
+    assert [n.onset_s for n in basses] == pytest.approx(0.7 + 1.5 * np.arange(8), abs=0.03)
+    assert (meter, score.keys) == ((3, 4), [(0, "G")])
+    page = ElementTree.parse("a.musicxml")
+    assert (len(page.findall(".//measure")), page.findtext(".//work-title")) == (8, "a")
+
+
+def test_free_playing_is_named_as_such_and_keeps_120(transcribe):
+    times_s = np.cumsum(np.random.default_rng(0).uniform(0.15, 0.7, 20))
+    strokes = [(at_s, pluck(52 + 5 * n % 12, 0.15, RATE)) for n, at_s in enumerate(times_s)]
+    write_audio(Path("a.wav"), mix(strokes, RATE), RATE)
+    assert "tempo unsure: kept at 120 BPM" in transcribe("a.wav")[1]
+    assert read_midi(Path("a.mid")).tempos == [(0, 120)]
+
+
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_batch_carries_on_names_each_problem_and_overwrites_nothing(transcribe, jobs):
     record("take.flac"), record("take.wav", RIFF[::-1]), record("done.wav")
@@ -147,6 +199,9 @@ def test_a_name_is_shown_as_text(transcribe):
     [
         (["--quantize", "1/16"], "add --bpm"),
         (["--quantize", "1/5", "--bpm", "90"], "not a note value"),
+        (["--strength", "0.5"], "add --quantize"),
+        (["--channel", "2"], "no channel 2, only 1"),
+        (["--track", "2"], "no track '2', only 1"),
         (["--downbeat", "2"], "needs --bpm"),
         (["--preset", "kazoo"], "choose from bass, ensemble"),
         (["--range", "C8-C9"], "holds no note"),

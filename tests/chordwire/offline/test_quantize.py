@@ -4,6 +4,7 @@ import pytest
 from chordwire import ChordwireError
 from chordwire.music.grid import steady_grid
 from chordwire.music.meter import Meter
+from chordwire.offline.listening import PackedNote
 from chordwire.offline.quantize import Quantizing, quantized
 from support.played import played
 
@@ -38,9 +39,9 @@ def test_a_triplet_value_is_kept_to():
 def test_strength_moves_a_note_part_of_the_way_and_its_bends_with_it():
     [note] = played([(1.2, 1, 60)], 60, held=0.6)
     note.bends = [(1.5, 60.4)]
-    [note] = moved([note], "1/4", 0.5)
+    [note] = moved([PackedNote.of(note)], "1/4", 0.5)
     assert spans([note]) == [(1.1, 1.9, 60)]
-    assert note.bends == [(pytest.approx(1.5), 60.4)]
+    assert note.unpacked().bends == [pytest.approx((1.5, 60.4))]
 
 
 def test_a_note_lasts_a_step_and_none_moves_before_the_start():

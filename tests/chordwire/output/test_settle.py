@@ -3,21 +3,15 @@ import random
 import pytest
 
 from chordwire.output.channels import Channels
-from chordwire.output.settle import Grid, Settler, settle
+from chordwire.output.settle import Settler, settle
 from chordwire.output.stage import OutputStage
 from chordwire.settings import Settings
 from support.listening import played_notes
-from support.synth import Player, Synth, bend, off, on, records, struck
+from support.synth import Player, Synth, bend, off, on, struck
 
 
 def spans(events):
     return [(round(n.onset_s, 3), round(n.offset_s, 3), n.note) for n in played_notes(events)]
-
-
-def on_grid(events, grid, **how):
-    settler = Settler(grid=grid, **how)
-    settler.add(records(events))
-    return settler.take()[0]
 
 
 def test_a_scoop_is_written_as_the_note_that_it_reached_with_a_bend_from_below():
@@ -42,22 +36,6 @@ def test_a_note_that_never_ended_lasts_until_the_last_event():
     assert spans([on(0, 60), on(1, 64), off(3, 64)]) == [(0, 3, 60), (1, 3, 64)]
 
 
-def test_quantizing_moves_both_ends_and_loses_no_short_note():
-    played = [on(0.27, 60), off(0.71, 60), on(0.98, 62), off(1.02, 62)]
-    assert spans(on_grid(played, Grid(0.25))) == [(0.25, 0.75, 60), (1, 1.25, 62)]
-
-
-def test_a_grid_through_a_late_downbeat_puts_nothing_before_the_start():
-    assert spans(on_grid([on(0.02, 60), off(1.0, 60)], Grid(0.5, origin_s=1.4))) == [(0.4, 0.9, 60)]
-
-
-def test_a_quantized_melody_keeps_the_longest_of_the_notes_on_one_line():
-    sung = [(0.9, 1.0, 59), (1.0, 1.5, 60), (1.8, 2.05, 64), (2.05, 2.1, 65), (2.1, 2.2, 66)]
-    played = [event for start, end, note in sung for event in (on(start, note), off(end, note))]
-    assert spans(on_grid(played, Grid(0.5), one_note=True)) == [(1, 1.5, 60), (2, 2.5, 64)]
-    assert len(spans(on_grid(played, Grid(0.5)))) == len(sung)
-
-
 def performance(seed, **values):
     """Return (arrival, events) of a minute's bent and overlapping notes, as they go out live."""
     chance, played, player = random.Random(seed), [], Player()
@@ -76,13 +54,12 @@ def performance(seed, **values):
     return [(event.time_s, output.process([event])) for event in played]
 
 
-@pytest.mark.parametrize("grid", [None, Grid(0.25)])
 @pytest.mark.parametrize("values", [{}, {"mpe": True}, {"scale": "C major"}])
 @pytest.mark.parametrize("seed", range(3))
-def test_settling_as_it_goes_equals_settling_at_the_end(seed, values, grid):
+def test_settling_as_it_goes_equals_settling_at_the_end(seed, values):
     live = performance(seed, **values)
     channels = Channels.of(Settings().changed(values))
-    settler, at_once, pieces = Settler(channels, grid=grid), Settler(channels, grid=grid), []
+    settler, at_once, pieces = Settler(channels), Settler(channels), []
     for index, (now_s, events) in enumerate(live):
         settler.add(events)
         if index % 7 == 0:

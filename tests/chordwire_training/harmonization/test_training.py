@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from chordwire.chords.model import ChordModel
 from chordwire.chords.smoothing import reviewed
 from chordwire.chords.states import named_from_c
 from chordwire.chords.style import load_style
+from chordwire.files.audio import read_audio
 from chordwire_training.corpora.sheets import read_lead_sheets
 from chordwire_training.harmonization import training
 from chordwire_training.harmonization.counting import count
@@ -19,6 +22,7 @@ from chordwire_training.papers.chord_tables import markdown
 from support.scores import abc
 from support.singers import ARPEGGIOS, BPM, Accompaniment, in_time
 
+JUDGE = training._judge
 PLAIN = {"C": "CEG", "F": "FAc", "G": "GBd"}
 # A songbook with a habit of its own: where others play F, it plays D minor.
 QUIRKY = {"C": "CEG", "Dm": "FAc", "G": "GBd"}
@@ -62,7 +66,9 @@ def test_a_style_learns_the_habit_of_a_songbook(command, tmp_path):
     (tmp_path / "empty.abc").write_text(abc("CDEF|GABc|]"))
     status, output, errors = command("train", "style", tmp_path, "-o", style)
     assert status == 0
-    assert "root accuracy" in output
+    assert output.splitlines()[-1].startswith("Better than general in surprise at your chords")
+    before, after = (read_audio(tmp_path / f"mine-{when}.wav")[0] for when in ("before", "after"))
+    assert min(before.std(), after.std(), (before[:400_000] - after[:400_000]).std()) > 0.005
     assert "no chord symbols" in " ".join(errors.split())
     band = Accompaniment(Harmonizer(style, BPM), in_time(ARPEGGIOS))
     assert band.on_beats([22])[0].harte in ("D:min", "D:min7")  # the melody has the seventh
@@ -75,19 +81,29 @@ def test_a_style_learns_the_habit_of_a_songbook(command, tmp_path):
 
 def test_one_song_only_tints_the_base(command, tmp_path):
     book = write_book(tmp_path / "book.abc", QUIRKY, 1)
-    status, _, errors = command("train", "style", book, "-o", tmp_path / "one.yaml")
-    assert (status, "untested" in errors) == (0, True)
+    status, output, _ = command("train", "style", book, "-o", tmp_path / "one.yaml")
+    assert (status, "untested" in output) == (0, True)
     mine, base = (load_style(name).model.tonality for name in (tmp_path / "one.yaml", "general"))
     assert base[0, 14] < mine[0, 14] < base[0, 14] + 0.05
 
 
 def test_a_worse_style_keeps_the_tables_of_its_base(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(training.Trained, "is_worse", True)
+    # With the two exchanged, the style that learned the habit is the base.
+    monkeypatch.setattr(training, "_judge", lambda new, base, *rest: JUDGE(base, new, *rest))
     book = write_book(tmp_path / "book.abc", QUIRKY, 4)
-    _, _, errors = command("train", "style", book, "-o", tmp_path / "worse.yaml")
-    assert "worse" in errors
+    _, output, _ = command("train", "style", book, "-o", tmp_path / "worse.yaml")
+    assert output.splitlines()[-1].startswith("Worse than general")
     kept, base = (load_style(name).model for name in (tmp_path / "worse.yaml", "general"))
     assert np.array_equal(kept.bigram, base.bigram)
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("RESOURCE_EXHAUSTED: Out of\nit")])
+def test_running_out_of_memory_is_one_line(command, tmp_path, monkeypatch, error):
+    monkeypatch.setattr(training, "count", Mock(side_effect=error))
+    book = write_book(tmp_path / "book.abc", QUIRKY, 1)
+    status, _, errors = command("train", "style", book, "-o", tmp_path / "a.yaml")
+    assert (status, "ran out of memory" in errors.splitlines()[-1]) == (2, True)
+    assert not (tmp_path / "a.yaml").exists()
 
 
 def test_nothing_is_written_without_songs(command, tmp_path):
