@@ -6,12 +6,12 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 from support.jack_command import START_S
 from support.jack_server import require
 
-# Nothing but our own page is fetched, and no time goes into what no test looks at.
-_QUIET = ("--disable-gpu", "--disable-quic", "--autoplay-policy=no-user-gesture-required")
+_OPTIONS = ("--disable-gpu", "--disable-quic", "--autoplay-policy=no-user-gesture-required")
 
 
 class Studio:
@@ -37,13 +37,10 @@ class Studio:
 
     def children(self):
         """Return each child's process id, by the last word of its module's name."""
-        found = {}
-        for task in os.scandir(f"/proc/{self.process.pid}/task"):
-            with contextlib.suppress(OSError), open(f"{task.path}/children") as children:  # noqa: PTH123
-                for pid in children.read().split():
-                    with open(f"/proc/{pid}/cmdline") as command:  # noqa: PTH123
-                        found[command.read().rstrip("\0").rpartition(".")[2]] = int(pid)
-        return found
+        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        pids = [pid for each in lists for pid in each.read_text().split()]
+        commands = {Path(f"/proc/{pid}/cmdline").read_text(): int(pid) for pid in pids}
+        return {command.strip("\0").rpartition(".")[2]: pid for command, pid in commands.items()}
 
     def stop(self):
         """Press Ctrl-C, and return the exit status."""
@@ -66,7 +63,7 @@ def chromium():
 
     expect.set_options(timeout=1000 * START_S)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OPTIONS)
 
 
 @contextlib.contextmanager

@@ -1,11 +1,13 @@
 """`chordwire studio`: Chordwire in a window."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from chordwire.cli.console import say, stderr
+from chordwire.cli.extras import INSTALL_TRAINER, TRAINING_LIBRARIES
 
 
 def studio(
@@ -23,10 +25,13 @@ def studio(
     """Play, edit takes and train presets in a window. Only this computer can open it."""
     from chordwire.live.take import takes_folder
     from chordwire.studio.server import run_studio
+    from chordwire.studio.training import Trainer
 
     def announce(address: str) -> None:
         say(address)
         stderr.print("The studio is open at that address. Ctrl-C closes it.")
 
     folder = takes.expanduser() if takes else takes_folder()
-    run_studio(folder, port, browser=browser, on_ready=announce)
+    can_train = all(map(find_spec, TRAINING_LIBRARIES))
+    trainer = Trainer("chordwire.cli.studio_trainer", "" if can_train else INSTALL_TRAINER)
+    run_studio(folder, port, trainer=trainer, browser=browser, on_ready=announce)

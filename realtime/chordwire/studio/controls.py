@@ -5,17 +5,19 @@ Limits and fixed choices come from `Settings`. A setting with no row here still 
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from chordwire.errors import ChordwireError
-from chordwire.music.keys import KEYS, parse_key
+from chordwire.music.keys import BLUES, DORIAN, KEYS, MIXOLYDIAN, parse_key
 from chordwire.music.names import note_name
-from chordwire.settings import DEFAULT_STYLE, Settings
+from chordwire.settings import DEFAULT_STYLE, PRESET_NAMES, PROGRAMS, Settings
+from chordwire.song.sheets.reading import read_song
 from chordwire.studio.library import Library
 from chordwire.studio.spelling import with_signs
 
+_KEYS = (*KEYS, *(mode.transposed(up) for mode in (DORIAN, MIXOLYDIAN, BLUES) for up in range(12)))
 _METERS = ("4/4", "3/4", "2/4", "2/2", "5/4", "6/8", "7/8", "9/8", "12/8")
 
 
@@ -31,6 +33,7 @@ class _Row(NamedTuple):
 # The group "" is for those that have a place of their own on the page.
 _ROWS = {
     "song": _Row("Song", "Song", unset="None: follow my melody"),
+    "loop": _Row("Song", "Loop", "Bars, as in 5-12, or a section", unset="Play it through"),
     "key": _Row("Song", "Key", unset="Find it by ear"),
     "bpm": _Row("Song", "Tempo", unset="Follow me", unit="BPM"),
     "meter": _Row("Song", "Time signature", unset="Find it by ear"),
@@ -38,24 +41,42 @@ _ROWS = {
     "click": _Row("Song", "Click"),
     "count_in": _Row("Song", "Count-in", "Needs a tempo", unit="bars"),
     "chords": _Row("Band", "Play along"),
-    "sound": _Row("Band", "Built-in sound", "Through your speakers"),
     "style": _Row("Band", "Chord style"),
     "pattern": _Row("Band", "Groove", unset="The style's own"),
     "richness": _Row("Band", "Richness", ends=("Triads", "Sevenths and more")),
     "brightness": _Row("Band", "Mood", ends=("Minor", "Major")),
     "change_rate": _Row("Band", "Changes", ends=("Seldom", "Often")),
     "timing": _Row("Band", "Timing", "Follow waits for your note"),
+    "chords_db": _Row("Mixer", "Chords", unit="dB"),
+    "bass_db": _Row("Mixer", "Bass", unit="dB"),
+    "drums_db": _Row("Mixer", "Drums", unit="dB"),
+    "mute_chords": _Row("", "Mute the chords"),
+    "mute_bass": _Row("", "Mute the bass"),
+    "mute_drums": _Row("", "Mute the drums"),
+    "sound": _Row("Mixer", "Built-in sound", "Through your speakers"),
+    "play_as": _Row("Mixer", "My notes as", unset="Not played back"),
+    "soundfont": _Row(
+        "Mixer", "SoundFont", "From the SoundFonts folder", unset="The built-in band"
+    ),
     "preset": _Row("Input", "Instrument"),
     "sensitivity": _Row("Input", "Sensitivity", ends=("Only clear notes", "Every touch")),
     "response": _Row("Input", "Response", "Sooner, or surer"),
     "tuning": _Row("Input", "Tuning", unset="Follow me", unit="Hz"),
     "pitch_range": _Row("Input", "Range", "As in E2-E6", unset="The instrument's"),
     "speech": _Row("Input", "Hear talk", "Let speech start notes too"),
+    "chord_preset": _Row("Input", "Chords from", "Played into a second input", unset="My melody"),
+    "split": _Row(
+        "MIDI", "Keyboard split", "Keys below it set the chord", unset="None, or as in C4"
+    ),
     "scale": _Row("MIDI", "Keep to a scale", "As in D dorian, or C D E G A", unset="Any note"),
     "bend": _Row("MIDI", "Pitch bend"),
     "bend_range": _Row("MIDI", "Bend range", unit="semitones"),
+    "expression": _Row("MIDI", "Expression", "A held note's loudness and tone, as controllers"),
+    "legato": _Row("MIDI", "Legato", "Notes overlap, so that a synth glides"),
+    "velocity_curve": _Row("MIDI", "Velocity", ends=("Softer", "Louder")),
     "mpe": _Row("MIDI", "MPE", "A channel and a bend for each note"),
-    "channels": _Row("MIDI", "Channels", "For notes, chords and bass"),
+    "channels": _Row("MIDI", "Channels", "Notes, chords, bass, drums"),
+    "programs": _Row("MIDI", "Send programs", "Tell the synth the band's sounds"),
     "hold": _Row("", "Hold"),
     "mute": _Row("", "Mute"),
 }
@@ -63,19 +84,38 @@ _ROWS = {
 _OPEN_IS = {"style": DEFAULT_STYLE, "chords": True}
 # How the terminal's advice reads in a window.
 _ADVICE = (
-    (r"[Aa]dd --channel (\d+).*", r"Choose input \1."),
-    (r"(,? and run)? `chordwire devices`( to see it)?", " the list of inputs"),
     (r"\. The file commands work without \w+", ""),
+    (r"Add --channel (\d+).*", r"Choose input \1."),
+    (r"Run `chordwire live (--\w+ \S+) --save` once.*", r"Add \1."),
+    (r"Use --backend jack", "Use JACK"),
+    (r"run `chordwire devices` to see it", "look again"),
+    (r"`chordwire devices`", "the list"),
+    (r"Add --takes FOLDER to .*|Choose a folder with --takes", "Start the studio with `--takes`."),
     (r"`chordwire live[^`]*`", "Play"),
     (r"`chordwire doctor`", "the sound check"),
 )
+# Options that are no settings, but have controls.
+_OPTIONS = {
+    "input": "Microphone",
+    "channel": "Input",
+    "midi_in": "Keyboard or pedals",
+    "midi_out": "Send notes to",
+    "latency": "Extra latency",
+    "buffer": "Buffer",
+    "base": "Start from",
+}
 
 
 def offered(setting: str, engine: Mapping[str, Sequence[str]], library: Library) -> list[str]:
     """Return the values that `setting` is chosen among, if it is. `engine` lists its own."""
-    fixed = {"key": [key.name for key in KEYS], "meter": _METERS}.get(setting, ())
+    fixed: dict[str, Iterable[str]] = {
+        "key": [key.name for key in _KEYS],
+        "meter": _METERS,
+        "play_as": PROGRAMS,
+        "chord_preset": PRESET_NAMES,
+    }
     own = map(str, library.own(setting) or ())
-    return list(dict.fromkeys([*fixed, *engine.get(setting, ()), *own]))
+    return list(dict.fromkeys([*fixed.get(setting, ()), *engine.get(setting, ()), *own]))
 
 
 def changed(
@@ -90,6 +130,8 @@ def changed(
         if names_a_file and value not in offered(name, engine, library):
             raise ChordwireError(f"that {label_of(name).lower()} is no longer in its folder")
     new = settings.changed(values, label_of)
+    if new.song and new.song != settings.song:
+        read_song(Path(new.song))
     if new.key is not None:
         parse_key(new.key)
     return new
@@ -111,6 +153,10 @@ def describe(engine: Mapping[str, Sequence[str]], library: Library) -> list[dict
             choices = [(True, "On"), (False, "Off")]
         if own.get("type") == "number" and own.get("maximum") == 1:
             kind = "slider"
+        if name.endswith("_db"):
+            kind = "fader"
+        elif name == "split":  # A note is typed by its name.
+            kind = "text"
         is_choice = choices or library.own(name) is not None
         controls.append(
             {
@@ -130,6 +176,8 @@ def as_typed(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Return dumped settings as a player would type them: a metre as 3/4, a range as E2-E6."""
 
     def typed(name: str, value: Any) -> Any:
+        if name == "split" and value is not None:
+            return note_name(value)
         if not isinstance(value, list):
             return _OPEN_IS.get(name) if value is None else value
         if name == "pitch_range":
@@ -157,10 +205,14 @@ def for_the_window(text: str) -> str:
         text = re.sub(pattern, words, text)
 
     def control(option: re.Match[str]) -> str:
-        name = option[2].replace("-", "_")
-        return f"{'set ' * bool(option[1])}\u201c{label_of(name)}\u201d"
+        add, name, value = option[1], option[2].replace("-", "_"), option[3]
+        if name not in _OPTIONS and name not in Settings.model_fields:
+            return option[0]
+        verb = {"Add ": "Set ", "add ": "set "}.get(add, "")
+        label = _OPTIONS.get(name) or label_of(name)
+        return f"{verb}\u201c{label}\u201d{' to' + value if value else ''}"
 
-    return re.sub(r"([Aa]dd )?(?<![\w/-])--([a-z][a-z-]*)", control, text)
+    return re.sub(r"([Aa]dd )?(?<![\w/-])--([a-z][a-z-]*)( -?\d+)?", control, text)
 
 
 def _row(setting: str) -> _Row:

@@ -16,7 +16,7 @@ class Inputs:
 
     def __init__(self, tabs: Tabs) -> None:
         self._tabs = tabs
-        self._user = ""
+        self._user, self._closed = "", False
         self._meters: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
         self.names: list[str] = []
@@ -44,16 +44,16 @@ class Inputs:
 
     async def close(self) -> None:
         """Close the meters for good."""
-        self._user = "closing"
+        self._closed = True
         await self._update()
 
     async def _update(self, *, afresh: bool = False) -> None:
         async with self._turn:
-            wanted = self._tabs.watching and not self._user
+            wanted = self._tabs.watching and not (self._user or self._closed)
             if self._meters and (afresh or not wanted):
-                self._meters.cancel()
-                await asyncio.wait([self._meters])
-                self._meters = None
+                meters, self._meters = self._meters, None
+                meters.cancel()
+                await asyncio.wait([meters])
             if not self._meters and (wanted or afresh):
                 self._meters = self._tabs.start(self._read(metered=wanted))
 

@@ -5,10 +5,13 @@ import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from chordwire.errors import ChordwireError
+from chordwire.disk import written_whole
+from chordwire.song.sheets import reading
+
+SONG_SUFFIXES = reading.SUFFIXES
 
 # What Windows forbids in a name, with the controls; and the names that it keeps for devices.
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
@@ -38,10 +41,10 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return []
 
 
-def free_path(folder: Path, title: str, suffix: str) -> Path:
+def free_path(folder: Path, title: str, suffix: str, *, besides: Iterable[str] = ()) -> Path:
     """Return a path in `folder` whose stem nothing there has, so that no two files pair up."""
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (only names are wanted)
-    taken = {form.casefold() for name in names for form in (name, Path(name).stem)}
+    forms = (form for path in folder.glob("*") for form in (path.name, path.stem))
+    taken = {form.casefold() for form in (*forms, *besides)}
     stem = file_stem(title)
     stems = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
     return folder / f"{next(each for each in stems if each.casefold() not in taken)}{suffix}"
@@ -56,25 +59,33 @@ class Library:
         self.songs = self.takes / "Songs"
         self.instruments = self.takes / "Instruments"
         self.styles = self.takes / "Styles"
+        self.training = self.takes / "Training"
         self.sound_fonts = self.takes / "SoundFonts"
 
     def own(self, setting: str) -> list[Path] | None:
         """Return the player's files that `setting` can name, or None if it names no file."""
         folder, suffixes = {
             "preset": (self.instruments, (".yaml",)),
+            "chord_preset": (self.instruments, (".yaml",)),
             "style": (self.styles, (".yaml",)),
             "song": (self.songs, SONG_SUFFIXES),
             "soundfont": (self.sound_fonts, (".sf2", ".sf3")),
         }.get(setting, (None, ()))
         return files_in(folder, suffixes) if folder else None
 
+    def keep_song(self, title: str, suffix: str, content: bytes) -> Path:
+        """Return a song's file: a new one, unless the very same is there already."""
+        for path in files_in(self.songs, (suffix,)):
+            if path.stat().st_size == len(content) and path.read_bytes() == content:
+                return path
+        with written_whole(path := free_path(self.songs, title, suffix)) as temporary:
+            temporary.write_bytes(content)
+        return path
 
-SONG_SUFFIXES = (".txt", ".cho", ".musicxml", ".mxl", ".xml", ".abc", ".mid")
-
-
-def named(name: str, among: Collection[Path], kind: str) -> Path:
-    """Return the one of `among` that has this name."""
-    for path in among:
-        if path.name == name:
-            return path
-    raise ChordwireError(f"the {kind} {name[:200]!r} is no longer in its folder")
+    def put_aside(self, paths: Iterable[Path], title: str) -> Path:
+        """Move files to a new folder under Removed, and return it. The studio deletes no take."""
+        folder = free_path(self.takes / "Removed", title, "")
+        folder.mkdir(parents=True)
+        for path in paths:
+            path.rename(folder / path.name)
+        return folder

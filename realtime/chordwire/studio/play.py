@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any, Literal
+
+from aiohttp import web
 
 from chordwire.devices.config import Config
 from chordwire.errors import ChordwireError
@@ -12,19 +14,20 @@ from chordwire.live.routing import routed_alike
 from chordwire.studio.child import Child
 from chordwire.studio.controls import for_the_window
 from chordwire.studio.inputs import Inputs
-from chordwire.studio.library import Library
-from chordwire.studio.readouts import Readouts
+from chordwire.studio.library import SONG_SUFFIXES, Library
+from chordwire.studio.readouts import Readouts, spelt_chart
 from chordwire.studio.setup import Setup
-from chordwire.studio.tabs import Tabs
+from chordwire.studio.tabs import Tabs, fault_of
+from chordwire.studio.uploads import receive
 
 # A take's last save may wait for a slow disk, and a driver may take its time to let go.
 _ENGINE_PATIENCE_S = 20.0
 
-_Action = Literal["tap", "panic"]
+_Action = Literal["tap", "panic", "verse", "start", "section", "take"]
 
 
 class Play:
-    """Publishes "run" and "sound_check", and announces each "frame"."""
+    """Publishes "run", "chart" and "sound_check", and announces each "frame"."""
 
     def __init__(self, tabs: Tabs, setup: Setup, inputs: Inputs, library: Library) -> None:
         self._tabs, self._setup, self._inputs, self._library = tabs, setup, inputs, library
@@ -36,6 +39,9 @@ class Play:
         self._sent = 0
         self._unconfirmed: set[str] = set()
         self._run: dict[str, Any] = {}
+        self.song_chords: dict[str, list[tuple[float, str, str | None]]] = {}
+        """By take: each change of chord while a song was followed, with its time and key."""
+        self.on_stopped: Callable[[], object] = lambda: None
         self._show(state="stopped", progress="", error="", warnings=[], take="", route="")
         tabs.offer(self.start, self.stop, self.change, self.prefer, self.press, self.check_sound)
 
@@ -55,6 +61,7 @@ class Play:
             self._wanted = True
             self._show(state="starting", error="", take="")
             self._job = self._tabs.start(self._play())
+            self._job.add_done_callback(self._played)
 
     async def stop(self) -> None:
         """Stop playing, or the sound check. The take is saved."""
@@ -73,34 +80,31 @@ class Play:
     async def change(self, settings: dict[str, Any]) -> None:
         """Change settings, at once if playing."""
         old = self._setup.settings
+        if "song" in settings:  # The loop was the last song's.
+            settings = {"loop": None} | settings
         new = self._setup.checked(old, settings)
         values = new.model_dump(mode="json", include=set(settings))
         self._setup.remember(settings=self._setup.preferences.settings | values)
         if self._link and routed_alike(old, new):
+            if "song" in values:  # The engine reads it in the background.
+                self._send(Command("song", values.pop("song")))
             self._unconfirmed |= values.keys()
             self._send(Command("update", values))
         else:
             self._restart()
 
-    async def prefer(
-        self,
-        devices: dict[str, Any] | None = None,
-        record: bool | None = None,
-        send_clock: bool | None = None,
-        theme: str | None = None,
-    ) -> None:
-        """Change devices or ports, or what is no setting. A run goes on as a new take."""
-        chosen = self._setup.preferences.devices
-        if devices is not None:
-            given = Config(**devices)
-            # Each backend has names of its own.
-            same = given.backend is None or given.uses_jack == chosen.uses_jack
-            chosen = (
-                chosen.model_copy(update=given.model_dump(exclude_unset=True)) if same else given
+    async def prefer(self, **changes: Any) -> None:
+        """Change devices or other `Preferences`. A run that they bear on goes on as a new take."""
+        if changes.keys() & {"format", "settings"}:
+            raise ChordwireError("this page is of another version: load it again")
+        if "devices" in changes:
+            given, old = Config.model_validate(changes["devices"]), self._setup.preferences.devices
+            # Unlike on the command line, None takes a choice back.
+            changes["devices"] = given.over(old).model_copy(
+                update=given.model_dump(exclude_unset=True)
             )
-        changes = {"devices": chosen, "record": record, "send_clock": send_clock, "theme": theme}
         before = self._plan()
-        self._setup.remember(**{k: v for k, v in changes.items() if v is not None})
+        self._setup.remember(**changes)
         if self._plan() != before:
             self._restart()
 
@@ -113,6 +117,18 @@ class Play:
         if self._job:
             raise ChordwireError("stop playing first")
         self._job = self._tabs.start(self._check_sound())
+        self._job.add_done_callback(lambda _: setattr(self, "_job", None))
+
+    async def receive_song(self, request: web.Request) -> web.Response:
+        """Keep a chart or a lead sheet among the songs, and choose it."""
+        path = await receive(request, self._library.songs, SONG_SUFFIXES, "a chart or a lead sheet")
+        try:
+            await self.change({"song": str(path), "chords": True})
+        except ChordwireError as error:
+            path.unlink()
+            raise ChordwireError(str(error).replace(str(path), path.name)) from None
+        self._setup.offer({})
+        return web.Response(text=path.name)
 
     async def close(self) -> None:
         """Stop, and end the engine's process."""
@@ -120,10 +136,15 @@ class Play:
         await self._drop_engine()
 
     def _plan(self) -> dict[str, Any]:
-        plan = self._setup.preferences.model_dump(include={"devices", "record", "send_clock"})
-        if plan["devices"]["clock"]:  # The host's clock is the only one.
-            plan["send_clock"] = False
-        return plan
+        chosen = self._setup.preferences
+        buffer_ms = None if chosen.devices.uses_jack else chosen.buffer_ms  # JACK sets its own.
+        return {
+            "devices": chosen.devices.model_dump(),
+            "record": chosen.record,
+            "send_clock": chosen.send_clock and not chosen.devices.clock,
+            "pedals": [chosen.pedals] if chosen.pedals else [],
+            "buffer_s": buffer_ms and buffer_ms / 1000,
+        }
 
     def _restart(self) -> None:
         self._again = self._wanted
@@ -181,19 +202,21 @@ class Play:
                 raise
 
     async def _play(self) -> None:
-        fault = ""
-        try:
-            async with self._engine_for("playing") as engine:
-                while self._wanted:
-                    await self._play_one_take(engine)
-                    self._wanted = self._again
-        except ChordwireError as error:
-            fault = for_the_window(str(error))
-        finally:
-            self._wanted, self._job = False, None
-            self._setup.preferences.forget_the_moment()
-            self._setup.publish()
-            self._show(state="stopped", error=fault, progress="")
+        async with self._engine_for("playing") as engine:
+            while self._wanted:
+                await self._play_one_take(engine)
+                self._wanted = self._again
+
+    def _played(self, job: asyncio.Task[None]) -> None:
+        self._wanted, self._job = False, None
+        self._setup.preferences.forget_the_moment()
+        self._setup.publish()
+        name, warnings = self._run["take"], self._run["warnings"]
+        if name and not (self._library.takes / name).exists():
+            name, warnings = "", [*warnings, "No notes were heard. Try the sound check."]
+        error = for_the_window(fault_of(job))
+        self._show(state="stopped", error=error, progress="", take=name, warnings=warnings)
+        self.on_stopped()
 
     async def _play_one_take(self, engine: Child) -> None:
         self._again = False
@@ -226,17 +249,22 @@ class Play:
                 while (line := await frames.readline()).endswith(b"\n"):
                     before, frame = frame.snapshot, Frame.decode(line, frame.snapshot)
                     self._take(frame, before)
-                    self._tabs.announce("frame", readouts.of(frame))
+                    shown = readouts.of(frame)
+                    self._tabs.announce("frame", shown)
+                    self._note_chord(frame.snapshot, shown["take_s"])
             finally:
                 self._link.close()
                 self._link, self._setup.live = None, {}
                 self._unconfirmed.clear()
+                self._tabs.publish("chart", None)
 
     def _take(self, frame: Frame, before: Snapshot) -> None:
         now, setup = frame.snapshot, self._setup
         if now.take_name != before.take_name and self._wanted:
             route = " → ".join(filter(None, (now.input_name, now.output_name)))
             self._show(state="playing", progress="", take=now.take_name, route=route)
+        if (chart := now.status.get("chart")) is not before.status.get("chart"):
+            self._tabs.publish("chart", chart and spelt_chart(chart))
         if now.choices != before.choices:
             setup.offer(now.choices)
         if now.settings != setup.live:
@@ -248,6 +276,13 @@ class Play:
             self._unconfirmed.clear()
             setup.remember(settings=setup.preferences.settings | kept)
 
+    def _note_chord(self, now: Snapshot, take_s: float) -> None:
+        changes = self.song_chords.get(now.take_name, [])
+        chord = now.chord if now.status.get("song") else "N"
+        if chord != (changes[-1][1] if changes else "N"):
+            changes.append((take_s, chord, now.status.get("key")))
+            self.song_chords[now.take_name] = changes
+
     async def _check_sound(self) -> None:
         findings: list[dict[str, str]] = []
 
@@ -258,8 +293,9 @@ class Play:
         try:
             async with self._engine_for("the sound check") as engine:
                 # A choice left open must not fall back on what the terminal has saved.
-                devices = {k: v or "" for k, v in self._plan()["devices"].items() if k != "channel"}
-                devices["channel"] = self._setup.preferences.devices.channel
+                unchosen = dict.fromkeys(("input", "output", "midi_in", "midi_out", "clock"), "")
+                unchosen |= {"backend": "portaudio"}
+                devices = unchosen | self._setup.preferences.devices.model_dump(exclude_none=True)
                 engine.order(task="check_up", preset=self._setup.settings.preset, devices=devices)
                 async for report in engine.reports():
                     if (found := report.get("finding")) and found["topic"] != "Saved":
@@ -269,5 +305,4 @@ class Play:
             detail = for_the_window(str(error))
             findings.append({"verdict": "fault", "topic": "Check", "detail": detail, "cure": ""})
         finally:
-            self._job = None
             show(None)

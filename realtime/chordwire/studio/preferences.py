@@ -2,21 +2,22 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 
 from chordwire.devices.config import Config, config_path, load_config
 from chordwire.disk import MEGABYTE, read_bytes, written_whole
 from chordwire.errors import ChordwireError
+from chordwire.live.pedals import Pedals
 from chordwire.settings import Settings
 
 FORMAT_VERSION = 1
 
 # Whatever the instrument, someone who opens a window has no synthesizer routed yet.
 _FIRST_SETTINGS = {"chords": True, "sound": True}
-# A studio that came up muted or stuck on one chord would seem broken.
-_MOMENTARY = ("hold", "mute")
+# A studio that came up muted, or stuck on one chord or a few bars, would seem broken.
+_MOMENTARY = ("hold", "mute", "loop")
 
 
 class Preferences(pydantic.BaseModel):
@@ -29,7 +30,15 @@ class Preferences(pydantic.BaseModel):
     devices: Config = Config()
     record: bool = True
     send_clock: bool = False
+    pedals: str | None = None  # as `--pedal` takes them
+    buffer_ms: Annotated[float, pydantic.Field(ge=1, le=100)] | None = None
     theme: Literal["dark", "light"] = "dark"
+
+    @pydantic.field_validator("pedals")
+    @classmethod
+    def _check_pedals(cls, pedals: str | None) -> str | None:
+        Pedals([pedals] if pedals else [])
+        return pedals
 
     def forget_the_moment(self) -> None:
         """Let go of the switches that last only for one run."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from chordwire.live.needle import IN_TUNE_CENTS, Needle
 from chordwire.live.protocol import Frame, Snapshot
+from chordwire.music.chart import SAME_CHORD
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, note_with_octave, parse_key
 from chordwire.music.midi import DRUM_CHANNEL
@@ -18,12 +19,16 @@ class Readouts:
 
     def __init__(self) -> None:
         self._needle = Needle()
+        self._take_name, self._take_began_s = "", 0.0
 
     def of(self, frame: Frame) -> dict[str, Any]:
         """Return all that moves while playing."""
         now, pulse = frame.snapshot, frame.snapshot.pulse
         key = key_of(now)
         self._needle.follow(now)
+        if self._take_name and now.take_name != self._take_name:
+            self._take_began_s = now.time_s
+        self._take_name = now.take_name
         band = now.accompaniment_channels
         strokes = [stroke for stroke in frame.strokes if stroke.channel != DRUM_CHANNEL]
         held = [s for s in strokes if s.end_s is None and s.channel not in band]
@@ -33,6 +38,7 @@ class Readouts:
         late_s = now.delay_s or 0.0  # Notes are dated back to their starts, and pitches are not.
         return {
             "time_s": now.time_s,
+            "take_s": now.time_s - self._take_began_s,
             "peak": now.peak,
             "chord": _name(now.chord, key),
             "next": _name(now.status.get("next_chord"), key),
@@ -41,6 +47,7 @@ class Readouts:
             "bpm": pulse and round(pulse["bpm"]),
             "beat": pulse and math.floor(pulse["beat"]) % pulse["beats_per_bar"],
             "beats_per_bar": pulse and pulse["beats_per_bar"],
+            "place": now.status.get("song"),
             "held": now.setting("hold"),
             "tuner": self._tuner(key),
             "reference_hz": round(now.reference_hz),
@@ -60,6 +67,12 @@ class Readouts:
         cents = round(100 * (pitch - round(pitch)))
         name = with_signs(note_with_octave(round(pitch), key))
         return {"note": name, "cents": cents, "in_tune": abs(cents) <= IN_TUNE_CENTS}
+
+
+def spelt_chart(chart: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields of a `Chart`, with nothing in a cell whose chord goes on."""
+    bars = [["" if c == SAME_CHORD else with_signs(c) for c in bar] for bar in chart["bars"]]
+    return chart | {"bars": bars}
 
 
 def key_of(now: Snapshot) -> Key | None:

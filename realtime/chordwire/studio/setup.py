@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from chordwire.errors import ChordwireError
-from chordwire.settings import Settings
+from chordwire.presets.store import factory_names
+from chordwire.settings import PRESET_NAMES, Settings
 from chordwire.studio import controls
 from chordwire.studio.library import Library
 from chordwire.studio.preferences import (
@@ -35,7 +36,7 @@ class Setup:
             self.preferences = load_preferences(self._path)
         except ChordwireError as error:  # The file is left as it is, for whoever can read it.
             self.preferences, self._unreadable = Preferences(), str(error)
-        self.offer({})
+        self.offer({"preset": PRESET_NAMES, "style": factory_names("style")})
         self.publish()
 
     @property
@@ -72,7 +73,9 @@ class Setup:
     def publish(self) -> None:
         """Show the choices as they stand."""
         fault = self._unreadable or self._unwritable
-        settings = self.live or self.settings.model_dump(mode="json")
+        # The engine holds a song, and not its file's name.
+        song = {"song": self.preferences.settings.get("song")}
+        settings = {**(self.live or self.settings.model_dump(mode="json")), **song}
         self._tabs.publish(
             "setup",
             {

@@ -45,6 +45,12 @@ def explain(error: Exception) -> str:
     return own_fault(error)
 
 
+def fault_of(job: asyncio.Task[Any]) -> str:
+    """Return why a job that is done has failed, if it has."""
+    error = None if job.cancelled() else job.exception()
+    return explain(error) if isinstance(error, Exception) else ""
+
+
 def as_json(value: object) -> str:
     """Return `value` as a browser can read it, with null for what is not a number."""
     return pydantic_core.to_json(value, inf_nan_mode="null").decode()

@@ -8,6 +8,7 @@ const COLOURS = /** @type {const} */ ([
   "text",
   "faint",
   "accent",
+  "on-accent",
   "band",
   "wave",
 ]);

@@ -86,8 +86,24 @@ const WIDGETS = {
     return { input, show: (value) => (input.checked = Boolean(value)) };
   },
 
-  slider({ min, max, ends = [] }, send, eager) {
-    const input = make("input", { type: "range", min: `${min}`, max: `${max}`, step: "0.05" });
+  fader(control, send, eager) {
+    const slider = WIDGETS.slider(control, send, eager);
+    const reading = make("output", { "aria-hidden": "true" });
+    slider.input.ondblclick = () => send(0);
+    slider.around?.append(reading);
+    return {
+      ...slider,
+      show(value) {
+        slider.show(value);
+        reading.value = `${Number(value) > 0 ? "+" : ""}${value} ${control.unit}`.replace("-", "−");
+        slider.input.ariaValueText = reading.value;
+      },
+    };
+  },
+
+  slider({ kind, min, max, ends = [] }, send, eager) {
+    const step = kind === "fader" ? "1" : "0.05";
+    const input = make("input", { type: "range", min: `${min}`, max: `${max}`, step });
     const fill = () => {
       const share = (input.valueAsNumber - (min ?? 0)) / ((max ?? 1) - (min ?? 0));
       input.style.setProperty("--share", `${100 * share}%`);

@@ -95,3 +95,41 @@ export function clock(seconds) {
 export function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
 }
+
+/**
+ * Fill the bar, or have it sweep where the share is unknown, or hide it.
+ * @param {HTMLProgressElement} bar
+ * @param {import("./messages.js").Progress | null} progress
+ */
+export function showProgress(bar, progress) {
+  bar.hidden = !progress;
+  if (typeof progress?.share === "number") bar.value = progress.share;
+  else bar.removeAttribute("value");
+}
+
+/**
+ * Put an open popover under `anchor`, within the window.
+ * @param {HTMLElement} popover
+ * @param {Element} anchor
+ */
+export function placeUnder(popover, anchor) {
+  const { left, bottom } = anchor.getBoundingClientRect();
+  popover.style.left = `${clamp(left, 8, innerWidth - popover.offsetWidth - 8)}px`;
+  popover.style.top = `${clamp(bottom + 6, 8, innerHeight - popover.offsetHeight - 8)}px`;
+}
+
+/**
+ * The place of the first item that passes `test`, in a list whose later items all pass it too.
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => boolean} test
+ */
+export function firstThat(items, test) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(items[middle])) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

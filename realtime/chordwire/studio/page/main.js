@@ -5,10 +5,12 @@ import { byId, icon, showNote } from "./dom.js";
 import "./panel.js";
 import { addShortcuts, showShortcuts } from "./shortcuts.js";
 import "./stage.js";
+import "./takes.js";
+import "./train.js";
 import { addressOf, onMove, showView } from "./views.js";
 import "./welcome.js";
 
-const VIEWS = ["play"];
+const VIEWS = ["play", "takes", "train"];
 
 for (const element of document.querySelectorAll("[data-icon]")) {
   element.prepend(icon(element.getAttribute("data-icon") ?? ""));
@@ -33,8 +35,8 @@ byId("close-keys").onclick = () => byId("keys", HTMLDialogElement).close();
 addShortcuts(
   "",
   {
-    keys: ["1", "2", "3"],
-    does: "Play, Takes, Train",
+    keys: ["1", "2"],
+    does: "Play, Takes",
     run: (index) => (location.hash = addressOf(VIEWS[index])),
   },
   { keys: ["?"], does: "This list", run: showShortcuts },

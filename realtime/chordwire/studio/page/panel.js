@@ -2,7 +2,8 @@
 
 /** @import { Control, Setup, Value } from "./messages.js" */
 /** @import { Field } from "./controls.js" */
-import { ask, latest, on } from "./connection.js";
+import { addSongButton } from "./chart.js";
+import { act, ask, latest, on } from "./connection.js";
 import { field, rebuild, segments } from "./controls.js";
 import { byId, make } from "./dom.js";
 import { addShortcuts } from "./shortcuts.js";
@@ -10,7 +11,7 @@ import { addShortcuts } from "./shortcuts.js";
 // Below this the panel takes room from the stage that it cannot spare.
 const WIDE = matchMedia("(min-width: 1040px)");
 const PORTS = [
-  ["output", "output", "Band", "Speakers", "The system's own"],
+  ["output", "output", "Mixer", "Speakers", "The system's own"],
   ["midi_out", "midi_out", "MIDI", "Send notes to", "A port called Chordwire"],
   ["midi_in", "midi_in", "MIDI", "Keyboard or pedals", "None"],
   ["clock", "midi_in", "MIDI", "Follow the clock of", "Nothing"],
@@ -47,14 +48,18 @@ function build() {
     const row = { field: field(control, change), value };
     groups.get(name)?.append(row.field.element);
     rows.push(row);
+    return row.field.element;
   };
   for (const control of latest.controls) {
     const { name } = control;
-    add(
+    const element = add(
       control,
       (value) => ask("change", { settings: { [name]: value } }),
       ({ settings }) => settings[name],
     );
+    const mute = latest.controls.find((each) => `${each.name}_db` === `mute_${name}`);
+    if (mute) element?.append(muteButton(mute));
+    if (name === "song") element?.append(addSongButton());
   }
   shownBackend = backendOf(latest.setup);
   for (const [name, list, group, label, unset] of PORTS) {
@@ -77,6 +82,38 @@ function build() {
       (setup) => setup[name],
     );
   }
+  const usualPedals = "Controllers 80 to 83 tap, mute, count in and keep the verse";
+  add(
+    {
+      name: "pedals",
+      group: "MIDI",
+      label: "Pedals",
+      kind: "text",
+      nullable: true,
+      unset: "As in 20=tap",
+      hint: usualPedals,
+    },
+    (pedals) => ask("prefer", { pedals }),
+    ({ pedals }) => pedals,
+  );
+  const inMs = /** @type {const} */ ({
+    group: "Input",
+    kind: "number",
+    unit: "ms",
+    nullable: true,
+  });
+  add(
+    { ...inMs, name: "latency", label: "Extra latency", unset: "None", hint: "See Sound check" },
+    (latency) => ask("prefer", { devices: { latency } }),
+    ({ devices }) => devices.latency,
+  );
+  if (shownBackend !== "jack") {
+    add(
+      { ...inMs, name: "buffer", label: "Buffer", unset: "Smallest", hint: "More ends dropouts" },
+      (value) => ask("prefer", { buffer_ms: value }),
+      (setup) => setup.buffer_ms,
+    );
+  }
   rebuild(byId("panel-groups"), [...groups.values()]);
 
   /** @param {Value} chosen */
@@ -88,6 +125,15 @@ function build() {
   segments(byId("panel-tabs"), names, showGroup).show(shownGroup);
   showGroup(shownGroup);
   show(latest.setup);
+}
+
+/** @param {Control} control */
+function muteButton({ name, label }) {
+  const element = make("button", { "aria-label": label }, "Mute");
+  element.onclick = () => act("change", { settings: { [name]: !latest.setup?.settings[name] } });
+  const showMuted = (/** @type {Value} */ muted) => (element.ariaPressed = String(muted));
+  rows.push({ field: { element, show: showMuted }, value: ({ settings }) => settings[name] });
+  return element;
 }
 
 /** @param {Setup} setup */

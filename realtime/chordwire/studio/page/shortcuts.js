@@ -72,8 +72,16 @@ addEventListener("keydown", (event) => {
   if (found.repeats || !event.repeat) found.run(found.keys.indexOf(key));
 });
 
-// A button that was clicked would keep Space for itself, and on stage Space means panic.
-addEventListener("click", ({ detail, target }) => {
-  const control = target instanceof Element && target.closest("button, nav a");
-  if (detail && control instanceof HTMLElement) control.blur();
-});
+// A control that was clicked would keep keys for itself, and on stage Space has to mean panic.
+let byPointer = false;
+addEventListener("pointerdown", () => (byPointer = true), { capture: true });
+addEventListener("keydown", () => (byPointer = false), { capture: true });
+for (const [type, controls] of Object.entries({
+  click: "button, nav a, [type=radio], [type=checkbox], [type=range]",
+  change: "select",
+})) {
+  addEventListener(type, ({ target }) => {
+    const control = target instanceof Element && target.closest(controls);
+    if (byPointer && control instanceof HTMLElement) control.blur();
+  });
+}

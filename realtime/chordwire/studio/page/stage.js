@@ -12,11 +12,26 @@ import { inSight } from "./views.js";
 const STALL_MS = 1000;
 const NONE = "–";
 
-/** A pad switches a setting, or presses one of the engine's actions. */
+/** A pad switches a setting, or presses one of the engine's actions. Some need a song, or none. */
 const PADS = [
+  {
+    key: "v",
+    label: "Keep verse",
+    does: "Follow the verse just sung",
+    action: "verse",
+    song: false,
+  },
+  {
+    key: "g",
+    label: "Count in",
+    does: "Count the song in, or stop it",
+    action: "start",
+    song: true,
+  },
+  { key: "l", label: "Loop", does: "Loop this section, or play on", action: "section", song: true },
   { key: "h", label: "Hold", does: "Hold the chord", setting: "hold" },
   { key: "t", label: "Tap", does: "Tap the tempo", action: "tap" },
-  { key: "k", label: "Click", does: "The click, on or off", setting: "click" },
+  { key: "n", label: "New take", does: "Keep this take, and begin another", action: "take" },
   { key: "m", label: "Mute", does: "Mute", setting: "mute" },
   { key: " ", label: "Panic", does: "End every note", action: "panic" },
 ];
@@ -77,7 +92,7 @@ function showNotice(notice) {
 
 on("frame", (frame) => {
   roll.take(frame);
-  setText(byId("take-time"), clock(frame.time_s));
+  setText(byId("take-time"), clock(frame.take_s));
   clearTimeout(stallTimer);
   stallTimer = setTimeout(showNotice, STALL_MS, "Waiting for the engine…");
   if (!inSight("play")) return;
@@ -90,13 +105,16 @@ on("frame", (frame) => {
   setText(byId("health"), `${delay}Load ${Math.round(100 * frame.load)} %${dropouts}`);
 });
 
-on("run", ({ state, route }) => {
+on("run", ({ state, route, warnings }) => {
   const playing = state === "playing" || state === "stopping";
   byId("stage").hidden = !playing;
   byId("on-air").hidden = state === "stopped";
   byId("stop").ariaBusy = String(state === "stopping");
   setText(byId("route"), route);
   heardAny &&= playing;
+  // Such as a take that the disk would not hold, which only the end of a run can know.
+  if (state === "stopped" && warnings.length) showNote(byId("run-warnings"), warnings.join(" "));
+  else byId("run-warnings").hidden = true;
   if (!playing) setText(byId("take-time"), clock(0));
 });
 
@@ -105,20 +123,26 @@ function flip(setting) {
   return act("change", { settings: { [setting]: !latest.setup?.settings[setting] } });
 }
 
-for (const { key, label, does, setting, action } of PADS) {
+for (const { key, label, does, setting, action, song } of PADS) {
   const run = () => (setting ? flip(setting) : act("press", { action }));
   const cap = key === " " ? "Space" : key.toUpperCase();
   const hint = make("kbd", { "aria-hidden": "true" }, cap);
   const pad = make("button", { onclick: run, title: does, "aria-keyshortcuts": cap }, label, hint);
   byId("pads").append(pad);
   addShortcuts("play", { keys: [key], does, run });
+  pad.hidden = song === true;
+  if (song !== undefined) on("chart", (chart) => (pad.hidden = Boolean(chart) !== song));
+  if (action === "section") on("setup", ({ settings }) => (pad.ariaPressed = `${!!settings.loop}`));
   if (setting) on("setup", ({ settings }) => (pad.ariaPressed = String(settings[setting])));
 }
 
+byId("leave-song").onclick = () => act("change", { settings: { song: null } });
 byId("stop").onclick = () => act("stop");
 addShortcuts(
   "play",
   { keys: ["q"], does: "Stop, and keep the take", run: () => act("stop") },
+  { keys: ["b"], does: "The click, on or off", run: () => flip("click") },
+  { keys: ["x"], does: "Leave the song", run: () => byId("leave-song").click() },
   { keys: ["c"], does: "The band, on or off", run: () => flip("chords") },
   {
     keys: ["ArrowUp", "ArrowDown"],

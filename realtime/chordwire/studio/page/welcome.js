@@ -1,8 +1,9 @@
 // Before playing: the microphone, the instrument, Start, and the sound check.
 
 /** @import { Input } from "./messages.js" */
+import { addSongButton } from "./chart.js";
 import { act, ask, latest, on } from "./connection.js";
-import { rebuild } from "./controls.js";
+import { field, rebuild } from "./controls.js";
 import { byId, icon, make, sentence, setText, showNote } from "./dom.js";
 import { meter } from "./meter.js";
 import { addShortcuts } from "./shortcuts.js";
@@ -23,6 +24,8 @@ const VERDICTS = { ok: "Good", warning: "Mind", fault: "Mend" };
 let inputs = [];
 /** @type {((peak: number) => void)[]} */
 let meters = [];
+/** @type {import("./controls.js").Field | undefined} */
+let song;
 let watching = false;
 
 /** The microphone is open only while someone can see its meter. */
@@ -34,16 +37,15 @@ function watch() {
 
 /**
  * A radio button in the shape of a tile, with its instrument's picture.
- * @param {string} group
  * @param {import("./messages.js").Choice} choice
  * @param {() => unknown} onchange
  */
-export function instrumentTile(group, { value, label }, onchange) {
+function instrumentTile({ value, label }, onchange) {
   const factory = INSTRUMENTS[String(value)];
   return make(
     "label",
     { className: "option tile" },
-    make("input", { type: "radio", name: group, value: String(value), onchange }),
+    make("input", { type: "radio", name: "instrument", value: String(value), onchange }),
     icon(factory ? String(value) : "own"),
     make("strong", {}, label),
     make("span", { className: "faint" }, factory ?? "Your own preset"),
@@ -58,6 +60,7 @@ function showChosen() {
   for (const radio of byId("instruments").querySelectorAll("input")) {
     radio.checked = radio.value === settings.preset;
   }
+  song?.show(settings.song ?? null);
 }
 
 /** @param {Input} input */
@@ -100,11 +103,13 @@ on("levels", ({ peaks, cure }) => {
 on("controls", (controls) => {
   const presets = controls.find(({ name }) => name === "preset")?.choices ?? [];
   const tiles = presets.map((choice) =>
-    instrumentTile("instrument", choice, () =>
-      act("change", { settings: { preset: choice.value } }),
-    ),
+    instrumentTile(choice, () => act("change", { settings: { preset: choice.value } })),
   );
   rebuild(byId("instruments"), tiles);
+  const control = controls.find(({ name }) => name === "song");
+  song = control && field(control, (value) => ask("change", { settings: { song: value } }));
+  song?.element.append(addSongButton());
+  rebuild(byId("welcome-song"), song ? [song.element] : []);
   showChosen();
 });
 

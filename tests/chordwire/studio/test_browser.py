@@ -1,0 +1,185 @@
+"""Real Chromium against the real studio, with a singer and a synthesizer on JACK.
+
+Each step waits for what it expects and never for a time, so a busy machine only makes it slower.
+"""
+
+import os
+import re
+import signal
+from types import SimpleNamespace
+
+import mido
+import pytest
+import soundfile
+from playwright.sync_api import expect
+
+from chordwire.song.sheets.reading import read_song
+from support.jack_command import START_S
+from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
+from support.recordings import write_audio
+from support.sounds import line, sing
+from support.studio import Studio, chromium, visit
+
+TUNE = [60, 64, 67, 64]
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    with chromium() as browser, JackServer("studio", period=1024) as server:
+        player, synth = Player(server), MidiRecorder(server)
+        with Studio(tmp_path_factory.mktemp("studio"), server.env) as studio:
+            yield SimpleNamespace(browser=browser, studio=studio, player=player, synth=synth)
+            assert studio.stop() == 0
+            assert "Traceback" not in studio.errors
+
+
+def opened(room, view="play"):
+    # With less motion the roll is drawn twice a second, and the test costs a third.
+    return visit(room.browser, f"{room.studio.address}#{view}", reduced_motion="reduce")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def choose_files(page, name, *paths):
+    with page.expect_file_chooser() as dialog:
+        button(page, name).click()
+    dialog.value.set_files(paths)
+
+
+def export(page, kind, folder):
+    button(page, "Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name=kind).click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def unlabelled(page):
+    """Return the controls in sight that a screen reader could not name."""
+    tree = page.locator("body").aria_snapshot()
+    roles = "button|link|radio|radiogroup|switch|slider|combobox|textbox|spinbutton|img"
+    return re.findall(rf"- (?:{roles})(?::| \[|$).*", tree, re.M)
+
+
+def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room, tmp_path):
+    def sent(note):
+        wait_until(
+            lambda: note in [on.note for on in note_ons(room.synth.messages, 0)], note, START_S
+        )
+
+    room.player.play(line(sing, TUNE, 0.5), loop=True)
+    with opened(room) as page:
+        moving = page.locator(".source").filter(
+            has=page.locator('.meter:not([style*=" 0.00"])[style]')
+        )
+        expect(moving).to_have_text(re.compile("player:out"))
+        assert not unlabelled(page)
+        moving.click()
+        page.get_by_role("radio", name="Voice").click()
+        button(page, "Start").click()
+        expect(page.get_by_role("img", name=re.compile("^Chord (C|Am|Em)"))).to_be_visible()
+        expect(page.locator("#tuner-note")).to_have_text(re.compile("[CEG]4"))
+
+        page.get_by_role("radio", name="MIDI").click()
+        assert not unlabelled(page)
+        page.get_by_label("Send notes to").select_option("recorder:in")
+        sent(67)
+        page.keyboard.press("ArrowUp")
+        sent(68)
+        page.reload()
+        page.get_by_role("radio", name="Song").click()
+        expect(page.get_by_role("spinbutton", name="Transpose")).to_have_value("1")
+        page.get_by_role("spinbutton", name="Transpose").fill("0")
+        page.get_by_role("spinbutton", name="Transpose").blur()
+
+        other = page.context.new_page()
+        other.goto(room.studio.address)
+        expect(page.get_by_text("Open in another tab too")).to_be_visible()
+        other.get_by_role("button", name="Mute", exact=True).click()
+        expect(button(page, "Mute")).to_have_attribute("aria-pressed", "true")
+        wait_until(lambda: not left_hanging(room.synth.messages), "silence")
+        other.close()
+        page.keyboard.press("m")
+        wait_until(lambda: left_hanging(room.synth.messages), "a note")
+        page.keyboard.press("q")
+        page.get_by_role("link", name="Open it").click()
+        wait_until(lambda: not left_hanging(room.synth.messages), "the last note's end")
+
+        expect(
+            page.get_by_role("button", name=re.compile(r"^Bar \d+: [A-G]")).first
+        ).to_be_visible()
+        notes = {on.note for on in note_ons(mido.MidiFile(export(page, "MIDI", tmp_path)), 0)}
+        assert {67, 68} <= notes <= {*TUNE, *(note + 1 for note in TUNE)}
+
+        page.keyboard.press("1")
+        expect(button(page, "Start")).to_be_visible()
+        page.keyboard.press("Enter")
+        expect(page.locator("#take-time")).to_have_text(re.compile("0:(0[3-9]|[1-5].)"))
+        os.kill(room.studio.children()["engine"], signal.SIGKILL)
+        expect(page.get_by_role("alert")).to_contain_text("The engine has stopped")
+        expect(page.get_by_role("link", name="Open it")).to_be_visible()
+    assert len(list(room.studio.takes.glob("take-*.wav"))) == 3
+
+
+def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(room, tmp_path):
+    memo, sung = tmp_path / f"{MARKUP}.wav", [60, 64, 67, 64, 65, 69, 72, 70, 67, 71, 74, 71, 72]
+    write_audio(memo, line(sing, sung, 0.5, 16_000, start_s=0.0), 16_000)
+    original = memo.read_bytes()
+    with opened(room, "takes") as page:
+        choose_files(page, "Choose a file", memo)
+        expect(page.locator("#facts")).to_contain_text("BPM · 13 notes")
+        page.get_by_label("Title").fill(MARKUP)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("navigation", name="Takes")).to_contain_text(MARKUP)
+        page.get_by_role("spinbutton", name="Tempo").fill("120")
+        page.get_by_role("combobox", name="Time signature").select_option("4/4")
+        expect(page.locator("#facts")).to_contain_text("4/4 · 120 BPM")
+        assert not unlabelled(page)
+
+        page.locator("#scroller").focus()
+        for _ in range(8):
+            page.keyboard.press("ArrowRight")
+        page.keyboard.press("ArrowDown")
+        expect(page.locator("#selection")).to_have_text("A4 at 0:03")
+        page.keyboard.press("Delete")
+        expect(page.locator("#facts")).to_contain_text("12 notes")
+        page.keyboard.press("Control+z")
+        expect(page.locator("#facts")).to_contain_text("13 notes")
+        page.keyboard.press("Home")
+        page.keyboard.press("c")
+        expect(page.locator("#likely button")).to_have_count(8)
+        page.keyboard.type("F#m7\n")
+        expect(button(page, "Bar 1: F♯m7").or_(button(page, "Bar 1: G♭m7"))).to_be_visible()
+
+        page.keyboard.press(".")
+        page.keyboard.press("l")
+        starts = []
+        page.on("request", lambda asked: starts.extend(re.findall(r"start=(\d+)", asked.url)))
+        page.keyboard.press(" ")
+        while len(starts) < 3:
+            page.wait_for_event("request")
+        assert starts[:3] == ["96000", "144000", "96000"]
+        page.keyboard.press(" ")
+
+        page.reload()
+        page.get_by_role("radio", name="Lead sheet").click()
+        page.get_by_role("img", name=f"{MARKUP}, page 1").evaluate("picture => picture.decode()")
+        song = read_song(export(page, "MusicXML", tmp_path))
+        assert song.melody[:, 2].tolist() == [*sung[:7], 69, *sung[8:]]
+        assert song.chord_at(0).pitch_classes == (6, 9, 1, 4)
+        mix, rate = soundfile.read(export(page, "WAV", tmp_path))
+        assert len(mix) > 6.5 * rate
+        assert mix.std() > 0.02
+
+        button(page, "Sing with it").click()
+        page.get_by_role("radio", name="player:out").click()
+        button(page, "Start").click()
+        expect(page.locator("#song-title")).to_have_text(MARKUP)
+        expect(page.locator("#chart .bar").first).to_contain_text("m7")
+        expect(page.locator("#chart [aria-current]")).to_have_count(1)
+        button(page, "Stop").click()
+        page.get_by_role("combobox", name="Song").select_option(index=0)
+    assert original in [path.read_bytes() for path in room.studio.takes.glob("*.wav")]

@@ -1,0 +1,210 @@
+"""Takes as a page meets them: dropped in, edited, heard and exported."""
+
+import io
+import shutil
+from pathlib import Path
+
+import mido
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chordwire.errors import ChordwireError
+from chordwire.song.sheets.reading import read_song
+from support.jack_server import left_hanging, note_ons
+from support.scores import midi
+from support.singers import ARPEGGIOS
+from support.sounds import hertz, line, sing
+from support.studio_client import Client
+
+STORED = Path(__file__).parents[2] / "stored" / "studio_1"
+TUNE = midi(("Tune", ARPEGGIOS))
+KEYS = [round(key) for _, _, key in ARPEGGIOS]
+
+
+def chords(take):
+    return [cell["name"] for cell in take["cells"] if cell["name"]]
+
+
+def keys(take):
+    return [key for *_, key, _ in take["notes"]]
+
+
+def music(take):
+    return {name: value for name, value in take.items() if name not in ("revision", "undo", "redo")}
+
+
+def wav(sound, rate=22_050):
+    content = io.BytesIO()
+    soundfile.write(content, sound, rate, format="WAV")
+    return content.getvalue()
+
+
+def stems(client, name, start, frames):
+    query = {"name": name, "start": start, "frames": frames}
+    return np.frombuffer(client.fetch("takes/sound", params=query)[1], "<f4").reshape(5, frames)
+
+
+def has_pitch(sound, pitch):
+    """Whether the strongest partial is one of the first few of `pitch`."""
+    hz = np.abs(np.fft.rfft(sound * np.hanning(len(sound)))).argmax() * 48_000 / len(sound)
+    return any(hz == pytest.approx(order * hertz(pitch), rel=0.02) for order in (1, 2, 3))
+
+
+def test_edits_reach_every_export_and_outlast_the_studio(tmp_path, preferences):
+    with Client(tmp_path) as client:
+        name = client.drop("Tune.mid", TUNE)
+        take = client.take(name)
+        assert keys(take) == KEYS
+        assert [chord[0] for chord in chords(take)] == [*"CFGCCFGC"]
+        assert client.ask("likely_chords", name=name, start_s=2, end_s=4)[0][0] == "F"
+        client.edit(name, "settings", settings={"transpose": 2})
+        client.edit(name, "chord", start_s=2, end_s=4, symbol="Em7/B")
+        client.edit(name, "move", note=1, semitones=-1)
+        client.edit(name, "delete", note=2)
+        client.edit(name, "title", title="A <b>tune</b> & more")
+        take = client.edit(name, "settings", settings={"style": "jazz", "pattern": "bossa"})
+    with Client(tmp_path) as client:
+        assert music(client.take(name)) == music(take)
+        assert client.row(name)["title"] == "A <b>tune</b> & more"
+        exported = {suffix: client.export(name, suffix) for suffix in (".mid", ".musicxml", ".cho")}
+        client.ask("sing_with_take", name=name)
+        song = read_song(Path(client.topics["setup"]["settings"]["song"]))
+        assert client.edit(name, "undo")["settings"]["pattern"] is None
+    wanted = [62, 65, *(key + 2 for key in KEYS[3:])]
+    assert (keys(take), chords(take)[1], take["facts"][:7]) == (wanted, "Em7/B", "D major")
+    messages = list(mido.MidiFile(file=io.BytesIO(exported[".mid"])))
+    assert [on.note for on in note_ons(messages, 0)] == wanted
+    assert note_ons(messages, 9)
+    assert not left_hanging(messages)
+    assert b"[Em7/B]" in exported[".cho"]
+    assert b"A &lt;b&gt;tune" in exported[".musicxml"]
+    assert (song.melody[:, 2].tolist(), song.chord_at(4).symbol) == (wanted, "Em7/B")
+    assert (tmp_path / name).read_bytes() == TUNE
+
+
+def test_a_moved_downbeat_moves_the_bars_of_the_page_and_of_the_midi_file(client, tmp_path):
+    name = client.drop("Tune.mid", TUNE)
+    take = client.edit(name, "downbeat", time_s=0.52)
+    assert take["bars_s"][1:4] == pytest.approx([0.5, 2.5, 4.5])
+    assert [note[1] for note in take["notes"][:3]] == [0, 0.5, 1]
+    (tmp_path / "out.musicxml").write_bytes(client.export(name, ".musicxml"))
+    assert read_song(tmp_path / "out.musicxml").melody[1, 0] % 4 == 0
+    again = client.take(client.drop("Again.mid", client.export(name, ".mid")))
+    assert again["bars_s"][1:4] == pytest.approx([0.5, 2.5, 4.5], abs=0.01)
+    assert np.diff(client.edit(name, "settings", settings={"meter": "3/4"})["bars_s"])[2] == 1.5
+
+
+_SECONDS = st.floats(-1, 18)
+_EDITS = st.one_of(
+    st.fixed_dictionaries(
+        {"kind": st.just("move"), "note": st.integers(0, 33), "semitones": st.integers(-80, 80)},
+        optional={"start_by_s": st.floats(-9, 9), "end_by_s": st.floats(-9, 9)},
+    ),
+    st.fixed_dictionaries({"kind": st.just("delete"), "note": st.integers(0, 33)}),
+    st.fixed_dictionaries({"kind": st.just("add"), "start_s": _SECONDS}),
+    st.fixed_dictionaries({"kind": st.just("downbeat"), "time_s": _SECONDS}),
+    st.fixed_dictionaries(
+        {
+            "kind": st.just("chord"),
+            "start_s": _SECONDS,
+            "end_s": _SECONDS,
+            "symbol": st.sampled_from(["F#m", "N.C.", None]),
+        }
+    ),
+)
+
+
+def test_any_edits_end_every_note_and_are_undone_and_redone_exactly(client):
+    name = client.drop("Tune.mid", TUNE)
+    first = client.take(name)
+
+    @settings(max_examples=8)
+    @given(st.lists(_EDITS, min_size=2, max_size=4))
+    def check(edits):
+        for edit in edits:
+            last = client.edit(name, **edit)
+        assert not left_hanging(mido.MidiFile(file=io.BytesIO(client.export(name, ".mid"))))
+        assert client.export(name, ".musicxml")
+        if last["undo"]:
+            client.edit(name, "undo")
+            assert music(client.edit(name, "redo")) == music(last)
+        while (take := client.edit(name, "undo"))["undo"]:
+            pass
+        assert music(take) == music(first)
+
+    check()
+
+
+def test_a_refused_edit_says_why_and_changes_nothing(client):
+    name = client.drop("Tune.mid", TUNE)
+    for kind, details, reason in (
+        ("chord", {"start_s": 0, "end_s": 2, "symbol": "Hmm"}, "is not a chord"),
+        ("settings", {"settings": {"pattern": "polka"}}, "polka"),
+        ("settings", {"settings": {"key": "Q"}}, "is not a key"),
+        ("move", {"note": 0, "start_by_s": 1e99}, "start_by_s"),
+    ):
+        with pytest.raises(ChordwireError, match=reason):
+            client.edit(name, kind, **details)
+    assert client.take(name)["undo"] is None
+
+
+def test_a_recording_is_heard_and_its_stems_play_in_step_from_any_point(client):
+    name = client.drop("Memo.wav", wav(line(sing, KEYS[:8], 0.5, 22_050, start_s=0.5)))
+    take = client.take(name)
+    assert keys(take) == KEYS[:8]
+    peaks = np.frombuffer(client.fetch("takes/wave", params={"name": name})[1], np.uint8)
+    assert peaks[:48].max() == 0 < peaks[55:90].min()
+
+    client.edit(name, "move", note=take["notes"][2][0], semitones=2)
+    original, notes, _, band, _ = stems(client, name, 76_800, 12_000)  # within the third note
+    assert has_pitch(notes, 69)
+    assert has_pitch(original, 67)
+    assert band.std() > 0.005
+    whole = stems(client, name, 0, 96_000)
+    pieces = [stems(client, name, start, 32_000) for start in range(0, 96_000, 32_000)]
+    assert np.hstack(pieces) == pytest.approx(whole, abs=1e-4)
+
+    mix, rate = soundfile.read(io.BytesIO(client.export(name, ".wav", ["original", "band"])))
+    assert rate == 48_000
+    assert mix[:96_000, 0] == pytest.approx(whole[0] + whole[3], abs=0.02)
+
+
+def test_a_bad_file_is_explained_and_a_cancelled_one_leaves_nothing(client):
+    name = client.drop("Broken.mp3", b"not music" * 100)
+    assert client.take(name) is None
+    assert client.row(name)["error"].startswith("Broken.mp3: ")
+    assert Path(client.ask("remove_take", name=name), name).exists()
+
+    name = client.drop("Long.wav", wav(np.tile(line(sing, KEYS[:4], 0.5, 8000), 200), 8000))
+    client.until(lambda: client.row(name) and (client.row(name)["busy"] or {}).get("share"))
+    client.ask("cancel_take", name=name)
+    assert client.topics["takes"]["takes"] == []
+    assert [path.name for path in client.library.takes.iterdir()] == ["Removed"]
+
+
+def test_a_namesake_gets_neither_the_name_nor_the_edits(client):
+    name = client.drop("Tune.mid", TUNE)
+    client.edit(name, "delete", note=0)
+    assert keys(client.take(client.drop("Tune.mid", TUNE))) == KEYS
+    (client.library.takes / name).unlink()
+    assert client.drop("Tune.mid", TUNE) == "Tune 3.mid"
+
+
+def test_edits_of_format_1_open_whole_and_newer_ones_are_left_alone(tmp_path, preferences):
+    shutil.copytree(STORED / "takes", tmp_path, dirs_exist_ok=True)
+    with Client(tmp_path) as client:
+        take = client.take("Tune.mid")
+        assert (take["title"], take["settings"]["transpose"]) == ("Stored", 2)
+        assert keys(take)[:3] == [62, 65, 66]
+        assert [(c["name"], c["start_s"]) for c in take["cells"] if c["chosen"]] == [("Em7/B", 2)]
+        assert client.edit("Tune.mid", "redo")["settings"]["pattern"] == "bossa"
+        while (take := client.edit("Tune.mid", "undo"))["undo"]:
+            pass
+        assert keys(take) == KEYS[:16]
+    (edits := tmp_path / "Edits" / "Tune.mid.json").write_text('{"format": 2}')
+    with Client(tmp_path) as client, pytest.raises(ChordwireError, match="newer Chordwire"):
+        client.take("Tune.mid")
+    assert edits.read_text() == '{"format": 2}'
