@@ -47,6 +47,7 @@ class Status(NamedTuple):
     held: bool = False  # by the `hold` setting or by the sustain pedal
     song: SongPlace | None = None
     chart: Chart | None = None  # the same object until the song or its key changes
+    notice: str | None = None  # that the melody does not fit the given key
 
 
 class Session:
@@ -291,8 +292,8 @@ class Session:
         key = key.transposed(up) if key else None
         chord = parse_harte(harmonizer.chord).transposed(up).harte_in(key)
         coming = parse_harte(harmonizer.next_chord).transposed(up).harte_in(key)
-        song = harmonizer.place, self._chart_as_sent()
-        return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held, *song)
+        more = harmonizer.place, self._chart_as_sent(), harmonizer.notice
+        return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held, *more)
 
     def _chart_as_sent(self) -> Chart | None:
         song, place = self.song, self._harmonizer.place

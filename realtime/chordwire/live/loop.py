@@ -219,6 +219,7 @@ class LiveLoop:
             self._sender.follow(now_s, status.beat)
         fault = self._take.fault or self._take.audio_fault or self._levels.dead_input
         fault = fault or (_CLOCK_WITHOUT_START if self._host.place_unknown else "")
+        fault = fault or status.notice or ""
         for command in self._display.show(
             self._panel.snapshot(status, fault, self._take.path.name)
         ):

@@ -170,3 +170,11 @@ def test_a_key_starts_a_new_take_and_each_has_its_chart(screen, tmp_path, capfd)
     charts = sorted(tmp_path.rglob("take-*.txt"), key=lambda path: path.stat().st_mtime_ns)
     assert [read_song(path).chords[-1].chord.symbol for path in charts] == ["Em", "D"]
     assert charts[1].read_text().splitlines()[3].strip() in capfd.readouterr().out
+
+
+def test_a_tune_that_is_not_in_the_given_key_gets_a_notice(screen):
+    for place, note in enumerate((60, 64, 67, 72, 65, 60, 65, 72)):
+        play(screen, [note], start_s=0.5 * place, step_s=0.45)
+    screen.run("--key", "D", until_s=4.1)
+    assert not screen.shown[0].notice
+    assert "does not fit D major" in screen.shown[-1].notice
