@@ -82,3 +82,13 @@ def visit(browser, address, *, width=1280, height=800, **options):
             yield page
         finally:
             assert not faults, faults
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def choose_files(page, name, *paths):
+    with page.expect_file_chooser() as dialog:
+        button(page, name).click()
+    dialog.value.set_files(paths)

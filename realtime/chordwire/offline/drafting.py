@@ -17,6 +17,7 @@ from chordwire.files.midi import read_midi
 from chordwire.files.midi_writer import Tempo, steady_tempo
 from chordwire.music.chords import NO_CHORD, Chord, ChordSpan, parse_harte
 from chordwire.music.grid import BeatGrid, steady_grid
+from chordwire.music.instruments import ANY_PRESET
 from chordwire.music.keys import parse_key
 from chordwire.music.meter import Meter
 from chordwire.music.names import HIGHEST_NOTE
@@ -52,7 +53,7 @@ class Source(NamedTuple):
 def heard(take: Source, title: str, preset: str | None, progress: Callable[[float], None]) -> Draft:
     """Return the notes, as yet without bars or chords. A `preset` has the sound heard anew."""
     path = take.sound if take.sound and preset else take.path
-    tune = read_tune(path, Settings(preset=preset or "voice"), None, progress)
+    tune = read_tune(path, Settings(preset=preset or ANY_PRESET), None, progress)
     notes = [
         DraftNote(note.onset_s, note.offset_s, note.pitch, note.velocity, up)
         for note, up in zip(tune.notes, tune.drift_semitones, strict=True)
@@ -78,7 +79,7 @@ def with_bars(draft: Draft, take: Source) -> Draft:
 
 def with_downbeat(draft: Draft, time_s: float) -> Draft:
     """Return `draft` with the same pulse, and a bar line at `time_s`."""
-    grid, meter, _, origin = timeline_of(draft)
+    grid, meter, _, origin, _ = timeline_of(draft)
     beat, bar = float(grid.beats_at(time_s)), grid.beats_per_bar
     if abs(beat - round(beat)) < _ON_A_BEAT:
         beat = round(beat)

@@ -74,7 +74,8 @@ class OpenTake:
     def view(self) -> dict[str, Any]:
         """Return what the page draws."""
         own = {"rate_hz": RATE_HZ, "has_sound": self.source.sound is not None}
-        return take_view.view_of(self.history) | own
+        was_heard = not self.source.midi or "preset" in self.history.draft.settings
+        return take_view.view_of(self.history, was_heard=was_heard) | own
 
     def likely_chords(self, start_s: float, end_s: float) -> list[str]:
         """Return the names of the chords that would suit a stretch best."""

@@ -17,8 +17,9 @@ from chordwire.song.sheets.reading import read_song
 from support.jack_command import START_S
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.recordings import write_audio
+from support.scores import abc
 from support.sounds import line, sing
-from support.studio import Studio, chromium, visit
+from support.studio import Studio, button, choose_files, chromium, visit
 
 TUNE = [60, 64, 67, 64]
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -37,16 +38,6 @@ def room(tmp_path_factory):
 def opened(room, view="play"):
     # With less motion the roll is drawn twice a second, and the test costs a third.
     return visit(room.browser, f"{room.studio.address}#{view}", reduced_motion="reduce")
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def choose_files(page, name, *paths):
-    with page.expect_file_chooser() as dialog:
-        button(page, name).click()
-    dialog.value.set_files(paths)
 
 
 def export(page, kind, folder):
@@ -183,3 +174,35 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         button(page, "Stop").click()
         page.get_by_role("combobox", name="Song").select_option(index=0)
     assert original in [path.read_bytes() for path in room.studio.takes.glob("*.wav")]
+
+
+def test_a_lesson_hears_the_player_and_a_songbook_becomes_a_style(room, tmp_path):
+    body = '"C"C E G E | "Fm"F _A c _A | "G7"G B d B | "C"c G E C |' * 2
+    for number in range(6):
+        (tmp_path / f"{number}.abc").write_text(abc(f'{body} "C"{"CDEFGA"[number]}4 |'))
+    room.player.play([0.0])
+    with opened(room) as page:
+        page.get_by_role("radio", name="player:out").click()
+        page.get_by_role("link", name="Train").click()
+        assert not unlabelled(page)
+        button(page, "Record it now").click()
+        expect(page.locator("#train-prompt")).to_contain_text("lowest")
+        room.player.play(line(sing, [55], 1.5), loop=True)
+        expect(page.get_by_role("log")).to_contain_text("G3")
+        page.get_by_role("region", name="In progress").get_by_role("button").click()
+        expect(page.get_by_role("list", name="To learn from")).to_contain_text("Recorded")
+
+        page.get_by_role("radio", name="My songbook").click()
+        page.get_by_label("Call it").fill("Hymns")
+        choose_files(page, "Add files", *tmp_path.glob("*.abc"))
+        expect(page.locator("#material li")).to_have_count(6)
+        button(page, "Train").click()
+        expect(page.locator("#verdict-word")).to_have_text("Better")
+        for name in ("Before", "After"):
+            page.get_by_label(name, exact=True).evaluate("sound => sound.play()")
+        button(page, "Play with it").click()
+        button(page, "Settings").click()
+        page.get_by_role("radio", name="Band").click()
+        expect(page.get_by_role("combobox", name="Chord style")).to_have_value("Hymns")
+        page.get_by_role("combobox", name="Chord style").select_option("General")
+    assert (room.studio.takes / "Styles" / "Hymns.yaml").exists()

@@ -35,8 +35,8 @@ byId("close-keys").onclick = () => byId("keys", HTMLDialogElement).close();
 addShortcuts(
   "",
   {
-    keys: ["1", "2"],
-    does: "Play, Takes",
+    keys: ["1", "2", "3"],
+    does: "Play, Takes, Train",
     run: (index) => (location.hash = addressOf(VIEWS[index])),
   },
   { keys: ["?"], does: "This list", run: showShortcuts },
