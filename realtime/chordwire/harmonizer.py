@@ -179,8 +179,9 @@ class Harmonizer:
             own.hear(event, now)
         second.advance(now, accompanying=own.sounding or bool(events))
         own.advance(now)
-        if chords or second.chord != NO_CHORD:  # strums give a better beat than a voice
-            events = [*(event for event in events if event.kind is not Kind.ON), *chords]
+        if second.sounding or second.chord != NO_CHORD:  # strums give a better beat than a voice
+            events = [event for event in events if event.kind is not Kind.ON]
+        events = [*events, *chords]
         # Bass and chords cannot lag the drums to wait for a note.
         self._follower.timing = "ahead" if self._band.in_rhythm else self._options.timing
         for event in events:

@@ -157,6 +157,12 @@ def test_a_left_hand_sets_a_chord_that_lasts_under_the_right():
     )
 
 
+def test_a_slurred_keyboard_melody_is_harmonized():
+    session = Session(RATE, bpm=120)
+    keyed(session, [(step / 2, step / 2 + 0.5, (60, 64, 67, 64)[step % 4]) for step in range(8)], 4)
+    assert session.status().chord.startswith("C:")
+
+
 def test_a_progression_played_once_is_looped():
     session = Session(RATE, preset="piano", chords=True, bpm=120)
     keyed(session, strummed(FOUR, strokes=4, stroke_s=0.5, spread_s=0), 7.9)
