@@ -3,11 +3,13 @@
     python tests/benchmarks/song_following.py DATA
 
 DATA/training/pjs holds the PJS corpus. Each recording is played three semitones lower, and so 19 %
-slower, than its score, which is the song. The peer for the cost is the harmonizer with no song.
+slower, than its score, which is the song. Songs of DATA/chords are sung by a simulated amateur.
+The peer for the cost is the harmonizer with no song.
 """
 
 import argparse
 import csv
+import json
 import time
 from pathlib import Path
 
@@ -15,8 +17,8 @@ import numpy as np
 import soundfile
 
 from chordwire import Harmonizer, Session
-from chordwire.music.chords import Chord
-from chordwire.music.keys import Key
+from chordwire.music.chords import NO_CHORD, Chord, parse_harte
+from chordwire.music.keys import Key, parse_key
 from chordwire.music.meter import Meter, parse_meter
 from chordwire.music.note import Note, in_order
 from chordwire.music.parts import MELODY
@@ -25,6 +27,7 @@ from chordwire.music.song import Song, WrittenChord
 DOWN_SEMITONES = 3
 SLOWER = 2 ** (DOWN_SEMITONES / 12)
 LONG_BARS = 500
+SHEETS = 30
 
 
 def song_of(melody, meter, bpm, chords=()):
@@ -54,6 +57,52 @@ def real_voice(folder, row):
             in_bar = place.state == "playing" and place.bar == song.bar_at(beat)
             right.append((in_bar, place.semitones == -DOWN_SEMITONES))
     return np.mean(right, axis=0)
+
+
+def amateur(sheet, rng, *, jumps):
+    """Return the share of sixteenths with the written root, under a simulated singer.
+
+    The key is any, the tempo is up to 20 % off and swells, notes lie 35 cents off and 60 ms late,
+    and one in twenty is lost or wrong. With `jumps` the singer starts at bar 5, and goes back once.
+    """
+    size, bpm = sheet["beats_per_bar"], sheet["bpm"] or 100.0
+    chords = tuple(WrittenChord(a, length, triad(name)) for a, length, name in sheet["chords"])
+    song = song_of(np.array(sheet["melody"]), Meter(size), bpm, chords)
+    up, beat_s = int(rng.integers(-5, 7)), 60 / bpm * rng.uniform(0.8, 1.2)
+    turn = song.end * 0.6 // size * size
+    passages = [(4 * size, turn), (max(turn - 8 * size, 0), song.end)] if jumps else [(0, song.end)]
+    events, moments, start_s = [], [], 1.0
+    for first, last in passages:
+        notes = song.melody[(song.melody[:, 0] >= first) & (song.melody[:, 0] < last)]
+        beats = np.arange(first, last + 1, 1 / 8)
+        times_s = start_s + np.cumsum(1 + 0.075 * np.sin(beats / 4)) * beat_s / 8
+        for start, length, pitch in notes[rng.random(len(notes)) > 0.025]:
+            on_s, off_s = np.interp([start, start + 0.9 * length], beats, times_s)
+            on_s += rng.normal(0, 0.025)
+            sung = pitch + up + rng.normal(0, 0.35) + (rng.random() < 0.025) * rng.choice([-2, 1])
+            note = Note(MELODY, round(sung), 80)
+            events += [
+                note.on(on_s, sung + rng.normal(0, 0.45)),
+                note.off(max(off_s, on_s + 0.06), sung),
+            ]
+        for beat, time_s in zip(beats[1::2], times_s[1::2], strict=True):
+            if len(notes) and notes[0, 0] <= beat < last and (chord := song.chord_at(beat)):
+                moments.append((time_s, chord.transposed(up).root))
+        start_s = times_s[-1] + 1
+    harmonizer, events, right, now_s = Harmonizer(song=song), in_order(events)[::-1], [], 0.0
+    for time_s, root in moments:
+        while now_s + 0.01 < time_s:
+            now_s, due = now_s + 0.01, []
+            while events and events[-1].time_s + 0.06 <= now_s:
+                due.append(events.pop())
+            harmonizer.step(due, now_s)
+        right.append(parse_harte(harmonizer.chord).root == root)
+    return np.mean(right)
+
+
+def triad(harte):
+    """Only the root is scored."""
+    return NO_CHORD if harte in "NX" else Chord(parse_key(harte.partition(":")[0]).tonic, "major")
 
 
 def long_song():
@@ -91,7 +140,8 @@ def cost(harmonizer, song, seconds=120):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data / "training" / "pjs"
+    data = parser.parse_args().data
+    folder = data / "training" / "pjs"
     song = long_song()
     cost(Harmonizer(), song, 3)
     (ours, slowest), (peer, _) = (cost(Harmonizer(song=s), song) for s in (song, None))
@@ -99,6 +149,12 @@ def main():
         f"{LONG_BARS} bars, {len(song.melody)} notes: {ours:.4f} CPU s a second, "
         f"{ours / peer:.2f} times that with no song; slowest hop {1000 * slowest:.1f} ms"
     )
+    for name in ("pop", "standards", "folk"):
+        lines = (data / "chords" / f"{name}.jsonl").read_text().splitlines()[:SHEETS]
+        for jumps in (False, True):
+            rng = np.random.default_rng(0)
+            root = np.mean([amateur(json.loads(line), rng, jumps=jumps) for line in lines])
+            print(f"{name}{', with jumps' * jumps}: root {root:.3f}", flush=True)
     with (folder / "index.csv").open() as index:
         shares = np.array([real_voice(folder, row) for row in csv.DictReader(index)])
     bar, key = shares.mean(axis=0)
