@@ -25,10 +25,10 @@ from chordwire.song.sheets.chart_bars import (
 )
 from chordwire.song.sheets.chart_lines import (
     INLINE,
-    NOT_MUSIC,
     SECTION_NAME,
     heading,
     is_music,
+    is_remark,
     section_label,
 )
 from chordwire.song.sheets.piece import Piece, check_size, text_lines
@@ -42,7 +42,7 @@ SLOWEST_BPM, FASTEST_BPM = 20, 400
 
 _FORMAT = re.compile(r"^\s*#\s*Chordwire chart, format (\d{1,6})\s*$", re.I)
 _STAMP = re.compile(r"(\d{1,3}):(\d\d)\s*(?=\|)")
-_DIRECTIVE = re.compile(r"\{\s*(\w+)(-[\w!]+)?\s*[:\s]?\s*(.*?)\s*\}")
+_DIRECTIVE = re.compile(r"\{\s*+(\w++)(-[\w!]++)?\s*+:?(.*)\}")
 _SHORT_NAMES = {
     "t": "title", "song": "title", "bpm": "tempo", "meter": "time", "metre": "time",
     "time signature": "time", "c": "comment", "ci": "comment", "cb": "comment",
@@ -108,7 +108,7 @@ class _Chart:
         if len(text) > MAX_LINE_CHARACTERS and self._block not in _UNPLAYED:
             raise ChordwireError(f"it is longer than {MAX_LINE_CHARACTERS:,} characters")
         if text[:1] == "{" and (directive := _DIRECTIVE.fullmatch(text[:MAX_LINE_CHARACTERS])):
-            self._read_directive(directive[1].lower(), directive[3], bool(directive[2]))
+            self._read_directive(directive[1].lower(), directive[3].strip(), bool(directive[2]))
         elif self._block in _UNPLAYED:
             self._abc += [line] * (self._block == "abc")
         elif (stated := _FORMAT.match(text)) and int(stated[1]) > FORMAT:
@@ -122,7 +122,7 @@ class _Chart:
         elif fields := heading(text):
             for name, value in fields:
                 self._read_directive(name, value)
-        elif not NOT_MUSIC.match(text):
+        elif not is_remark(text):
             self._read_music(line)
 
     def _opens_with_title(self) -> bool:
@@ -209,7 +209,9 @@ class _Chart:
         found = [
             (m.start(), m[0]) for m in re.finditer(r"\([^()\s]+\)(?=\()|\S+", TIMES.sub("", line))
         ]
-        chords = [(column, name) for column, name in found if name not in SAME_CHORD]
+        chords = [
+            (at, name) for at, word in found for name in cells_of(word) if name not in SAME_CHORD
+        ]
         for _, name in chords:
             symbol_of(name)
         first, words = len(self._bars.bars), self._words_below()
@@ -246,7 +248,7 @@ class _Chart:
             or INLINE.search(text)
         )
         if not only_slashes and (
-            has_chords or section_label(text) or heading(text) or NOT_MUSIC.match(text)
+            has_chords or section_label(text) or heading(text) or is_remark(text)
         ):
             return ""
         self._number += 1

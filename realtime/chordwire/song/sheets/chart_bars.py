@@ -26,11 +26,13 @@ def cells_of(text: str) -> list[str]:
     """Cut what stands in a bar into chords and signs, also where dots are typed with no spaces."""
     cells = []
     for word in text.translate(_SIGNS).split():
-        word = word[1:-1] if word[0] + word[-1] == "[]" else word
+        word = word[1:-1] if word[0] + word[-1] == "[]" else word.rstrip("*,") or word
         if parse_slash_symbol(word):
             cells.append(word)
         else:
-            cells += re.findall(r"N\.C\.|\.|/(?![A-Ga-g\d])|(?:[^./]|/(?=[A-Ga-g\d]))+", word)
+            cells += re.findall(
+                r"N\.C\.|\.|^-|(?<=-)-|/(?![A-Ga-g\d])|(?:[^./]|/(?=[A-Ga-g\d]))+", word
+            )
     return cells
 
 

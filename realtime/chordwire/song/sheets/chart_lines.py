@@ -7,7 +7,7 @@ from chordwire.song.sheets.chart_bars import BAR_LINE, SAME_CHORD, TIMES, cells_
 from chordwire.song.sheets.symbols import parse_symbol
 
 _FIELD_NAME = r"title|song|key|tempo|bpm|time(?: signature)?|meter|metre|capo"
-_FIELD = re.compile(rf"({_FIELD_NAME})\s*(?:[:=]\s*|\s(?=\d))(.+)", re.I)
+_FIELD = re.compile(rf"({_FIELD_NAME})\s*(?:[:=]\s*|\s(?=\d)|(?<=key )of )(.+)", re.I)
 _HEADING_PARTS = {
     "key": re.compile(r"[A-G][#b♯♭]? (?i:m..or|dorian|phrygian|(mixo)?lydian|blues)"),
     "time": re.compile(r"\d{1,2}/\d{1,2}"),
@@ -25,7 +25,10 @@ _SECTION = re.compile(
 )
 INLINE = re.compile(r"\[([^\]\[]*)\]")
 # Guitar tablature, a chord's fingering, and a rule across the page.
-NOT_MUSIC = re.compile(r".*?--.*--|.*[\s=:][x\d]{6}\b|[-=_*~]{3,}$", re.I)
+_DRAWING = re.compile(r"[^-]*\|[-\d]*--|.*?---.*---|.*[\s=:][x\d]{6}\b|[-=_*~]{3,}$", re.I)
+_FOR_GUITAR = re.compile(r"(?:\w+ ){0,2}(?:tuning|strum\w*(?: pattern)?|chords used) ?[:(]", re.I)
+_ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
+_CAPO = re.compile(rf"\(?capo\b\D*?(\d{{1,2}}|\b(?:{'|'.join(_ROMAN)})\b)(?:[a-z. )]*)", re.I)
 # "Go", "Da" and "Ad" are words sooner than the Nottingham books' chords.
 _WORD = re.compile(r"[A-G][oad]")
 _LIKE_A_CHORD = re.compile(r"H(m|$)|[A-H].*[\d#/]")
@@ -35,8 +38,11 @@ def heading(text: str) -> list[tuple[str, str]]:
     """Read "G major, 3/4, 93 BPM" or "Key: G, Tempo: 93", or return nothing."""
     if (field := _FIELD.fullmatch(text)) and field[1].lower() in ("title", "song"):
         return [("title", field[2])]
+    if capo := _CAPO.fullmatch(text):
+        fret = capo[1].lower()
+        return [("capo", fret if fret.isdecimal() else str(_ROMAN.index(fret) + 1))]
     fields = []
-    for part in re.split(r"[,;]\s*|\s+(?=(?:key|tempo|bpm|time|capo)\s*[:=])", text, flags=re.I):
+    for part in re.split(r"[,;]\s*|\s(?=(?:key|tempo|bpm|time|capo)\s*[:=])", text, flags=re.I):
         names = [
             name for name, pattern in _HEADING_PARTS.items() if pattern.fullmatch(part.strip())
         ]
@@ -62,6 +68,13 @@ def section_label(text: str) -> tuple[str, str] | None:
     if found[3] and not is_named and rest and not is_music(BAR_LINE.sub(" ", rest)):
         return None
     return name, rest
+
+
+def is_remark(text: str) -> bool:
+    """Whether a line is for the guitarist's hands, and says nothing of the song."""
+    if _FOR_GUITAR.match(text):
+        return True
+    return bool(_DRAWING.match(text)) and not (INLINE.search(text) or is_music(text))
 
 
 def is_music(text: str, *, in_bars: bool = False) -> bool:

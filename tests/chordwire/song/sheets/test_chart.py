@@ -81,6 +81,13 @@ def test_repeats_and_open_bars(read, typed, played):
     assert firsts(read(typed)) == played
 
 
+@pytest.mark.parametrize("capo", ["Capo: 2nd fret", "capo on fret 2", "(Capo II)"])
+def test_a_guitarists_notes_are_no_chords(read, capo):
+    notes = "Tuning: E A D G B E\nChords used: G C D\nStrumming: D D U D\nKey of G\nA|--3--|"
+    song = read(f"Air\n{notes}\n{capo}\n\nIntro: G - C*, D\n\nEm --- D/F# ---\nAm I a fool")
+    assert (firsts(song), song.key.name, song.words[-1]) == ("A D E F#m E/G#", "A major", "fool")
+
+
 def test_a_chart_keeps_its_mode(read):
     assert read("D dorian, 4/4\n| Dm | G |").key.name == "D dorian"
 
