@@ -122,6 +122,10 @@ def _checked(
         raise ChordwireError(f"{place}: {describe_faults(error, schema)}") from None
 
 
+class _UnknownNameError(ChordwireError):
+    """Neither a factory preset nor a file has the name."""
+
+
 def factory_names(kind: Kind) -> list[str]:
     """Return the names of the presets that ship with Chordwire."""
     return sorted(path.stem for path in (_FACTORY / _FOLDERS[kind]).glob("*.yaml"))
@@ -146,25 +150,32 @@ def locate(kind: Kind, name: str | Path, folder: Path | None = None) -> Path:
             # A stranger's preset may make us read other presets, and nothing else.
             if path.is_file() and (not folder or path.resolve().suffix.lower() in YAML_SUFFIXES):
                 return path
-    raise ChordwireError(
+    raise _UnknownNameError(
         f"no {kind} named {str(name)[:200]!r}: choose from {', '.join(known)}, or give a YAML file"
     )
 
 
 def kind_of(name: str | Path) -> Kind:
     """Return the kind of a factory preset, or of a file by its own word or that of its bases."""
-    folder = None
+    folder, place = None, ""
     for _ in range(MOST_BASES + 1):
         for kind in get_args(Kind):
             if str(name).lower() in factory_names(kind):
                 return cast(Kind, kind)
-        path = locate("instrument", name, folder)
-        fields, _ = read_fields(path)
+        try:
+            path = locate("instrument", name, folder)
+        except _UnknownNameError:
+            known = "; ".join(f"the {k}s {', '.join(factory_names(k))}" for k in get_args(Kind))
+            raise ChordwireError(
+                f"{place}no preset named {str(name)[:200]!r}: "
+                f"choose from {known}; or give a YAML file"
+            ) from None
+        fields, places = read_fields(path)
         if (kind := str(fields.get("kind")).lower()) in get_args(Kind):
             return cast(Kind, kind)
         if not isinstance(fields.get("base"), str):
             break
-        name, folder = fields["base"], path.resolve().parent
+        name, folder, place = fields["base"], path.resolve().parent, f"{places['base']}: "
     return "instrument"  # loading it as one says what is wrong
 
 

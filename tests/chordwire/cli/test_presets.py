@@ -51,3 +51,11 @@ def test_the_check_reaches_the_pitch_model_that_a_preset_names(command, tmp_path
     status, _, err = command("presets", tmp_path / "mine.yaml")
     assert status == 2
     assert "no pitch-model named 'lost.yaml'" in err
+
+
+def test_a_style_whose_base_is_mistyped_is_offered_the_styles(command, tmp_path):
+    (tmp_path / "mine.yaml").write_text("base: popp\n")
+    status, _, errors = command("presets", tmp_path / "mine.yaml")
+    assert status == 2
+    assert "mine.yaml, line 1: no preset named 'popp'" in errors
+    assert "the styles folk, general, jazz, pop" in errors
