@@ -8,7 +8,7 @@ SOUND_PACKAGES = libportaudio2
 TEST_PACKAGES = $(SOUND_PACKAGES) chromium jackd2 jalv libfluidsynth3
 PLUGIN_PACKAGES = g++ pkg-config $(if $(DPF_PATH),,dpf-source)
 
-.PHONY: demo setup test plugin lint wheels lock
+.PHONY: demo setup test plugin lint wheels newest-python lock
 
 demo: .venv/.engine
 	@sh .ci/system-packages $(SOUND_PACKAGES)
@@ -39,6 +39,10 @@ node_modules/.package-lock.json: package-lock.json
 
 wheels: .venv/.everything
 	$(BIN)/python .ci/wheels.py $(UV)
+
+newest-python: | $(filter build/%,$(UV))
+	@sh .ci/system-packages $(SOUND_PACKAGES) jackd2
+	sh .ci/newest-python $(UV)
 
 # The lock keeps versions and hashes but no addresses, so it installs from whichever index is set
 # up. Without [package.metadata], plain `uv run` looks the addresses up again for these versions.
