@@ -72,6 +72,7 @@ def harmonize(
     mute_chords: options.MuteChords = False,
     mute_bass: options.MuteBass = False,
     mute_drums: options.MuteDrums = False,
+    soundfont: options.SoundFont = None,
     bpm: options.Bpm = None,
     meter: options.Meter = None,
     downbeat: options.Downbeat = None,
@@ -83,6 +84,7 @@ def harmonize(
     from chordwire.chords.style import load_style
     from chordwire.music.keys import parse_key
     from chordwire.offline.arrangement import arrange
+    from chordwire.offline.mixdown import SYNTH_RATE_HZ, Player
     from chordwire.offline.song_fit import fit_song
     from chordwire.offline.timeline import find_timeline
     from chordwire.offline.tune import LONGEST_TUNE_S, read_tune
@@ -99,6 +101,8 @@ def harmonize(
     loaded = load_style(style or DEFAULT_STYLE)
     Accompanist(loaded.settings.all_patterns, pattern or loaded.settings.pattern)
     given = read_song(song) if song else None
+    if soundfont:
+        Player([], (), SYNTH_RATE_HZ, settings)
     paths = _checked(source, outputs or [source.parent], overwrite)
 
     title = printable(source.stem)
@@ -133,7 +137,7 @@ def harmonize(
     found += [f"heard as {tune.family}"] if tune.recording and preset == ANY_PRESET else []
     say("; ".join(found))
     for path in paths:
-        arrangement.write(path, overwrite=overwrite)
+        arrangement.write(path, overwrite=overwrite, sound=settings)
         say(f"wrote {path}")
 
 

@@ -68,8 +68,11 @@ class Arrangement:
             self.title, self.tune.notes, grid, meter, self.spans, family=self.tune.family
         )
 
-    def write(self, path: Path, *, overwrite: bool) -> None:
-        """Write MIDI, a lead sheet, a WAV mix or the chart, by the name's extension."""
+    def write(self, path: Path, *, overwrite: bool, sound: Settings | None = None) -> None:
+        """Write MIDI, a lead sheet, a WAV mix or the chart, by the name's extension.
+
+        `sound` chooses a mix's SoundFont.
+        """
         if path.suffix.lower() in MIDI_SUFFIXES:
             write_midi(
                 path,
@@ -84,19 +87,20 @@ class Arrangement:
         elif path.suffix.lower() in SHEET_SUFFIXES:
             write_sheet(path, self.sheet, overwrite=overwrite)
         elif path.suffix.lower() == ".wav":
-            self._write_mix(path, overwrite)
+            self._write_mix(path, overwrite, sound)
         else:
             with written_whole(path, overwrite=overwrite) as temporary:
                 temporary.write_text(self.chart, "utf-8")
 
-    def _write_mix(self, path: Path, overwrite: bool) -> None:
+    def _write_mix(self, path: Path, overwrite: bool, sound: Settings | None) -> None:
         if recording := self.tune.recording:
             onsets_s = (note.onset_s for note in self.tune.notes)
             tunings = list(zip(onsets_s, self.tune.drift_semitones, strict=True))
-            blocks, rate = mixdown.mixed(recording, self.band, tunings), recording.sample_rate
+            blocks = mixdown.mixed(recording, self.band, tunings, sound)
+            rate = recording.sample_rate
         else:
             lead = melody_events([replace(n, velocity=_MELODY_VELOCITY) for n in self.tune.notes])
-            blocks, rate = mixdown.synthesised(lead + self.band), mixdown.SYNTH_RATE_HZ
+            blocks, rate = mixdown.synthesised(lead + self.band, sound), mixdown.SYNTH_RATE_HZ
         mixdown.write_wav(path, blocks, rate, overwrite=overwrite)
 
 

@@ -4,13 +4,15 @@ import sys
 
 import numpy as np
 import pytest
+import soundfile
 
 from chordwire import ChordwireError, Session
 from chordwire.music.note import Note
 from chordwire.music.parts import MELODY
 from chordwire.settings import Settings
 from chordwire.sound.sequencer import Sequencer
-from support.playback import held, level_db, pitch_near, played, struck
+from support.playback import above, held, level_db, pitch_near, played, struck
+from support.scores import line, midi
 
 RATE = 16_000
 pytestmark = pytest.mark.skipif(not ctypes.util.find_library("fluidsynth"), reason="no FluidSynth")
@@ -93,3 +95,15 @@ def test_without_the_extra_the_cure_is_named(font, monkeypatch):
     monkeypatch.setitem(sys.modules, "fluidsynth", None)
     with pytest.raises(ChordwireError, match=r"pip install .*soundfont"):
         Session(RATE, soundfont=font)
+
+
+def test_harmonize_mixes_through_the_font_and_refuses_a_bad_one_first(font, command, tmp_path):
+    font.write_bytes(font_of((0, 0, 24)))
+    (tune := tmp_path / "tune.mid").write_bytes(midi(("Melody", line([60, 64, 67, 60]))))
+    assert command("harmonize", tune, "-o", tmp_path / "mix.wav", "--soundfont", font)[0] == 0
+    mix, rate = soundfile.read(tmp_path / "mix.wav")
+    assert pitch_near(84, mix[: rate // 3], rate) == pytest.approx(84, abs=0.1)
+    assert level_db(above(800, mix, rate)) > level_db(mix) - 4
+    status, _, said = command("harmonize", tune, "--soundfont", tune)
+    assert (status, "not a SoundFont" in said) == (2, True)
+    assert not list(tmp_path.glob("*chords*"))
