@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,10 +86,14 @@ class Decoder:
     def _open(self) -> Iterator["InputContainer"]:
         import av
 
+        # Before PyAV 19, which has no such option, a tag that is not UTF-8 stops the reading.
+        lenient: dict[str, Any] = {"metadata_errors": "ignore"}
+        if int(av.__version__.partition(".")[0]) >= 19:
+            lenient.clear()
         try:
             # "file:" keeps a name with a colon in it from being taken for an address.
             name = f"file:{self._path}"
-            with av.open(name, "r", options=self._options, metadata_errors="ignore") as container:
+            with av.open(name, "r", options=self._options, **lenient) as container:
                 if not _tracks(container):
                     raise ChordwireError(f"{self._path}: the file holds no sound that can be read")
                 yield container
