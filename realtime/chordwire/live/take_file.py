@@ -56,7 +56,8 @@ class TakeFile:
             else:
                 if self.first_note_s is None and event.kind is Kind.ON:
                     self.first_note_s = event.time_s
-                if (program := self._programs.pop(event.note.part, None)) is not None:
+                program = self._programs.pop(event.note.part, None)
+                if program is not None and event.note.program is None:  # a band names its own
                     self._writer.add(signature_and_programs(None, program))
                 self._by_part[event.note.part].add([event])
 
