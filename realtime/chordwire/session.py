@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsFloat
 
 import mido
 import numpy as np
@@ -26,6 +25,7 @@ from chordwire.output.decoder import MidiDecoder
 from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
 from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
+from chordwire.second_input import SecondInput
 from chordwire.settings import DEFAULT_STYLE, Settings
 from chordwire.song.verse import Verse
 from chordwire.sound.click import Click, counting_in
@@ -60,7 +60,7 @@ class Session:
     def __init__(self, sample_rate: float = 48_000, **settings: Any) -> None:
         song = _take_song(settings)
         self.settings = Settings().changed(settings)
-        if not (isinstance(sample_rate, Real) and math.isfinite(sample_rate)):
+        if not (isinstance(sample_rate, SupportsFloat) and math.isfinite(sample_rate)):
             cure = f": write preset={sample_rate!r}" if isinstance(sample_rate, str) else ""
             raise ChordwireError(
                 f"the first argument is the sample rate, not {sample_rate!r}{cure}"
@@ -399,25 +399,3 @@ def _take_song(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in new.items() if value != old[name]}
-
-
-class SecondInput:
-    """Transcribes on the session's clock, on which it begins at `start_s`. No preset, no notes."""
-
-    def __init__(self, sample_rate: int, preset: str | None, start_s: float) -> None:
-        self._transcriber = Transcriber(preset, sample_rate, bend=False) if preset else None
-        self._start_s = start_s
-
-    def step(self, block: Floats | None, playback: Floats | None, frames: int) -> list[NoteEvent]:
-        """Take the next `frames`. A block that is left out is silence."""
-        if not self._transcriber:
-            return []
-        block = np.zeros(frames, np.float32) if block is None else block
-        return self._dated(self._transcriber.step(block, playback))
-
-    def release(self) -> list[NoteEvent]:
-        """End whatever sounds."""
-        return self._dated(self._transcriber.release()) if self._transcriber else []
-
-    def _dated(self, events: list[NoteEvent]) -> list[NoteEvent]:
-        return [event._replace(time_s=event.time_s + self._start_s) for event in events]

@@ -86,7 +86,7 @@ def _crop(
     runs, count = [], 0
     while count < _CROP_STRUMS:
         source = sources[rng.choice(len(sources), p=shares)]
-        take = source[rng.integers(len(source))]
+        take = source[int(rng.integers(len(source)))]
         first = rng.integers(len(take.chordal)) * (rng.random() < 0.7)
         runs.append([column[first : first + _CROP_STRUMS - count] for column in take])
         count += len(runs[-1][0])
@@ -101,7 +101,9 @@ def fit(
     report: Callable[[int, float], object],
 ) -> Weights:
     """Return weights fitted to crops that are drawn from `sources` in these `shares`."""
-    weights = Weights(*(rng.normal(0, 0.1, shape).astype(np.float32) for shape in model.SHAPES))
+    weights = Weights(
+        *(np.asarray(rng.normal(0, 0.1, shape), np.float32) for shape in model.SHAPES)
+    )
     optimiser = optax.chain(
         optax.clip_by_global_norm(1.0),
         optax.adamw(optax.cosine_onecycle_schedule(steps, 0.02, 0.1), weight_decay=0.01),

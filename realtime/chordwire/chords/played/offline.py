@@ -68,7 +68,7 @@ def played_spans(events: Sequence[NoteEvent], grid: BeatGrid) -> list[ChordSpan]
             runs.append([index])
     spans: list[ChordSpan] = []
     for run in (run for run in runs if chordal[run[0]]):
-        chord = likeliest(np.tensordot(ends_s[run] - onsets_s[run], beliefs[run], 1))
+        chord = likeliest(np.einsum("s,srq->rq", ends_s[run] - onsets_s[run], beliefs[run]))
         _append(spans, chord, onsets_s[run[0]], ends_s[run[-1]], grid)
     if not spans:
         return []
@@ -92,7 +92,7 @@ def _ends_s(events: Sequence[NoteEvent], onsets_s: Doubles) -> Doubles:
     times_s = np.sort([event.time_s for event in events])
     following_s = np.r_[onsets_s[1:], np.inf]
     last_s = np.maximum(times_s[np.searchsorted(times_s, following_s) - 1], onsets_s + 0.01)
-    return np.where(following_s - last_s > LET_GO_S, last_s, following_s)
+    return np.asarray(np.where(following_s - last_s > LET_GO_S, last_s, following_s))
 
 
 def _append(
