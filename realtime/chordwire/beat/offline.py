@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import NDArray
 
 from chordwire.beat.beam import Beam
@@ -34,12 +33,19 @@ def track_take(
     beats_per_bar: int | None = None,
 ) -> BeatGrid:
     """Return the beats from before the first note to after the last, in one metre."""
+    return weigh_take(onsets_s, pitches, beats_per_bar)[0]
+
+
+def weigh_take(
+    onsets_s: Iterable[float], pitches: Iterable[float], beats_per_bar: int | None
+) -> tuple[BeatGrid, float]:
+    """Return the beats of `track_take`, and the log-odds of the onsets against free time."""
     kept: dict[float, float] = {}
     for onset_s, pitch in sorted(zip(onsets_s, pitches, strict=True)):
         if not kept or onset_s - next(reversed(kept)) >= SHORTEST_GAP_S:
             kept[onset_s] = pitch
     if len(kept) < FEWEST_NOTES:
-        return steady_grid(MODERATE_BPM, beats_per_bar or 4, max(kept, default=0.0))
+        return steady_grid(MODERATE_BPM, beats_per_bar or 4, max(kept, default=0.0)), 0.0
     beam = Beam(beats_per_bar, BEAM_WIDTH)
     path, rubato_nats = _best_path(beam, kept)
     steady = steady_path(kept, beats_per_bar)
@@ -48,18 +54,18 @@ def track_take(
         beat_times_s = _smooth(
             steady.ticks / TICKS_PER_BEAT, steady.times_s, len(places), steady.period_s
         )
-        return BeatGrid(beat_times_s, places, steady.beats_per_bar, steady.swung)
+        return BeatGrid(beat_times_s, places, steady.beats_per_bar, steady.swung), steady.nats
     metres = np.array([feel.beats_per_bar for feel in beam.rhythm.feels])[path["feel"]]
     metre = int(np.bincount(metres).argmax())
     if (metres != metre).any():
-        return track_take(kept, kept.values(), beats_per_bar=metre)
+        return weigh_take(kept, kept.values(), metre)
     swung = beam.rhythm.feels[np.bincount(path["feel"]).argmax()].swung
     is_note = path["gap"] != 0
     path, times_s = path[is_note], np.array([*kept])[is_note]
     ticks = _running_ticks(path, times_s, metre)
     places = _places(ticks, path["place"], metre)
     beat_times_s = _smooth(ticks / TICKS_PER_BEAT, times_s, len(places), float(path["period"][0]))
-    return BeatGrid(beat_times_s, places, metre, swung)
+    return BeatGrid(beat_times_s, places, metre, swung), rubato_nats
 
 
 def _best_path(beam: Beam, notes: dict[float, float]) -> tuple[Records, float]:
@@ -118,6 +124,8 @@ def _places(
 
 def _smooth(beats: Doubles, times_s: Doubles, count: int, period_s: float) -> Doubles:
     """Return the times of `count` beats that pass near the notes with the least change of tempo."""
+    import scipy.linalg  # slow to import, and only a sung take needs it
+
     before, share = np.divmod(beats, 1)
     index = before.astype(np.intp)
     # The normal equations, by diagonals from the main one down.

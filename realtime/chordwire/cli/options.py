@@ -49,7 +49,8 @@ Sensitivity = Annotated[
     float, _option(_NOTES, "--sensitivity", "0..1", "Higher finds more notes, and more false ones.")
 ]
 Response = Annotated[
-    str, _option(_NOTES, "--response", "SPEED", "fast, balanced or careful: delay or accuracy.")
+    str | None,
+    _option(_NOTES, "--response", "SPEED", "fast, balanced or careful: delay or accuracy."),
 ]
 PitchRange = Annotated[
     str | None, _option(_NOTES, "--range", "LOW-HIGH", "Hear only these notes, as in E2-E6.")

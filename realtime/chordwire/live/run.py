@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from chordwire.compiling import when_compiling
 from chordwire.devices.config import Config
+from chordwire.errors import ChordwireError
 from chordwire.live.backend import Backend, open_backend
 from chordwire.live.display import Display
 from chordwire.live.levels import InputLevels
@@ -19,9 +20,10 @@ from chordwire.live.routing import needs_speakers
 from chordwire.live.songs import advice
 from chordwire.live.take import Take
 from chordwire.session import Session
-from chordwire.settings import Settings
+from chordwire.settings import NOTE_SETTINGS, Settings
 
 COMPILING = "Compiling the engine for this computer. Only the first start waits for this."
+_OF_NOTES = (*NOTE_SETTINGS, "transpose", "scale", "mpe", "channels", "bend_range")
 
 
 class Plan(NamedTuple):
@@ -30,6 +32,7 @@ class Plan(NamedTuple):
     takes: Path
     sound_required: bool = False  # Otherwise a built-in sound without speakers is left out.
     record: bool = False
+    hear_again: bool = False  # A recorded take then gets the notes of the whole-file pass.
     send_clock: bool = False
     screen: bool = False
     buffer_s: float | None = None
@@ -106,6 +109,25 @@ def run_live(
                 # The terminal may be what has gone, or the pipe, at which Rich exits with 1.
                 with contextlib.suppress(OSError, SystemExit):
                     _sum_up(take, levels, console)
+    # The recording cannot tell where a setting was changed.
+    if plan.hear_again and all(
+        getattr(session.settings, s) == getattr(settings, s) for s in _OF_NOTES
+    ):
+        _hear_again(take.saved, settings, console)
+
+
+def _hear_again(saved: Sequence[Path], settings: Settings, console: Console) -> None:
+    """The takes are whole already, so whatever stops this loses nothing."""
+    with contextlib.suppress(KeyboardInterrupt, OSError, SystemExit, ChordwireError):
+        for path in saved:
+            if path.suffix == ".mid" and path.with_suffix(".wav") in saved:
+                console.tell(f"Hearing {path.name} again as a whole. Ctrl-C keeps the live notes.")
+                from chordwire.offline.retake import hear_again
+
+                if not hear_again(path, path.with_suffix(".wav"), settings):
+                    console.tell(
+                        "The recording differs from what was sent, so the live notes stay."
+                    )
 
 
 def _introduce(backend: Backend, take: Take, console: Console) -> None:

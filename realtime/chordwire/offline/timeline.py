@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.beat.offline import track_take
+from chordwire.beat.offline import weigh_take
 from chordwire.errors import ChordwireError
 from chordwire.files.midi import MidiScore
 from chordwire.files.midi_writer import Tempo, steady_tempo
@@ -17,7 +17,7 @@ from chordwire.music.grid import BeatGrid, steady_grid
 from chordwire.music.instruments import FAMILIES
 from chordwire.music.meter import Meter
 from chordwire.music.midi import DEFAULT_BPM
-from chordwire.offline.tempo import as_rows, find_tempo
+from chordwire.offline.tempo import FEWEST_NOTES, as_rows, find_tempo
 from chordwire.offline.tune import Tune
 from chordwire.output.settle import PlayedNote
 
@@ -32,6 +32,8 @@ _SAME_OCTAVES = 0.06
 # A lead-in shorter than this is not worth a bar of its own.
 _SHORTEST_LEAD_IN_S = 0.1
 _STEADY_S = 1e-6
+# Log-odds of a beat against free time. Tunes in free time reach 10.
+_SURE_NATS = 15.0
 
 
 class Timeline(NamedTuple):
@@ -69,14 +71,14 @@ def find_timeline(
     if is_chordal and (heard := heard_timeline(tune.notes, meter, tune.family)):
         return heard
     pitches = [note.pitch for note in tune.notes]
-    grid = track_take(onsets_s, pitches, beats_per_bar=meter.beats_per_bar if meter else None)
+    grid, nats = weigh_take(onsets_s, pitches, meter.beats_per_bar if meter else None)
     if written and fit > _least_fit(len(onsets_s)):
         # A take made with no click has the default tempo, whose triplets fit a steady 80 or 90 BPM.
         was_set = not math.isclose(written.grid.bpm, DEFAULT_BPM)
         if was_set or abs(math.remainder(math.log2(grid.bpm / DEFAULT_BPM), 1)) < _SAME_OCTAVES:
             return written
     meter = meter or grid.meter
-    return Timeline(grid, meter, tempo_map(grid, meter), "from the melody")
+    return Timeline(grid, meter, tempo_map(grid, meter), "from the melody", nats > _SURE_NATS)
 
 
 def given_timeline(
@@ -92,6 +94,12 @@ def heard_timeline(
     notes: Sequence[PlayedNote], meter: Meter | None, family: str
 ) -> Timeline | None:
     """Return the beats that `notes` suggest, or None if they are too few."""
+    if family == "voice" and len(notes) >= FEWEST_NOTES:
+        # A singer strays too far from each beat for it to be found but by the long run.
+        onsets_s, pitches = [n.onset_s for n in notes], [n.pitch for n in notes]
+        grid, nats = weigh_take(onsets_s, pitches, meter.beats_per_bar if meter else None)
+        meter = meter or grid.meter
+        return Timeline(grid, meter, tempo_map(grid, meter), "from the melody", nats > _SURE_NATS)
     if not (found := find_tempo(as_rows(notes), meter)):
         return None
     grid, meter = found[:2]

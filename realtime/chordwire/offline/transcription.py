@@ -110,13 +110,19 @@ def _midi(
 ) -> bytes:
     programs = dict.fromkeys(channels.by_part[MELODY], FAMILIES[heard.family].program)
     writer.add(signature_and_programs(key, programs))
-    pedal = pedalling(heard.pedal, channels)
-    writer.add(heapq.merge(encoded(notes, channels), pedal, key=lambda event: event.time))
+    writer.add(midi_events(notes, heard.pedal, channels))
     return writer.to_bytes()
 
 
-def encoded(notes: Sequence[PackedNote], channels: Channels) -> Iterator[Event]:
-    """Yield the MIDI of `notes`, in order of time."""
+def midi_events(
+    notes: Sequence[PackedNote], pedal: Sequence[tuple[float, float]], channels: Channels
+) -> Iterator[Event]:
+    """Yield the messages of the notes and the sustain pedal, in order of time."""
+    streams = _encoded(notes, channels), _pedalling(pedal, channels)
+    yield from heapq.merge(*streams, key=lambda event: event.time)
+
+
+def _encoded(notes: Sequence[PackedNote], channels: Channels) -> Iterator[Event]:
     settler = Settler(channels)
     for first in range(0, len(notes), _BATCH_NOTES):
         batch = notes[first : first + _BATCH_NOTES]
@@ -125,8 +131,8 @@ def encoded(notes: Sequence[PackedNote], channels: Channels) -> Iterator[Event]:
     yield from settler.take()[0]
 
 
-def pedalling(pedal: Sequence[tuple[float, float]], channels: Channels) -> Iterator[Event]:
-    """Yield the sustain pedal's messages. An MPE zone takes them on its first channel."""
+def _pedalling(pedal: Sequence[tuple[float, float]], channels: Channels) -> Iterator[Event]:
+    """An MPE zone takes the pedal on its first channel."""
     channel = channels.in_use[0] if channels.mpe else channels.by_part[MELODY][0]
     for down_and_up in pedal:
         for time_s, value in zip(down_and_up, (127, 0), strict=True):

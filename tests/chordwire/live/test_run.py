@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+from unittest.mock import Mock
 
 import mido
 import numpy as np
@@ -16,6 +17,7 @@ from chordwire import Session
 from chordwire.cli.main import main
 from chordwire.files.midi import read_midi
 from chordwire.live import panel
+from chordwire.offline import retake
 from support.host_clock import HostSong
 from support.jack_server import left_hanging, note_ons
 from support.standins import RATE, Machine, plucked, sung
@@ -86,6 +88,17 @@ def test_a_chosen_channel_is_played_and_recorded(machine, tmp_path):
     recorded, rate = soundfile.read(take_in(tmp_path).with_suffix(".wav"))
     assert rate == 44_100
     assert np.allclose(recorded[:rate], guitar[128:, 0][:rate], atol=1e-6)  # less one block's wait
+
+
+@pytest.mark.parametrize("response", [[], ["--response", "balanced"]])
+def test_a_recorded_take_is_heard_again_unless_a_response_is_given(
+    machine, tmp_path, monkeypatch, response
+):
+    monkeypatch.setattr(retake, "hear_again", hear_again := Mock(wraps=retake.hear_again))
+    machine.microphone = plucked(TUNE[:2])
+    assert machine.live("--preset", "guitar", "--record", *response, until_s=1.25) == 0
+    assert hear_again.call_count == (not response)
+    assert [note.pitch for note in read_midi(take_in(tmp_path)).notes] == TUNE[:2]
 
 
 def in_mid_chord(machine):
