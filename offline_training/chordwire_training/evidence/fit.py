@@ -7,12 +7,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from chordwire.evidence.matrix import aligned
 from chordwire.evidence.model import Model
 from chordwire.evidence.network import Weights, padded
 from chordwire.evidence.outputs import FIRE, ONSET, SOUNDING
 from chordwire.evidence.stack import harmonic_stack
 from chordwire.kernel import Doubles, Floats, Ints, kernel
+from chordwire.kernel.arrays import aligned
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire_training.evidence import losses
 from chordwire_training.evidence.examples import CROP_HOPS, Batch, Pool

@@ -10,13 +10,13 @@ from chordwire.evidence.matrix import (
     PER_WORD,
     Words,
     add_tiles,
-    aligned,
     pack_left,
     pack_right,
     packed,
 )
 from chordwire.evidence.network import DENSE_LAYERS, Weights, squash
 from chordwire.kernel import Floats, kernel
+from chordwire.kernel.arrays import aligned
 
 # Rows of a factor that are packed at once: few enough to stay in the nearest cache.
 _LEFT_ROWS = 32

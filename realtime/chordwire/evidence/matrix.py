@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from chordwire.kernel import Floats, kernel
+from chordwire.kernel.arrays import aligned
 
 # Each word holds `PER_WORD` numbers that follow one another in the sum.
 Words = NDArray[np.uint32]
@@ -141,14 +142,6 @@ def pack_right(values: Floats, words: Words) -> None:
                 words[row, column] = low | high
             else:
                 words[row, column] = bits[row, column]
-
-
-def aligned(shape: tuple[int, ...], kind: type = np.float32) -> NDArray[Any]:
-    """Return zeros that start on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape))
-    room: NDArray[Any] = np.zeros(size + LANES, kind)
-    start = -room.ctypes.data % (LANES * room.itemsize) // room.itemsize
-    return room[start : start + size].reshape(shape)
 
 
 def packed(matrix: Floats) -> Words:

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chordwire.evidence.matrix import LANES, TILE_ROWS, Words, add_tiles, aligned, pack_left, packed
+from chordwire.evidence.matrix import LANES, TILE_ROWS, Words, add_tiles, pack_left, packed
 from chordwire.kernel import Floats, Ints, kernel
+from chordwire.kernel.arrays import aligned
 
 # A matrix for each layer that is present, and but for "recurrent" a bias of [1, unit] under its
 # name and "_bias". The first dense layer's bias has a row for each key.

@@ -20,6 +20,9 @@ _KAISER_BETA = 7.0
 _PASSBAND = 0.95
 # Float files may pass full scale, but a sample 24 dB over it is a fault, not sound.
 _LOUDEST_SAMPLE = 16.0
+# So many such faults in a hop, all whole numbers of up to 24 bits, are integers cast to floats.
+_UNSCALED_SAMPLES = 16
+_LARGEST_INTEGER = 2.0**23
 
 _NOTHING = np.empty(0, np.float32)
 
@@ -27,22 +30,30 @@ _NOTHING = np.empty(0, np.float32)
 @kernel
 def _resample_hop(
     heard: Floats, filled: int, filters: Floats, phase: int, step: int, hop: Floats
-) -> None:
+) -> int:
+    """Return how many samples were whole numbers far over full scale."""
     phases, taps = filters.shape
+    faults, unscaled = 0, 0
     for index in range(filled):
-        if not abs(heard[index]) <= _LOUDEST_SAMPLE:  # also true of NaN
+        faults += not abs(heard[index]) <= _LOUDEST_SAMPLE  # also true of NaN
+    for index in range(filled * (faults > 0)):
+        size = abs(heard[index])
+        if not size <= _LOUDEST_SAMPLE:
+            unscaled += size <= _LARGEST_INTEGER and size % 0.5 == 0  # halves, for a stereo mean
             heard[index] = 0.0
+    start, fraction, leap, nudge = 0, phase, step // phases, step % phases
     for index in range(len(hop)):
-        start, fraction = divmod(phase + index * step, phases)
-        recent = heard[start : start + taps]
-        weights = filters[fraction]
         total = np.float32(0.0)
-        for tap in range(taps):
-            total += recent[tap] * weights[tap]
+        for tap in range(np.uint64(taps)):
+            total += heard[np.uint64(start) + tap] * filters[fraction, tap]
         hop[index] = total
+        start, fraction = start + leap, fraction + nudge
+        if fraction >= phases:
+            start, fraction = start + 1, fraction - phases
     used = (phase + len(hop) * step) // phases
     for index in range(filled - used):
         heard[index] = heard[used + index]
+    return unscaled if unscaled == faults else 0
 
 
 class Resampler:
@@ -83,12 +94,17 @@ class Resampler:
             self._heard[self._filled : self._needed] = block[:missing]
             block = block[missing:]
             hops.append(np.empty(HOP_SAMPLES, np.float32))
-            _resample_hop(
+            unscaled = _resample_hop(
                 self._heard, self._needed, self._filters, self._phase, self._step, hops[-1]
             )
             used, self._phase = divmod(self._phase + HOP_SAMPLES * self._step, self._phases)
             self._filled = self._needed - used
             self._needed = self._count_needed()
+            if unscaled >= _UNSCALED_SAMPLES:
+                raise ChordwireError(
+                    "the samples are whole numbers far over full scale, which is -1 to 1: "
+                    "divide 16-bit values by 32768"
+                )
         self._heard[self._filled : self._filled + len(block)] = block
         self._filled += len(block)
         return hops[0] if len(hops) == 1 else np.concatenate(hops)

@@ -67,7 +67,7 @@ def test_kernels_allocate_nothing_and_are_compiled_before_the_first_block(
         )
     audio = line(pluck, [52, 55, 59, 64], 0.3)
     assert transcriber.process(audio, 0.1 * audio[::-1])
-    assert {"chordwire.nmf.factoriser._factorise", "chordwire.notes.filter._commit"} < set(
+    assert {"chordwire.evidence.estimator.estimate", "chordwire.notes.filter.filter_notes"} < set(
         allocations
     )
     assert not any(allocations.values()), allocations
