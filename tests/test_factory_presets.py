@@ -14,7 +14,7 @@ from support import rendered
 INSTRUMENTS = {
     "bass": (0.98, 0.98, 37),
     "ensemble": (0.85, 0.745, 73),
-    "guitar": (0.95, 0.94, 30),
+    "guitar": (0.96, 0.975, 23),
     "piano": (0.84, 0.74, 39),
     "solo": (0.98, 0.98, 54),
     "voice": (0.95, 0.945, 58),

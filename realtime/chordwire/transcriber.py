@@ -81,14 +81,16 @@ class _Stages:
         )
         front_end, evidence = self.estimator.front_end, self.estimator.evidence
         model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)
-        self.prior = PitchPrior(model)
+        self.prior = PitchPrior(model if model != store.locate("pitch-model", "pitch") else "pitch")
         self.filter = NoteFilter(settings, self.prior)
         self.filter.step(evidence, front_end.reference_db, now_s)
         self.dropouts = Dropouts()
         self.dropouts.ends_in(np.zeros(HOP_SAMPLES, np.float32))
         front_end.refine(float(CONCERT_A_PITCH))
         self.expression = ExpressionFollower(front_end.analyser.power)
-        self.tracker = NoteTracker(front_end, evidence, tuner, settings, bend=options.bend)
+        self.tracker = NoteTracker(
+            front_end, evidence, tuner, settings, bend=options.bend, melody=self.filter.melody
+        )
 
 
 class Transcriber:

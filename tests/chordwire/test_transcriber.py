@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire import ChordwireError, Transcriber
+from chordwire.music.note import Kind
 from chordwire.presets.store import factory_names
 from support.listening import hear, notes_of, numbers, stream
 from support.sounds import claps, line, mix, pink_noise, pluck, sing
@@ -113,12 +114,18 @@ def test_note_plus_bend_is_the_pitch_heard(cents):
     assert np.median([note.first_bend, *note.bends]) == pytest.approx(cents / 100, abs=0.12)
 
 
-def test_many_note_presets_bend_only_when_asked():
+def test_a_guitar_bends_by_itself_only_while_one_string_sounds():
     bent = pluck(64, 1.0, RATE, bend=lambda times: 0.8 * np.clip((times - 0.3) / 0.3, 0, 1))
-    (plain,) = hear("guitar", mix([(0.2, bent)], RATE), RATE)
-    (asked,) = hear("guitar", mix([(0.2, bent)], RATE), RATE, bend=True, tuning=440)
-    assert plain.bends == []
-    assert max(asked.bends) == pytest.approx(0.8, abs=0.15)
+    alone, chord = mix([(0.2, bent)], RATE), mix([(0.2, bent), (0.2, pluck(55, 1.2, RATE))], RATE)
+    for audio, bend, most in (
+        (alone, None, 0.8),
+        (alone, False, 0),
+        (chord, None, 0),
+        (chord, True, 0.8),
+    ):
+        transcriber = Transcriber("guitar", RATE, 440, bend=bend)
+        bends = [e.pitch - e.note.number for e in transcriber.step(audio) if e.kind is Kind.BEND]
+        assert max(bends, default=0) == pytest.approx(most, abs=0.15)
 
 
 def test_tuning_follows_the_player_unless_it_is_given():

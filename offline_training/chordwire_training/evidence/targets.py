@@ -94,10 +94,10 @@ def _mark_sound(
     targets: Targets, keys: Doubles, span_s: Doubles, sure: bool, known: bool, reach: float
 ) -> None:
     """`keys` is the note's pitch at each hop, which is `known` or only its mean."""
-    onset_s, offset_s, slack_s = span_s
+    onset_s, offset_s, slack_s, early_s = span_s
     count, first = len(targets), int(onset_s / HOP_S)
     for column, lag_s, fade_s in ((SOUNDING, _UNHEARD_S, _FADE_S), (PAST_SOUNDING, 0.02, 0.03)):
-        held = _hops(onset_s + lag_s + slack_s, offset_s + lag_s - slack_s, count)
+        held = _hops(onset_s + lag_s + slack_s, offset_s + lag_s - slack_s - early_s, count)
         lag = _PITCH_LAG_HOPS if column == SOUNDING else round(HINDSIGHT_LAG_S / HOP_S)
         for hop in range(*_hops(onset_s - slack_s, offset_s + fade_s + 2 * slack_s, count)):
             key = keys[min(max(hop - first - lag, 0), len(keys) - 1)]
@@ -139,7 +139,7 @@ def mark(
         else:
             _excuse(targets, span, float(key), reach, PAST_ONSET)
         span_s, known = (
-            np.array([onset_s, note.offset_s, slack_s]),
+            np.array([onset_s, note.offset_s, slack_s, note.early_s]),
             len(note.bend) > 1 or not slack_s,
         )
         _mark_sound(targets, key + note.bend, span_s, bool(note.sure), known, reach)

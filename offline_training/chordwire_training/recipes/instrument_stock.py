@@ -161,17 +161,16 @@ class Branch:
 
 
 BRANCHES = {
-    "voice": Branch(
-        13_000, 0.42, {"singing/singreal*.ogg": 3, "singing/makam*.ogg": 1, "singing/voca*.ogg": 3}
-    ),
+    # With more real singing, whose labels are rough, notes end late and their keys are less sure.
+    "voice": Branch(8_000, 0.17, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}),
     "guitar": Branch(
         13_000,
         0.27,
         {"guitar/[cm]*.ogg": 1, "guitar/klangio*.ogg": 1, "guitar/t*.ogg": 1},
         driven_share=0.15,
     ),
-    "piano": Branch(15_000, 0.4),
-    "solo": Branch(6_000, 0.15, {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1}),
-    "ensemble": Branch(8_000, 0.1, {"solo/*.ogg": 1}),
-    "bass": Branch(2_500, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
+    "piano": Branch(7_500, 0.4),
+    "solo": Branch(4_500, 0.15, {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1}),
+    "ensemble": Branch(6_500, 0.1, {"solo/*.ogg": 1}),
+    "bass": Branch(1_500, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
 }

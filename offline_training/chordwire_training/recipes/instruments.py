@@ -27,10 +27,29 @@ from chordwire_training.synthesis.remix import Labelled
 DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
 _RATE = 0.0035
 _FIRST_RENDERINGS = 120
+# SingReal's notes run on through the next consonant.
+_LATE_ENDS_S = 0.12
+_TEACHER_SETTINGS = {
+    "softest_playing_db": -70,
+    "file_probability": 0.4,
+    "file_end_probability": 0.4,
+}
 
 
-def _save(name: str, dictionary: Dictionary, model: Model, path: Path) -> None:
-    fields = store.load("instrument", name).fields | {"model": model.field}
+def _save(
+    name: str, dictionary: Dictionary, model: Model, path: Path, *, kept: bool = False
+) -> None:
+    """Only the finished preset has the `kept` settings, so that tuning them changes no weight."""
+    recipe = RECIPES[name]
+    fields = store.load("instrument", name).fields if kept else dict(_TEACHER_SETTINGS)
+    fields |= {
+        "model": model.field,
+        "family": name,
+        "low_pitch": recipe.span[0],
+        "high_pitch": recipe.span[1],
+        "one_note": recipe.one_note,
+        "onset_window_ms": round(1000 * recipe.window_s),
+    }
     tables = {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches} | model.tables
     store.save("instrument", path, fields, tables)
 
@@ -42,13 +61,14 @@ def _label(path: Path, teacher: Path, *, sung: bool) -> Labelled:
         return recordings.with_pitch_curves(guessed) if sung else guessed
     audio, rows = recordings.read_labelled(path)
     rows = snapped(audio, rows, teacher)
-    return recordings.with_pitch_curves(recordings.with_levels(audio, rows, SUNG_SLACK_S))
+    line = recordings.with_pitch_curves(recordings.with_levels(audio, rows, SUNG_SLACK_S))
+    return line._replace(notes=[replace(note, early_s=_LATE_ENDS_S) for note in line.notes])
 
 
 def rebuild(name: str, data: Data, output: Path) -> None:
     """Train one instrument on from the trunk, which also labels the real recordings for it."""
     recipe, branch, rng = RECIPES[name], BRANCHES[name], np.random.default_rng(trunk.SEED + 1)
-    start = trunk.branch(trunk.train_trunk(data), name)._replace(talk=train_talk(data))
+    start = trunk.branch(trunk.train_trunk(data), name)
     studio, dictionary = data.studio(rng, name)
     _save(name, dictionary, start, teacher := data.work / f"{name} teacher.yaml")
     labelled = list(studio.recordings)
@@ -65,7 +85,7 @@ def rebuild(name: str, data: Data, output: Path) -> None:
     batches = pool.batches(BATCH_ROWS, examples, _FIRST_RENDERINGS, trunk.STEPS_A_RENDERING)
     report = trunk.checkpoints(name, lambda model: _save(name, dictionary, model, so_far))
     model = fit(start, pool, batches, steps=branch.steps, rate=_RATE, report=report)
-    _save(name, dictionary, model, output)
+    _save(name, dictionary, model._replace(talk=train_talk(data)), output, kept=True)
 
 
 def main() -> None:

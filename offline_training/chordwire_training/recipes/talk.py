@@ -17,15 +17,21 @@ from chordwire_training.evidence.gradients import Unrolled
 from chordwire_training.evidence.optimiser import Optimiser, rate_share
 from chordwire_training.recipes.instrument_data import Data
 from chordwire_training.recipes.instrument_stock import RECIPES
-from chordwire_training.synthesis import dictionaries, rooms
+from chordwire_training.synthesis import dictionaries, lines, rooms, singer
+from chordwire_training.synthesis.chance import log_uniform, wander
 from chordwire_training.synthesis.players import Stock
 from chordwire_training.synthesis.remix import Labelled
 from chordwire_training.synthesis.rendering import RENDERING_S, Studio, render
 from chordwire_training.synthesis.sampler import Played
 
 _SEED = 2028
-_DENSE, _RECURRENT, _HEAD = (64,), 64, 16
+_DENSE, _RECURRENT, _HEAD = (96,), 64, 16
 _TALK_RENDERINGS = 800
+# The synthetic singer both patters through quick songs and speaks, so that only the melody of
+# speech, and not the voice, tells the two apart.
+_PATTER_RENDERINGS = 220
+_SYLLABLE_S = (0.11, 0.22)
+_GLIDE_TICK_SAMPLES = 80
 # Renderings of each instrument, and the recordings that half of them are remixed from.
 _MUSIC = {
     "voice": (900, ("pjs/*[05].ogg", "singing/*.ogg", "singing/[sv]*.ogg", "singing/[sv]*.ogg")),
@@ -37,7 +43,7 @@ _MUSIC = {
 }
 _RECORDED_SHARE = 0.6
 _STEP_S = talk.STEP_HOPS * HOP_S
-_STEPS, _RATE, _ROWS, _CROP_STEPS = 3000, 0.004, 64, 128
+_STEPS, _RATE, _ROWS, _CROP_STEPS = 5000, 0.004, 64, 128
 _SHORTEST_STRETCH_S = 1.5
 # Streams begin often enough for the network to learn how to start.
 _FRESH_SHARE = 0.15
@@ -68,17 +74,35 @@ def _studio(rng: Generator, data: Data, name: str) -> Studio:
     return Studio(recipe.player, stock, recipe.direct_db, True, around, whole, _RECORDED_SHARE)
 
 
+def _patter(rng: Generator, *, spoken: bool) -> Floats:
+    """Return a quick song with words, or if `spoken` one on no scale whose pitch never rests."""
+    lowest, dry = int(rng.integers(40, 62)), np.zeros(12 * ANALYSIS_RATE_HZ, np.float32)
+    notes = lines.melody(rng, (lowest, lowest + 12), 10.5, log_uniform(rng, *_SYLLABLE_S))
+    notes = [note for note in notes if note.offset_s < 11.5]
+    for note in notes * spoken:
+        note.pitch = lowest + 3 + rng.normal(0, 1.5)
+        note.offset_s = min(note.offset_s, note.onset_s + rng.uniform(0.1, 0.3))
+    singer.sing(rng, notes, dry)
+    ticks = round(RENDERING_S * ANALYSIS_RATE_HZ / _GLIDE_TICK_SAMPLES)
+    glides = spoken * rng.uniform(1.3, 3) * wander(rng, ticks, rng.uniform(8, 20))
+    places = np.cumsum(np.repeat(2 ** (glides / 12), _GLIDE_TICK_SAMPLES))
+    return np.asarray(np.interp(places, np.arange(len(dry)), dry), np.float32)
+
+
 def _gather(rng: Generator, data: Data) -> Floats:
-    """Return [rendering, step, column], with the talk first."""
+    """Return [rendering, step, column]."""
     dictionary, around, found = (
         dictionaries.generic((60, 60), (1.0,)),
         data.surroundings("solo"),
         [],
     )
-    for _ in range(_TALK_RENDERINGS):
-        dry = rooms.talking(rng, around, round(RENDERING_S * ANALYSIS_RATE_HZ)).astype(np.float32)
+    length, quiet = round(RENDERING_S * ANALYSIS_RATE_HZ), replace(around, talk=())
+    for index in range(_TALK_RENDERINGS + 2 * _PATTER_RENDERINGS):
+        real, spoken = index < _TALK_RENDERINGS, index < _TALK_RENDERINGS + _PATTER_RENDERINGS
+        dry = rooms.talking(rng, around, length) if real else _patter(rng, spoken=spoken)
         direct_db = rng.uniform(-4, 24) if rng.random() < 0.7 else None
-        found.append(_described(rooms.record(rng, dry, around, direct_db).audio, dictionary, 1))
+        recorded = rooms.record(rng, dry.astype(np.float32), around if real else quiet, direct_db)
+        found.append(_described(recorded.audio, dictionary, spoken))
     for name, (count, _) in _MUSIC.items():
         studio = replace(_studio(rng, data, name), hears_talk=True)
         for _ in range(count):

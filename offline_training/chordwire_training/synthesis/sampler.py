@@ -42,6 +42,7 @@ class Played:
     touch_s: float = 0.0  # the pick meets the string this long before it lets go
     sure: bool = True  # false where a listener could write this note down or leave it out
     slack_s: float = 0.0  # how far the true onset may lie from the labelled one
+    early_s: float = 0.0  # how much sooner than labelled it may truly end
     # The notes that one stroke goes on to, by a slide or a hammer-on. `bend` holds the way there.
     followers: list["Played"] = field(default_factory=list)
 

@@ -17,12 +17,14 @@ from chordwire.evidence.outputs import (
     LEVEL_UNIT_DB,
     NEVER,
     ONSET,
+    OUTPUT_COUNT,
     SOUNDING,
 )
 from chordwire.kernel import Doubles, Flags, Floats, kernel
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire.music.rates import HOP_S
 from chordwire.notes.instrument import InstrumentSettings
+from chordwire.notes.melody import MelodyPrior, lean
 from chordwire.notes.prior import PitchPrior, decide
 
 # From the least to the most sensitive, the odds that a start needs change by e to this power.
@@ -41,11 +43,19 @@ _SAME_PITCH_SEMITONES = 0.55
 _LATE_START_S = 0.065
 # The keys' chances are learnt apart, so their sum may pass 1.
 _SUREST_POOL = 0.95
+# A start this much louder than the last on its key is the stroke, and that was the pick's touch.
+_TOUCH_DB = 12.0
+# One this much softer than the stroke that still rings on its key is a beat in the tail.
+_TAIL_DB = 20.0
+# Nothing has sounded for this long. A pick's touch then has no note to be soft against.
+_REST_S = 0.2
 # One voice may stray this many keys from its note in a hop or two.
 _STRAY_KEYS = 2
 
-# Columns of the state, one row a key. Times are on the stream's clock.
-_IS_ON, _STARTED_S, _SPENT_AGE_S, _FADED_S, _SURE_S, _START_SCORE, _ONSET_S = range(7)
+# Columns of the state, one row a key. Times are on the stream's clock. _BUSY_S, when any
+# note last sounded, is in the first row only.
+_IS_ON, _STARTED_S, _SPENT_AGE_S, _FADED_S, _SURE_S, _BUSY_S, _LEVEL_DB = range(7)
+_HEARD_DB, _START_SCORE, _ONSET_S = range(7, 10)
 # In _SPENT_AGE_S: the onset that started this key's last note has passed.
 _READY = -1.0
 # Columns of `NoteFilter.changes`. A note that starts comes from no key, and one that ends goes to
@@ -63,10 +73,12 @@ class _Rules(NamedTuple):
     latest_s: float
     sure_log_odds: float
     patience_s: float
+    rest_patience_s: float
     quietest_db: float
     softest_playing_db: float
     late_start_log_odds: float
     end_log_odds: float
+    start_lag_s: float
     end_lag_s: float
     hold_s: float
     shortest_repeat_s: float
@@ -130,7 +142,9 @@ def _is_shadow(evidence: Floats, key: int, column: int, since_s: float, state: D
 
 
 @kernel
-def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles) -> float:
+def _score_start(
+    evidence: Floats, key: int, level_db: float, now_s: float, rules: _Rules, state: Doubles
+) -> float:
     """Return how far the case for a fresh onset exceeds what is asked of it, in log-odds."""
     onset, age_s = float(evidence[key, ONSET]), _age_s(evidence, key, rules)
     spent_s, onset_s = state[key, _SPENT_AGE_S], now_s - age_s
@@ -139,27 +153,24 @@ def _score_start(evidence: Floats, key: int, now_s: float, rules: _Rules, state:
         state[key, _SPENT_AGE_S] = _READY if passed else max(spent_s, age_s)
         if not passed:
             return NEVER
-    if onset < 2 * _NO_ONSET_LOG_ODDS or age_s > rules.latest_s:
+    extra_s = rules.rest_patience_s * (onset_s > state[0, _BUSY_S] + _REST_S)
+    if onset < 2 * _NO_ONSET_LOG_ODDS or age_s > rules.latest_s + extra_s:
         return NEVER
-    if onset_s < state[key, _STARTED_S] + rules.shortest_repeat_s:
+    louder_db = level_db - state[key, _LEVEL_DB]
+    if onset_s < state[key, _STARTED_S] + rules.shortest_repeat_s and louder_db < _TOUCH_DB:
+        return NEVER
+    if onset_s < state[key, _FADED_S] + _REST_S and louder_db < -_TAIL_DB and not rules.one_note:
         return NEVER
     if rules.one_note and _is_outdone(evidence, key, now_s, rules, state):
         return NEVER
     if not rules.one_note and _is_shadow(evidence, key, ONSET, onset_s - _SAME_ONSET_S, state):
         return NEVER
-    state[key, _ONSET_S] = onset_s
+    state[key, _ONSET_S] = min(onset_s - rules.start_lag_s, now_s)
     likely = _paired(evidence, ONSET, key, rules) - rules.start_log_odds
     due = likely - _HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0)
     ready = max(evidence[key, FIRE] - rules.fire_log_odds, onset - rules.sure_log_odds)
-    ready -= _HASTE_LOG_ODDS_PER_S * max(rules.patience_s - age_s, 0)
-    score = max(due, min(ready, max(likely, onset - rules.sure_log_odds)))
-    if rules.one_note or evidence[key, FIRE] > NEVER + 1:
-        return score
-    # A network of format 1 takes a thump for a bass note, and is too ready after a rest.
-    exposed = True
-    for other in range(PITCH_COUNT):
-        exposed &= not (state[other, _IS_ON] and state[other, _STARTED_S] < onset_s - _SAME_ONSET_S)
-    return score - 2.5 * max(1 - key / 20, 0) - 0.7 * exposed
+    ready -= _HASTE_LOG_ODDS_PER_S * max(rules.patience_s + extra_s - age_s, 0)
+    return max(due, min(ready, max(likely, onset - rules.sure_log_odds)))
 
 
 @kernel
@@ -176,7 +187,13 @@ def _score_late_start(
 
 @kernel
 def _weigh(
-    evidence: Floats, floor_db: float, now_s: float, rules: _Rules, state: Doubles, ratios: Floats
+    evidence: Floats,
+    reference_db: float,
+    floor_db: float,
+    now_s: float,
+    rules: _Rules,
+    state: Doubles,
+    ratios: Floats,
 ) -> None:
     """Fill `ratios` with the case for each key: to go on sounding, or else to start."""
     taken, reach = False, _STRAY_KEYS * rules.one_note
@@ -188,11 +205,12 @@ def _weigh(
             state[key, _SPENT_AGE_S], state[key, _SURE_S] = _READY, now_s
             state[key, _START_SCORE] = ratios[key] = NEVER
             continue
-        score = _score_start(evidence, key, now_s, rules, state)
+        level_db = state[key, _HEARD_DB] = reference_db + evidence[key, LEVEL] * LEVEL_UNIT_DB
+        score = _score_start(evidence, key, level_db, now_s, rules, state)
         late = _score_late_start(evidence, key, now_s, rules, state, taken)
         if score <= 0 < late:
             score, state[key, _ONSET_S] = late, now_s - rules.window_s
-        if evidence[key, LEVEL] * LEVEL_UNIT_DB < floor_db:
+        if level_db < reference_db + floor_db:
             score = NEVER
         state[key, _START_SCORE] = ratios[key] = score
         if state[key, _IS_ON]:
@@ -225,6 +243,7 @@ def _glide(
         if best != key and evidence[key, SOUNDING] < 0 and evidence[key, ONSET] < 0:
             state[key, _IS_ON], state[best, _IS_ON] = False, True
             state[best, _FADED_S] = state[key, _FADED_S]
+            state[best, _LEVEL_DB] = state[key, _LEVEL_DB]
             decided[key], decided[best] = False, True
             count = _change(changes, count, key, best, 0.0)
     return count
@@ -251,6 +270,8 @@ def _commit(
     for key in range(PITCH_COUNT):
         if not state[key, _IS_ON]:
             continue
+        if now_s > state[key, _STARTED_S] + _REST_S:  # the notes of one strum all follow the rest
+            state[0, _BUSY_S] = now_s
         if decided[key]:
             state[key, _FADED_S] = now_s
         successor = lead if rules.one_note else key
@@ -266,7 +287,8 @@ def _commit(
         if state[key, _START_SCORE] > NEVER and (key == lead or not rules.one_note):
             state[key, _IS_ON], state[key, _FADED_S] = True, now_s
             for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
-                state[near, _STARTED_S] = state[key, _ONSET_S]
+                state[near, _STARTED_S] = state[key, _ONSET_S] + rules.start_lag_s
+                state[near, _LEVEL_DB] = state[key, _HEARD_DB]
                 state[near, _SPENT_AGE_S] = _age_s(evidence, key, rules)
             count = _change(changes, count, NO_KEY, key, state[key, _ONSET_S])
     return count
@@ -277,10 +299,13 @@ def filter_notes(
     evidence: Floats, reference_db: float, now_s: float, closed: bool, held: tuple[Any, ...]
 ) -> int:
     """Step a `NoteFilter`."""
-    rules, state, ratios, decided, prior, changes = held
+    rules, state, ratios, decided, prior, changes, leanings, leaned = held
+    if rules.one_note:
+        lean(evidence, leanings, leaned)
+        evidence = leaned
     floor_db = rules.quietest_db + max(rules.softest_playing_db - reference_db, 0)
     count = _glide(evidence, decided, rules, state, changes)
-    _weigh(evidence, np.inf if closed else floor_db, now_s, rules, state, ratios)
+    _weigh(evidence, reference_db, np.inf if closed else floor_db, now_s, rules, state, ratios)
     decide(ratios, rules.prior_weight, decided, *prior)
     return _commit(evidence, decided, now_s, rules, state, changes, count)
 
@@ -291,8 +316,12 @@ class NoteFilter:
     def __init__(self, settings: InstrumentSettings, prior: PitchPrior) -> None:
         self.changes = np.zeros((4 * PITCH_COUNT, 3))
         self._settings, self._prior = settings, prior
+        self.melody = MelodyPrior(settings.prior_weight * (settings.family == "voice"))
         self._keys = np.zeros((PITCH_COUNT, _ONSET_S + 1))
-        self._keys[:, _STARTED_S], self._keys[:, _SPENT_AGE_S] = -np.inf, _READY
+        self._keys[:, [_STARTED_S, _FADED_S, _BUSY_S]], self._keys[:, _SPENT_AGE_S] = (
+            -np.inf,
+            _READY,
+        )
         self._decided = np.zeros(PITCH_COUNT, np.bool_)
         self.configure()
 
@@ -311,10 +340,12 @@ class NoteFilter:
             latest_s=settings.latest_ms / 1000 + max(extra_patience_s, 0),
             sure_log_odds=_logit(settings.sure_probability) + caution,
             patience_s=settings.patience_ms / 1000 + extra_patience_s,
+            rest_patience_s=settings.rest_patience_ms / 1000,
             quietest_db=settings.quietest_db + caution * _DB_PER_LOG_ODDS,
             softest_playing_db=float(settings.softest_playing_db),
             late_start_log_odds=_logit(settings.late_start_probability) + caution,
             end_log_odds=_logit(settings.end_probability),
+            start_lag_s=settings.start_lag_ms / 1000,
             end_lag_s=settings.end_lag_ms / 1000,
             hold_s=settings.hold_ms / 1000,
             shortest_repeat_s=settings.shortest_repeat_ms / 1000,
@@ -328,6 +359,8 @@ class NoteFilter:
             self._decided,
             self._prior.state,
             self.changes,
+            self.melody.leanings,
+            np.zeros((PITCH_COUNT, OUTPUT_COUNT), np.float32),
         )
 
     def step(

@@ -45,12 +45,14 @@ class InstrumentSettings(store.Document):
     wait_log_odds: float = Field(default=0, ge=-5, le=5)
     deadline_ms: float = Field(default=60, ge=0, le=140)
     latest_ms: float = Field(default=140, ge=30, le=140)
-    sure_probability: _Probability = 0.9
+    sure_probability: float = Field(default=0.9, ge=0.01, le=0.9999)
     patience_ms: float = Field(default=30, ge=0, le=140)
-    late_start_probability: _Probability = 0.95
+    rest_patience_ms: float = Field(default=0, ge=0, le=140)
+    late_start_probability: float = Field(default=0.95, ge=0.01, le=0.9999)
     quietest_db: float = Field(default=-40, ge=-70, le=-10)
     softest_playing_db: float = Field(default=-38, ge=-70, le=-10)
     end_probability: _Probability = 0.5
+    start_lag_ms: float = Field(default=0, ge=-20, le=20)
     end_lag_ms: float = Field(default=30, ge=-50, le=50)
     hold_ms: float = Field(default=10, ge=0, le=50)
     bridge_dropouts: bool = False

@@ -5,7 +5,9 @@ probabilistic musicological models". Pitches are decided from low to high, each 
 decisions below it and those of the frame before. It adds no delay.
 """
 
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,7 @@ from chordwire.notes.submodels import (
     Duration,
     Scan,
 )
+from chordwire.presets import store
 
 # Evidence this far against a pitch is final, which saves a logarithm for most pitches.
 SILENT_LOG_RATIO = -8.0
@@ -33,25 +36,35 @@ _ONE = np.float32(1)
 _BELIEF, _ON, _OFF = range(3)
 
 
+def _tables(model: str | Path | PitchModel) -> tuple[Any, ...]:
+    model = model if isinstance(model, PitchModel) else load_pitch_model(model)
+    scan = Scan(list(model.weights))
+    terms, harmony = interpolation_terms(model, scan)
+    return (
+        scan.steps,
+        terms,
+        np.ascontiguousarray(harmony[HARMONY_ROWS]),
+        model.interpolation == "linear",
+        np.ascontiguousarray(model.tables[BIGRAM][BIGRAM_CELLS], np.float32),
+        _logit(model.tables[Duration.name]).astype(np.float32),
+    )
+
+
+# Switching presets on stage must not wait for the disk.
+_factory_tables = cache(_tables)
+
+
 class PitchPrior:
     """Decides which of the piano's 88 pitches sound, once a hop, on the analysis thread."""
 
     def __init__(self, model: str | Path | PitchModel = "pitch") -> None:
-        model = model if isinstance(model, PitchModel) else load_pitch_model(model)
-        scan = Scan(list(model.weights))
-        self._steps = scan.steps
-        self._linear = model.interpolation == "linear"
-        self._terms, harmony = interpolation_terms(model, scan)
-        self._harmony = np.ascontiguousarray(harmony[HARMONY_ROWS])
-        self._bigram = np.ascontiguousarray(model.tables[BIGRAM][BIGRAM_CELLS], np.float32)
-        self.reference_log_odds = _logit(model.tables[Duration.name]).astype(np.float32)
+        factory = isinstance(model, str) and model.lower() in store.factory_names("pitch-model")
+        tables = _factory_tables(model) if factory else _tables(model)
+        self.reference_log_odds: Floats = tables[-1]
         self._chords = np.empty((3, CHORD_COUNT), np.float32)
         self._distances = np.empty(PITCH_COUNT, np.int32)
         self._odds = np.ones(PITCH_COUNT, np.float32)
-        self.state = (
-            *(self._steps, self._terms, self._harmony, self._linear, self._bigram),
-            *(self.reference_log_odds, self._chords, self._distances, self._odds),
-        )
+        self.state = (*tables, self._chords, self._distances, self._odds)
         self.reset()
 
     def reset(self) -> None:

@@ -13,6 +13,7 @@ from chordwire.music.pitch import LOWEST_PITCH
 from chordwire.music.rates import HOP_S
 from chordwire.notes.filter import NO_KEY
 from chordwire.notes.instrument import InstrumentSettings
+from chordwire.notes.melody import MelodyPrior
 from chordwire.notes.tuner import Tuner
 from chordwire.notes.velocity import db_to_velocity, treble_lift_db
 
@@ -69,8 +70,10 @@ class NoteTracker:
         settings: InstrumentSettings,
         *,
         bend: bool | None,
+        melody: MelodyPrior | None = None,
     ) -> None:
         self.events: list[NoteEvent] = []
+        self._melody = melody
         self._front_end, self._evidence, self._tuner = front_end, evidence, tuner
         self._one_note = settings.one_note
         # A string that sounds alone may bend the one wheel that a chord would have to share.
@@ -127,7 +130,9 @@ class NoteTracker:
         note = self._notes.pop(key)
         time_s = max(time_s, note.onset_s + _SHORTEST_NOTE_S)
         self._ended_s[None if self._one_note else key] = time_s
-        self._emit(time_s, Kind.OFF, note.record, self._settled(note))
+        self._emit(time_s, Kind.OFF, note.record, settled := self._settled(note))
+        if self._melody:
+            self._melody.hear(settled, time_s - note.onset_s, self._tuner.semitones)
         self._rest_s = time_s + _RELEASE_S
 
     def _follow(self, now_s: float) -> None:

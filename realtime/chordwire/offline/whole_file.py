@@ -20,10 +20,13 @@ from chordwire.kernel import Floats
 from chordwire.music.note import NoteEvent
 from chordwire.music.pitch import LOWEST_PITCH
 from chordwire.music.rates import HOP_S, HOP_SAMPLES
+from chordwire.notes.expression import ExpressionFollower
 from chordwire.notes.filter import NoteFilter
 from chordwire.notes.onsets import REACH_HOPS, Onset, pick_onsets
 from chordwire.notes.tracker import NoteTracker
 from chordwire.notes.tuner import Tuner
+from chordwire.spectrum.analyser import SPECTRUM_COUNT
+from chordwire.spectrum.axis import BIN_COUNT
 from chordwire.transcriber import Transcriber
 
 # Each stretch is judged with this much of what follows, and a little of what went before.
@@ -38,6 +41,7 @@ _FILTER_SETTINGS = {
     "shortest_repeat_ms": 40, "end_lag_ms": 5, "late_start_probability": 0.99, "hold_ms": 30,
 }  # fmt: skip
 _CERTAIN_LOG_ODDS = 12.0
+_OLDEST_S = 0.1  # the most by which it dates a note back
 # The belief in talk trails the sound, so each hop is judged by these later ones.
 _TALK_HOPS = (20, _AHEAD_HOPS)
 # The pedal goes down above the first of these log-odds, and comes up below the second.
@@ -54,6 +58,7 @@ class _Moment(NamedTuple):
     tuning_semitones: float
     fine_pitch: float
     talk_log_odds: float
+    power: Floats | None  # only for expression
 
 
 class _Replay:
@@ -91,6 +96,8 @@ class FileTranscriber(Transcriber):
             _Replay(),
             Tuner(),
         )
+        self._power = np.zeros((SPECTRUM_COUNT, BIN_COUNT), np.float32)
+        self._expression = ExpressionFollower(self._power)
         self._past_tuner.fix(self.tuning)
         own = stages.settings.model_copy(update=_FILTER_SETTINGS)
         own = own.model_copy(update={"end_probability": own.file_end_probability})
@@ -147,6 +154,7 @@ class FileTranscriber(Transcriber):
                 self._zero_s + self._hops * HOP_S - HINDSIGHT_LAG_S,
                 *(front_end.reference_db, front_end.is_cut_off, tuning_semitones, fine_pitch),
                 float(estimator.talk_log_odds[0]),
+                front_end.analyser.power.copy() if self._options.expression else None,
             )
         )
         if len(self._moments) == self._judged + _STRETCH_HOPS + _AHEAD_HOPS:
@@ -172,18 +180,25 @@ class FileTranscriber(Transcriber):
         first, last = (np.minimum(np.arange(until) + hops, len(moments) - 1) for hops in _TALK_HOPS)
         talking = self._is_talk((talk[last + 1] - talk[first]) / (last + 1 - first))
         for hop in range(self._judged, until):
-            now_s, replay = min(max(moments[hop].time_s, 0.0), end_s), self._replay
-            _, replay.reference_db, replay.is_cut_off, semitones, replay.fine_pitch, _ = moments[
-                hop
-            ]
-            self._evidence[:], self._past_tuner.semitones = evidence[hop], semitones
-            count = self._filter.step(
-                self._evidence, replay.reference_db, now_s, bool(talking[hop])
-            )
-            self._tracker.step(self._filter.changes[:count], max(now_s - 0.1, 0.0), now_s)
+            now_s = min(max(moments[hop].time_s, 0.0), end_s)
+            self._evidence[:] = evidence[hop]
+            self._relive(moments[hop], now_s, closed=bool(talking[hop]))
             if settings.family == "piano":
                 self._press_pedal(pedal[hop] if sounding[hop].any() else NEVER, now_s)
         self._moments, self._judged = moments[until - _BEFORE_HOPS :], _BEFORE_HOPS
+
+    def _relive(self, moment: _Moment, now_s: float, *, closed: bool) -> None:
+        self._replay.reference_db, self._replay.is_cut_off = moment.reference_db, moment.is_cut_off
+        self._replay.fine_pitch = moment.fine_pitch
+        self._past_tuner.semitones = moment.tuning_semitones
+        count = self._filter.step(self._evidence, moment.reference_db, now_s, closed)
+        events, earlier = self._tracker.events, len(self._tracker.events)
+        self._tracker.step(self._filter.changes[:count], max(now_s - _OLDEST_S, 0.0), now_s)
+        if moment.power is not None:
+            self._power[:] = moment.power
+            events[earlier:] = self._expression.step(
+                events[earlier:], now_s, moment.tuning_semitones
+            )
 
     def _hand_over(self, onset: Onset, evidence: Floats, due: range, least: float) -> None:
         hop = round(onset.hop) + _HANDED_HOPS

@@ -34,7 +34,7 @@ def test_a_yaml_file_overrides_its_base(tmp_path, low):
         ({"model": MODEL | {"live": MODEL["live"] | {"head": 20}}}, {}, "multiple of 16"),
         ({}, {"live_gates": GUITAR["live_gates"][:16]}, "'live_gates' has shape"),
         ({}, {"live_head": GUITAR["live_head"] * np.nan}, "not finite"),
-        ({}, {"live_head": GUITAR["live_head"] * 1e20}, "weight is above"),
+        ({}, {"live_head": GUITAR["live_head"].astype(float) * 1e20}, "weight is above"),
     ],
 )
 def test_a_faulty_preset_is_refused_before_a_kernel_reads_it(tmp_path, fields, tables, cause):

@@ -32,7 +32,9 @@ def test_the_labels_of_a_rendering_are_the_notes_in_its_sound(name):
         labels = np.array([(n.onset_s, n.offset_s, n.pitch) for n in notes]).reshape(-1, 3)
         assert (labels[:, 1] > labels[:, 0]).all()
         heard = hear(name, audio, ANALYSIS_RATE_HZ, tuning=440)
-        found = np.array([(n.onset_s, n.offset_s, n.settled) for n in heard]).reshape(-1, 3)
+        found = np.array([(n.onset_s, n.offset_s, n.settled or n.number) for n in heard]).reshape(
+            -1, 3
+        )
         scores.append(note_match(labels, found).f1 * bool(notes))
     assert max(scores) > 0.7
 

@@ -1,0 +1,37 @@
+import numpy as np
+
+from chordwire.evidence.outputs import ONSET, OUTPUT_COUNT
+from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
+from chordwire.notes.melody import MelodyPrior, lean
+
+E_MAJOR = np.array([64, 66, 68, 69, 71, 73, 71, 68, 64, 63, 64, 66] * 2)
+
+
+def after(pitches):
+    prior = MelodyPrior(0.2)
+    for pitch in pitches:
+        prior.hear(pitch, 0.4, 0.0)
+    return prior
+
+
+def chances(prior, by_pitch):
+    evidence = np.full((PITCH_COUNT, OUTPUT_COUNT), -30, np.float32)
+    keys, given = np.array(list(by_pitch)) - LOWEST_PITCH, np.array(list(by_pitch.values()))
+    evidence[keys, ONSET], leaned = np.log(given / (1 - given)), np.empty_like(evidence)
+    lean(evidence, prior.leanings, leaned)
+    return 1 / (1 + np.exp(-leaned[keys, ONSET]))
+
+
+def test_a_steady_singers_doubtful_note_falls_in_key_and_is_no_likelier_for_it():
+    g, g_sharp = chances(after(E_MAJOR + 0.05), {67: 0.55, 68: 0.35})
+    assert g_sharp > 2 * g
+    assert 0.89 < g + g_sharp < 0.91
+
+
+def test_a_clear_note_out_of_key_stays():
+    assert chances(after(E_MAJOR), {67: 0.97, 68: 0.01})[0] > 0.7
+
+
+def test_a_loose_singer_is_taken_as_heard():
+    loose = after(E_MAJOR + np.random.default_rng(0).normal(0, 0.7, len(E_MAJOR)))
+    assert np.diff(loose.leanings).std() < np.diff(after(E_MAJOR).leanings).std() / 2
