@@ -108,6 +108,9 @@ def spell(pitch: int, key: Key, chord: Chord | None = None, towards: int | None 
         elif towards == pitch - 1 and not key.minor:
             better = from_fifths(key.sharps - 5)
         fifths = better if _FLATTEST <= better <= _SHARPEST else fifths
+        # Outside the key, only a minor key's leading note is worth an E# or a B#.
+        if not (key.minor and (pitch + 1) % 12 == key.tonic):
+            fifths += 12 * (fifths < _FLATTEST + 2) - 12 * (fifths > _SHARPEST - 2)
     fifths += 12 * (fifths < _FLATTEST) - 12 * (fifths > _SHARPEST)
     alter, letter = divmod(fifths + 1, 7)
     return Spelling(_LETTERS[letter], alter, (pitch - alter) // 12 - 1)

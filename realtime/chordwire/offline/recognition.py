@@ -85,7 +85,7 @@ def _filters() -> Floats:
     """Return [linear bin, log bin] triangles, none narrower than a linear bin."""
     hz = np.fft.rfftfreq(_WINDOW_SAMPLES, 1 / ANALYSIS_RATE_HZ)
     widths_hz = np.maximum(np.gradient(_BINS_HZ), hz[1])
-    return np.maximum(1 - np.abs(hz[:, None] - _BINS_HZ) / widths_hz, 0).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(hz[:, None] - _BINS_HZ) / widths_hz, 0), np.float32)
 
 
 @functools.cache

@@ -108,6 +108,7 @@ def test_a_scoop_and_a_short_breath_leave_no_sliver():
         (63, "C", "B7", None, ("D", 1, 4)),
         (68, "C", "Fm", None, ("A", -1, 4)),
         (63, "C", None, 64, ("D", 1, 4)),
+        (65, "A", None, 66, ("F", 0, 4)),
         (60, "C#m", None, None, ("B", 1, 3)),
     ],
 )
