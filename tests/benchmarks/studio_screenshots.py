@@ -42,9 +42,13 @@ def main():
     ):
         player = Player(server)
         soundfile.write(memo := Path(home, "Auld Lang Syne.flac"), audio, demo.RATE_HZ)
-        with visit(browser, f"{studio.address}#takes", width=1360, height=820) as page:
+        with visit(
+            browser, f"{studio.address}#takes", width=1360, height=820, reduced_motion="reduce"
+        ) as page:
             choose_files(page, "Choose a file", memo)
             expect(page.locator("#facts")).to_contain_text("BPM")
+            page.get_by_role("combobox", name="Instrument").select_option("Voice")
+            expect(page.locator("#facts")).to_contain_text("Voice")
             page.get_by_role("combobox", name="Groove").select_option("Pop")
             page.locator("#takes-folder").evaluate("(note) => (note.hidden = true)")
             page.locator("#chord-lane button").nth(4).click()
@@ -57,7 +61,7 @@ def main():
             button(page, "Start").click()
             page.get_by_role("radio", name="Mixer").click()
             player.play(audio)
-            time.sleep(0.7 * len(audio) / demo.RATE_HZ)
+            time.sleep(0.6 * len(audio) / demo.RATE_HZ)
             shoot("play")
             button(page, "Stop").click()
 
@@ -68,6 +72,8 @@ def main():
             expect(page.locator("#material-uploads li")).to_have_count(0)
             button(page, "Train").click()
             expect(page.locator("#verdict-word")).to_have_text(re.compile("."))
+            button(page, "After").click()
+            time.sleep(6)
             shoot("train")
 
 

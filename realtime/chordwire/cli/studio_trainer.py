@@ -35,25 +35,30 @@ def _train(report: Report, subject: str, base: str, material: str, output: str) 
         told.append(line)
         report(line=line)
 
+    # The name is free, but a training that was stopped may have left its sounds under it.
     job = [Path(material)], Path(output), base
     if subject == "instrument":
         from chordwire_training.instrument.job import learn_instrument
 
-        result = learn_instrument(*job, progress=progress, tell=tell)
+        result = learn_instrument(*job, overwrite=True, progress=progress, tell=tell)
     else:
         from chordwire_training.harmonization.job import learn_style
 
         # One process, which leaves a core for playing meanwhile, and stops when it is told to.
-        result = learn_style(*job, jobs=1, progress=progress, tell=tell)
+        result = learn_style(*job, jobs=1, overwrite=True, progress=progress, tell=tell)
+    worse = " and ".join(score.name for score in result.scores if score.change == "worse")
+    summary = (
+        f"Worse than {result.base} in {worse}, so it is not kept." if worse else result.summary
+    )
     rows = [[s.name.capitalize(), f"{s.base:.2f}", f"{s.new:.2f}"] for s in result.scores]
     report(
         verdict={
             "word": result.verdict.capitalize(),
-            "sentences": [result.summary, *result.remarks],
+            "sentences": [summary, *result.remarks],
             "notes": told,
             "table": [[result.tested_on, "Before", "After"], *rows] if rows else [],
             "sounds": {when.capitalize(): str(path) for when, path in result.sounds.items()},
-            "kept": result.verdict != "worse",
+            "kept": not worse,
         }
     )
 

@@ -142,7 +142,10 @@ class Training:
             for path in (output, output.with_suffix(".npz")):
                 path.unlink(missing_ok=True)
         sounds = {label: (secrets.token_hex(8), path) for label, path in result["sounds"].items()}
-        self._sounds = {ticket: Path(path) for ticket, path in sounds.values()}
+        self._sounds = {
+            ticket: Path(path).replace(library.training / f"{label}.wav")
+            for label, (ticket, path) in sounds.items()
+        }
         self._setup.offer({})
         verdict = result | {
             "name": output.stem,

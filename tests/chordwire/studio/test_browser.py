@@ -30,8 +30,9 @@ def room(tmp_path_factory):
     with chromium() as browser, JackServer("studio", period=1024) as server:
         player, synth = Player(server), MidiRecorder(server)
         with Studio(tmp_path_factory.mktemp("studio"), server.env) as studio:
-            yield SimpleNamespace(browser=browser, studio=studio, player=player, synth=synth)
-            assert studio.stop() == 0
+            yield SimpleNamespace(
+                browser=browser, server=server, studio=studio, player=player, synth=synth
+            )
             assert "Traceback" not in studio.errors
 
 
@@ -139,6 +140,17 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         expect(page.locator("#facts")).to_contain_text("12 notes")
         page.keyboard.press("Control+z")
         expect(page.locator("#facts")).to_contain_text("13 notes")
+        box = page.locator("#scroller").bounding_box()
+        x, y = box["x"] + 300, box["y"] + box["height"] - 30
+        page.mouse.dblclick(x, y)
+        expect(page.locator("#facts")).to_contain_text("14 notes")
+        page.mouse.move(x + 16, y)
+        page.mouse.down()
+        page.mouse.move(x + 166, y, steps=2)
+        page.mouse.up()
+        expect(page.locator("#selection")).to_contain_text("at 0:05")
+        button(page, "Delete").click()
+        expect(page.locator("#facts")).to_contain_text("13 notes")
         page.keyboard.press("Home")
         page.keyboard.press("c")
         expect(page.locator("#likely button")).to_have_count(8)
@@ -171,8 +183,13 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         expect(page.locator("#song-title")).to_have_text(MARKUP)
         expect(page.locator("#chart .bar").first).to_contain_text("m7")
         expect(page.locator("#chart [aria-current]")).to_have_count(1)
+        room.player.play(line(sing, sung, 0.5), loop=True)
+        expect(page.get_by_role("img", name=re.compile("^Chord .+m7"))).to_be_visible()
+        expect(page.locator("#chart .bar").nth(2)).to_have_attribute("aria-current", "step")
         button(page, "Stop").click()
         page.get_by_role("combobox", name="Song").select_option(index=0)
+        page.get_by_role("link", name="Open it").click()
+        expect(page.locator("#chord-lane .chosen").first).to_be_visible()  # the song's own
     assert original in [path.read_bytes() for path in room.studio.takes.glob("*.wav")]
 
 
@@ -183,6 +200,10 @@ def test_a_lesson_hears_the_player_and_a_songbook_becomes_a_style(room, tmp_path
     room.player.play([0.0])
     with opened(room) as page:
         page.get_by_role("radio", name="player:out").click()
+        button(page, "Sound check").click()
+        expect(page.locator("#findings")).to_contain_text("'player:out', channel 1")
+        button(page, "Stop the check").click()
+        expect(button(page, "Start")).to_be_enabled()
         page.get_by_role("link", name="Train").click()
         assert not unlabelled(page)
         button(page, "Record it now").click()
@@ -199,10 +220,28 @@ def test_a_lesson_hears_the_player_and_a_songbook_becomes_a_style(room, tmp_path
         button(page, "Train").click()
         expect(page.locator("#verdict-word")).to_have_text("Better")
         for name in ("Before", "After"):
-            page.get_by_label(name, exact=True).evaluate("sound => sound.play()")
+            button(page, name).click()
+            expect(button(page, name).locator("progress")).not_to_have_js_property("value", 0)
         button(page, "Play with it").click()
         button(page, "Settings").click()
         page.get_by_role("radio", name="Band").click()
         expect(page.get_by_role("combobox", name="Chord style")).to_have_value("Hymns")
         page.get_by_role("combobox", name="Chord style").select_option("General")
     assert (room.studio.takes / "Styles" / "Hymns.yaml").exists()
+
+
+def test_a_killed_studio_ends_its_notes_and_saves_its_take_and_the_page_says_so(room):
+    """This comes last, since it ends the studio."""
+    room.player.play(line(sing, TUNE, 0.5), loop=True)
+    takes = set(room.studio.takes.glob("take-*.mid"))
+    with opened(room) as page:
+        page.get_by_role("radio", name="player:out").click()
+        button(page, "Start").click()
+        page.get_by_role("radio", name="MIDI").click()
+        page.get_by_label("Send notes to").select_option("recorder:in")
+        wait_until(lambda: left_hanging(room.synth.messages), "a note", START_S)
+        room.studio.process.kill()
+        expect(page.get_by_role("alert").first).to_contain_text("The studio has closed")
+    wait_until(lambda: not room.server.control.get_ports("Chordwire"), "the engine's end")
+    wait_until(lambda: not left_hanging(room.synth.messages), "the last note's end")
+    assert note_ons(mido.MidiFile(max(set(room.studio.takes.glob("take-*.mid")) - takes)))

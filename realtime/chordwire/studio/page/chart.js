@@ -65,6 +65,7 @@ on("chart", (chart) => {
   );
   setText(byId("song-title"), chart?.title ?? "");
   byId("chart").classList.toggle("with-words", Boolean(chart?.words.length));
+  byId("chart").classList.toggle("with-names", Boolean(chart?.sections.some(({ name }) => name)));
   byId("chart").replaceChildren(...(chart ? linesOf(chart) : []));
 });
 

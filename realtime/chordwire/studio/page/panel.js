@@ -6,16 +6,11 @@ import { addSongButton } from "./chart.js";
 import { act, ask, latest, on } from "./connection.js";
 import { field, rebuild, segments } from "./controls.js";
 import { byId, make } from "./dom.js";
+import { routingControls } from "./routing.js";
 import { addShortcuts } from "./shortcuts.js";
 
 // Below this the panel takes room from the stage that it cannot spare.
 const WIDE = matchMedia("(min-width: 1040px)");
-const PORTS = [
-  ["output", "output", "Mixer", "Speakers", "The system's own"],
-  ["midi_out", "midi_out", "MIDI", "Send notes to", "A port called Chordwire"],
-  ["midi_in", "midi_in", "MIDI", "Keyboard or pedals", "None"],
-  ["clock", "midi_in", "MIDI", "Follow the clock of", "Nothing"],
-];
 
 const panel = byId("panel");
 const toggles = [...document.querySelectorAll(".toggle-panel")];
@@ -62,58 +57,21 @@ function build() {
     if (name === "song") element?.append(addSongButton());
   }
   shownBackend = backendOf(latest.setup);
-  for (const [name, list, group, label, unset] of PORTS) {
-    const ports = latest.devices?.ports[shownBackend]?.[list] ?? [];
-    const choices = ports.map((port) => ({ value: port, label: port }));
-    if (list === "midi_in") choices.push({ value: "virtual", label: "A port of Chordwire's own" });
-    add(
-      { name, group, label, unset, choices, kind: "choice", nullable: true },
-      (value) => ask("prefer", { devices: { [name]: value } }),
-      ({ devices }) => devices[name] || null,
+  const midiPorts = [];
+  const ports = latest.devices?.ports[shownBackend];
+  for (const { ofDevices, ...control } of routingControls(ports, shownBackend === "jack")) {
+    const { name } = control;
+    const element = add(
+      control,
+      (value) => ask("prefer", ofDevices ? { devices: { [name]: value } } : { [name]: value }),
+      (setup) => Reflect.get(ofDevices ? setup.devices : setup, name) || null,
     );
+    // The ports are what people come to this group for.
+    if (control.group === "MIDI" && ofDevices) midiPorts.push(element ?? "");
   }
-  for (const [name, group, label, hint] of /** @type {const} */ ([
-    ["send_clock", "MIDI", "Send MIDI clock", ""],
-    ["record", "Input", "Keep the sound", "With each take: 9 MB a minute"],
-  ])) {
-    add(
-      { name, group, label, hint, kind: "switch" },
-      (value) => ask("prefer", { [name]: value }),
-      (setup) => setup[name],
-    );
-  }
-  const usualPedals = "Controllers 80 to 83 tap, mute, count in and keep the verse";
-  add(
-    {
-      name: "pedals",
-      group: "MIDI",
-      label: "Pedals",
-      kind: "text",
-      nullable: true,
-      unset: "As in 20=tap",
-      hint: usualPedals,
-    },
-    (pedals) => ask("prefer", { pedals }),
-    ({ pedals }) => pedals,
-  );
-  const inMs = /** @type {const} */ ({
-    group: "Input",
-    kind: "number",
-    unit: "ms",
-    nullable: true,
-  });
-  add(
-    { ...inMs, name: "latency", label: "Extra latency", unset: "None", hint: "See Sound check" },
-    (latency) => ask("prefer", { devices: { latency } }),
-    ({ devices }) => devices.latency,
-  );
-  if (shownBackend !== "jack") {
-    add(
-      { ...inMs, name: "buffer", label: "Buffer", unset: "Smallest", hint: "More ends dropouts" },
-      (value) => ask("prefer", { buffer_ms: value }),
-      (setup) => setup.buffer_ms,
-    );
-  }
+  const look = make("button", { className: "link hint" }, "Look for ports again");
+  look.onclick = () => act("look_again");
+  groups.get("MIDI")?.prepend(...midiPorts, look);
   rebuild(byId("panel-groups"), [...groups.values()]);
 
   /** @param {Value} chosen */

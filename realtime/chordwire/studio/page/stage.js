@@ -58,7 +58,8 @@ function showHarmony({ chord, next, note, held }) {
   const chordsOn = latest.setup?.settings.chords !== false;
   const name = (chordsOn ? chord : note) ?? "";
   heardAny ||= Boolean(name);
-  showChord(byId("chord"), name || (heardAny ? NONE : ""));
+  // In a rest the last chord stays, dimmed.
+  if (name || !heardAny) showChord(byId("chord"), name);
   byId("chord").ariaLabel = name ? `${chordsOn ? "Chord" : "Note"} ${name}` : "No chord";
   byId("chord").classList.toggle("held", held);
   byId("chord").classList.toggle("resting", !name);

@@ -11,7 +11,7 @@ const FOOT = 14;
 const MARGIN = 36;
 const PEAKS_PER_S = 100;
 const FEWEST_LANES = 22;
-const ZOOMS = { least: 8, usual: 90, most: 600 }; // pixels a second
+const ZOOMS = { least: 8, usual: 72, most: 600 }; // pixels a second
 const SPARE_LANES = 3;
 const NAMED_LANE = 11;
 
@@ -144,7 +144,7 @@ export class TakeRoll {
   /** @param {number} fromS */
   #drawWave(fromS) {
     const { pen, width, height, colours } = this.surface;
-    const [middle, reach] = [(HEAD + height - FOOT) / 2, (height - HEAD - FOOT) / 2 / 255];
+    const [middle, reach] = [(HEAD + height - FOOT) / 2, (0.36 * (height - HEAD - FOOT)) / 255];
     const step = 3;
     const perColumn = (step * PEAKS_PER_S) / this.#zoom;
     pen.fillStyle = colours.wave;

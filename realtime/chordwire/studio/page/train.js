@@ -3,7 +3,7 @@
 /** @import { Training, Verdict } from "./messages.js" */
 import { act, latest, on } from "./connection.js";
 import { field, rebuild } from "./controls.js";
-import { byId, make, setText, showNote, showProgress } from "./dom.js";
+import { byId, icon, make, setText, showNote, showProgress, toast } from "./dom.js";
 import { chooseFiles, onDrop, upload } from "./upload.js";
 import { addressOf, onMove, place } from "./views.js";
 
@@ -32,6 +32,8 @@ const MOST_LISTED = 30;
 /** @type {keyof typeof SUBJECTS} */
 let subject = "instrument";
 let shownVerdict = "";
+/** @type {{sound: HTMLAudioElement, button: HTMLElement}[]} */
+let players = [];
 
 function buildFields() {
   const chosen = SUBJECTS[subject];
@@ -75,6 +77,7 @@ function show({ install, material, busy, error, verdict }) {
   showProgress(byId("train-progress", HTMLProgressElement), busy);
   byId("train-log").replaceChildren(...(busy?.log ?? []).map((line) => make("li", {}, line)));
   if (verdict && JSON.stringify(verdict) !== shownVerdict) showVerdict(verdict);
+  if (!verdict) hush();
   shownVerdict = JSON.stringify(verdict);
 }
 
@@ -88,18 +91,39 @@ function showVerdict({ name, word, sentences, notes, table, sounds, kept }) {
     make("tr", {}, ...cells.map((cell, column) => make(row && column ? "td" : "th", {}, cell))),
   );
   byId("scores").replaceChildren(...rows);
-  const players = Object.entries(sounds).map(([label, src]) => {
-    const audio = make("audio", { src, controls: true, preload: "metadata", "aria-label": label });
-    audio.onplay = () => hush(audio);
-    return make("div", {}, make("span", { className: "caption" }, label), audio);
-  });
-  byId("comparison").replaceChildren(...players);
+  hush();
+  players = Object.entries(sounds).map(([label, address]) => player(label, address));
+  byId("comparison").replaceChildren(...players.map(({ button }) => button));
   byId("use-result").hidden = !kept;
 }
 
-/** @param {HTMLAudioElement} [except] */
-function hush(except) {
-  for (const audio of document.querySelectorAll("audio")) if (audio !== except) audio.pause();
+/**
+ * A button that plays one of the sounds. It takes over at the place where the other was.
+ * @param {string} label
+ * @param {string} address
+ */
+function player(label, address) {
+  const [sound, bar] = [new Audio(address), make("progress", { value: 0, "aria-hidden": "true" })];
+  const button = make("button", { className: "option" });
+  const showState = () => {
+    button.replaceChildren(icon(sound.paused ? "play" : "pause"), label, bar);
+    button.ariaPressed = String(!sound.paused);
+  };
+  button.onclick = () => {
+    if (!sound.paused) return sound.pause();
+    const other = players.find((each) => !each.sound.paused);
+    if (other) sound.currentTime = other.sound.currentTime;
+    hush();
+    sound.play().catch((error) => error.name === "AbortError" || toast(error));
+  };
+  sound.onplay = sound.onpause = showState;
+  sound.ontimeupdate = () => (bar.value = sound.currentTime / sound.duration || 0);
+  showState();
+  return { sound, button };
+}
+
+function hush() {
+  for (const { sound } of players) sound.pause();
 }
 
 /** @param {File[]} files */
@@ -115,7 +139,7 @@ for (const radio of byId("train-form").querySelectorAll("input")) {
 }
 on("controls", buildFields);
 on("training", show);
-onMove(() => hush());
+onMove(hush);
 onDrop(() => place().view === "train", add);
 byId("add-material").onclick = () => chooseFiles(add);
 byId("clear-material").onclick = () => act("clear_material", { subject });
