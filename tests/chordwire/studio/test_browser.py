@@ -127,6 +127,7 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         page.keyboard.press("Enter")
         expect(page.get_by_role("navigation", name="Takes")).to_contain_text(MARKUP)
         page.get_by_role("spinbutton", name="Tempo").fill("120")
+        page.keyboard.press("Enter")
         page.get_by_role("combobox", name="Time signature").select_option("4/4")
         expect(page.locator("#facts")).to_contain_text("4/4 · 120 BPM")
         assert not unlabelled(page)
