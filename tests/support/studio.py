@@ -8,8 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.jack_command import START_S
 from support.jack_server import require
+
+# The longest step compiles the engine, on a machine that may be busy.
+PATIENCE_S = 240
 
 _OPTIONS = ("--disable-gpu", "--disable-quic", "--autoplay-policy=no-user-gesture-required")
 
@@ -45,7 +47,7 @@ class Studio:
     def stop(self):
         """Press Ctrl-C, and return the exit status."""
         self.process.send_signal(signal.SIGINT)
-        return self.process.wait(120)
+        return self.process.wait(60)
 
     def __exit__(self, *_):
         with self.process:
@@ -61,7 +63,7 @@ def chromium():
     require("chromium")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=1000 * START_S)
+    expect.set_options(timeout=1000 * PATIENCE_S)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OPTIONS)
 
@@ -71,7 +73,7 @@ def visit(browser, address, *, width=1280, height=800, **options):
     """Yield a page at `address`, and fail if it met an error of its own meanwhile."""
     faults = []
     with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
-        context.set_default_timeout(1000 * START_S)
+        context.set_default_timeout(1000 * PATIENCE_S)
         context.on("weberror", lambda fault: faults.append(fault.error.stack))
         context.on(
             "console", lambda line: "Security Policy" in line.text and faults.append(line.text)

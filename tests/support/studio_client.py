@@ -11,6 +11,7 @@ from chordwire.errors import ChordwireError
 from chordwire.studio.library import Library
 from chordwire.studio.server import serving
 from chordwire.studio.training import Trainer
+from support.studio import PATIENCE_S
 
 
 class Client:
@@ -29,7 +30,7 @@ class Client:
         self._socket = await self._http.ws_connect(f"{self.guard.address}socket", max_msg_size=0)
 
     async def _hear(self):
-        message = await self._socket.receive_json(timeout=600)
+        message = await self._socket.receive_json(timeout=PATIENCE_S)
         if "topic" in message:
             self.topics[message["topic"]] = message["value"]
         return message

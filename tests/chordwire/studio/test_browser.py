@@ -14,12 +14,11 @@ import soundfile
 from playwright.sync_api import expect
 
 from chordwire.song.sheets.reading import read_song
-from support.jack_command import START_S
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.recordings import write_audio
 from support.scores import abc
 from support.sounds import line, sing
-from support.studio import Studio, button, choose_files, chromium, visit
+from support.studio import PATIENCE_S, Studio, button, choose_files, chromium, visit
 
 TUNE = [60, 64, 67, 64]
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -59,7 +58,7 @@ def unlabelled(page):
 def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room, tmp_path):
     def sent(note):
         wait_until(
-            lambda: note in [on.note for on in note_ons(room.synth.messages, 0)], note, START_S
+            lambda: note in [on.note for on in note_ons(room.synth.messages, 0)], note, PATIENCE_S
         )
 
     room.player.play(line(sing, TUNE, 0.5), loop=True)
@@ -240,7 +239,7 @@ def test_a_killed_studio_ends_its_notes_and_saves_its_take_and_the_page_says_so(
         button(page, "Start").click()
         page.get_by_role("radio", name="MIDI").click()
         page.get_by_label("Send notes to").select_option("recorder:in")
-        wait_until(lambda: left_hanging(room.synth.messages), "a note", START_S)
+        wait_until(lambda: left_hanging(room.synth.messages), "a note", PATIENCE_S)
         room.studio.process.kill()
         expect(page.get_by_role("alert").first).to_contain_text("The studio has closed")
     wait_until(lambda: not room.server.control.get_ports("Chordwire"), "the engine's end")

@@ -42,7 +42,10 @@ export function showTake(next, { inSight = true } = {}) {
   take = next;
   transport.follow(take);
   if (!take) return;
-  if (isNew) loadWave(take);
+  if (isNew) {
+    showMode("roll");
+    loadWave(take);
+  }
   roll.show(take, isNew);
   choose(isNew ? null : (take.notes.find(([id]) => id === roll.chosen?.[0]) ?? null));
   if (isNew || document.activeElement !== title) title.value = take.title;
