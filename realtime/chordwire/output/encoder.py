@@ -28,6 +28,7 @@ class _Key:
     number: int
     onset_s: float
     holders: int = 1
+    expression: Expression | None = None  # the latest
 
 
 class MidiEncoder:
@@ -95,13 +96,15 @@ class MidiEncoder:
 
     def _move(self, key: _Key, event: NoteEvent) -> None:
         """Past the end of the wheel's travel, the nearest key takes the note over."""
-        self._express(key.channel, event.time_s, event.expression)
+        if event.expression:
+            self._express(key, event.time_s, event.expression)
         if event.pitch is None:
             return
         reach = (self._channels or event.note.part).bend_range + _PAST_RANGE_SEMITONES
         if abs(event.pitch - key.number) > reach and 0 <= round(event.pitch) <= HIGHEST_NOTE:
             self._end(event.note, event.time_s, float(key.number))
-            self._start(event._replace(bent_to=event.pitch), round(event.pitch))
+            moved = event._replace(bent_to=event.pitch, expression=key.expression)
+            self._start(moved, round(event.pitch))
         else:
             self._bend(key, event.note.part, event.time_s, event.pitch)
 
@@ -126,7 +129,7 @@ class MidiEncoder:
         if note.part.bend_range:
             self._wheel_owners[channel] = key
             self._bend(key, note.part, time_s, event.bent_to)
-            self._express(channel, time_s, event.expression)
+            self._express(key, time_s, event.expression)
         on = mido.Message(
             "note_on", skip_checks=True, channel=channel, note=number, velocity=note.velocity
         )
@@ -176,10 +179,14 @@ class MidiEncoder:
         self._bent.add(key.channel)
         self._out.append(Event(time_s, _wheel(key.channel, travel), pitch))
 
-    def _express(self, channel: int, time_s: float, expression: Expression | None) -> None:
+    def _express(self, key: _Key, time_s: float, expression: Expression | None) -> None:
+        """A note without any, as from a keyboard, must not inherit the last one's fade."""
+        key.expression = expression
         if expression:
             loudness, brightness = (round(127 * value) for value in expression)
-            self._control(channel, time_s, (loudness, loudness, brightness))
+            self._control(key.channel, time_s, (loudness, loudness, brightness))
+        elif key.channel in self._expressed:
+            self._control(key.channel, time_s, _NEUTRAL)
 
     def _control(self, channel: int, time_s: float, values: tuple[int, int, int]) -> None:
         controls = (None, EXPRESSION, BRIGHTNESS)

@@ -210,3 +210,20 @@ def test_whatever_happens_every_note_ends_once_and_the_wheels_return(first, step
             case ("silence", panic):
                 assert synth.play(output.silence(time, panic=panic)).at_rest
     assert synth.play(output.silence(10)).at_rest
+
+
+def test_a_note_without_expression_does_not_inherit_the_last_ones_fade():
+    output = stage()
+    output.process([on(0, 60, expression=Expression(0.1, 0.9)), off(1, 60)])
+    sent = [event.message for event in output.process([on(2, 62)])]
+    assert [(m.control, m.value) for m in sent if m.is_cc()] == [(11, 127), (74, 64)]
+    assert sent[-1].type == "note_on"
+
+
+@pytest.mark.parametrize("mpe", [False, True])
+def test_a_slide_onto_another_key_keeps_its_expression(mpe):
+    output = stage(mpe=mpe, bend_range=2)
+    sent = output.process([on(0, 60, expression=Expression(0.2, 0.9)), bend(1, 60, 3)])
+    messages = [event.message for event in sent]
+    assert struck(sent) == [60, 63]
+    assert [m.value for m in messages if m.is_cc(11) and m.channel == messages[-1].channel] == [25]
