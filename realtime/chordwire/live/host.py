@@ -1,7 +1,7 @@
 """Keeping a session on its host's beat, whether that comes by MIDI clock, JACK or the plugin."""
 
 import contextlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chordwire.live.clock import TICKS_PER_QUARTER, ClockFollower, HostBeat
 from chordwire.music.meter import Meter, parse_meter
@@ -33,8 +33,9 @@ class Host:
 
     def __init__(self, session: "Session", restart_s: float = _RESTART_S) -> None:
         self._session, self._restart_s = session, restart_s
-        self._given = session.settings
-        self._clock = ClockFollower(ticks_per_beat(session))
+        self._own_meter = session.settings.meter  # the player's
+        self._set_meter = self._own_meter  # as we left it; any other is the player's doing
+        self._clock = ClockFollower()
         self._last: HostBeat | None = None
         self.place_unknown = False
         """Ticks have come, but no Start or Continue to count them from."""
@@ -42,7 +43,7 @@ class Host:
 
     def hear(self, event: Event) -> None:
         """Take a message from the clock's port."""
-        self._sync(self._clock.hear(event.time, event.message))
+        self._sync_quarters(self._clock.hear(event.time, event.message))
         self.place_unknown = event.message.type == "clock" and not self._ever_played
 
     def follow_jack(self, transport: "Transport") -> None:
@@ -55,17 +56,16 @@ class Host:
             self.play(
                 transport.time_s, place, tempo, (transport.counts_per_bar, transport.count_value)
             )
-        elif bpm := self._given.bpm or 0.0:
+        elif bpm := self._session.settings.bpm:
             self._sync(HostBeat(transport.time_s, transport.song_s * bpm / 60, bpm, True))
 
     def play(
         self, time_s: float, quarters: float, quarters_per_minute: float, signature: tuple[int, int]
     ) -> None:
         """Take the host's place, and its metre unless the player gave one or we have none such."""
-        if self._given.meter is None and signature != self._session.settings.meter:
+        if signature != self._session.settings.meter and self._players_meter() is None:
             with contextlib.suppress(ValueError):
-                self._session.update(meter=parse_meter(signature))
-                self._last = None
+                self._set(meter=parse_meter(signature))
         meter, last = _meter(self._session), self._last
         beat, bpm = (value / meter.quarters_per_beat for value in (quarters, quarters_per_minute))
         if last and last.playing and last.bpm == bpm:
@@ -82,10 +82,24 @@ class Host:
 
     def wait(self, now_s: float) -> None:
         """Notice a host that has gone quiet or stays stopped."""
-        self._sync(self._clock.wait(now_s))
+        self._sync_quarters(self._clock.wait(now_s))
         if self._last and not self._last.playing and now_s - self._last.time >= self._restart_s:
-            self._last = None
-            self._session.update(bpm=self._given.bpm, meter=self._given.meter)
+            self._set(bpm=self._session.settings.bpm, meter=self._players_meter())
+
+    def _players_meter(self) -> Meter | None:
+        if self._session.settings.meter != self._set_meter:
+            self._own_meter = self._set_meter = self._session.settings.meter
+        return self._own_meter
+
+    def _set(self, **settings: Any) -> None:
+        self._session.update(**settings)
+        self._last, self._set_meter = None, self._session.settings.meter
+
+    def _sync_quarters(self, place: HostBeat | None) -> None:
+        """MIDI clock counts quarter notes, and the metre may have changed since its last tick."""
+        if place:
+            quarters = _meter(self._session).quarters_per_beat
+            self._sync(place._replace(beat=place.beat / quarters, bpm=place.bpm / quarters))
 
     def _sync(self, beat: HostBeat | None) -> None:
         if beat:

@@ -70,3 +70,24 @@ def test_a_song_counts_the_hosts_quarter_notes_in_its_own_beats(tmp_path):
     (tmp_path / "jig.txt").write_text("6/8\n| D | G | A | D |")
     plain = transport(counts=6, counts_per_minute=90, counts_per_bar=4, count_value=4)
     assert position_under(plain, song=tmp_path / "jig.txt") == pytest.approx((4 + 1, 2, 60))
+
+
+def test_midi_clock_is_counted_in_a_metre_that_is_set_while_it_runs():
+    session = Session(RATE)
+    host = Host(session)
+    session.update(meter="6/8")
+    for time_s, message in HostSong().play(2, bpm=120).messages:
+        host.hear(Event(time_s, message))
+    session.process(np.zeros(RATE, np.float32))
+    assert session.status().beat.bpm == pytest.approx(80, abs=0.1)
+
+
+def test_the_players_later_tempo_and_metre_outlast_the_host():
+    session = Session(RATE)
+    host = Host(session)
+    host.play(0.0, 0.0, 120.0, (5, 4))
+    session.update(meter="3/4", bpm=70)
+    host.play(0.1, 0.2, 120.0, (5, 4))
+    host.stop(0.2)
+    host.wait(1.0)
+    assert (session.settings.meter, session.settings.bpm) == ((3, 4), 70)
