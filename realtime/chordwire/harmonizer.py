@@ -189,11 +189,14 @@ class Harmonizer:
             if event.kind is Kind.ON:
                 self._band.hear(event.note.velocity)
         position = self._clock.position(now)
-        self._follower.advance(now, position)
+        # The chord is due when the drummer plays the beat, which may be before the tracker has it.
+        ahead_s = self._band.ahead_s(now, position) if self._clock.tracking else 0.0
+        self._follower.advance(now + ahead_s, position.after(ahead_s))
         played, self._ended = self._ended, []
         chord = self._follower.decision.chord.transposed(self._follower.shift)
         playing = self._playing
         chord = playing.chord if playing else chord
+        self._band.progression.hear(chord if playing and not self._options.hold else NO_CHORD, now)
         if chord != self._sounding and not (self._options.hold and self._sounding != NO_CHORD):
             played += self._play(chord)
         given, cue = not self._clock.tracking, self._cue(position)
@@ -271,6 +274,7 @@ class Harmonizer:
             self._style, self._band = style, band
         meter = song.meter if song else new.meter
         self._band.compound = meter.compound if meter else None
+        self._band.progression.beats_per_bar = new.beats_per_bar
         self._options, follower = new, self._follower
         follower.filter.model, follower.chooser = style.model, style.chooser
         follower.filter.key, follower.timing = key, new.timing
@@ -283,6 +287,7 @@ class Harmonizer:
             self._let_go_of_host()
         if "song" in settings and (song or self._song):
             follower.let_go()
+            self._band.progression.hear(NO_CHORD, self._now_s)
             self._song = SongFollower(song, self._clock, hosted=self._hosted) if song else None
         if self._song:
             self._song.configure(self._now_s, key, new.count_in, new.loop)

@@ -21,6 +21,11 @@ class SecondInput:
         block = np.zeros(frames, np.float32) if block is None else block
         return self._dated(self._transcriber.step(block, playback))
 
+    def tune(self, tuning_hz: float | None) -> None:
+        """Name notes in this tuning, as the first input does. None follows the player."""
+        if self._transcriber:
+            self._transcriber.update(tuning=tuning_hz)
+
     def release(self) -> list[NoteEvent]:
         """End whatever sounds."""
         return self._dated(self._transcriber.release()) if self._transcriber else []

@@ -85,6 +85,7 @@ class Session:
         self._pedal_down = False
         self._keys = MidiDecoder()
         self._second = SecondInput(self.sample_rate, self.settings.chord_preset, 0.0)
+        self._second.tune(self.settings.tuning)
         self._chords: list[NoteEvent] = []  # of the second input, waiting for the harmonizer
         self._melody: list[NoteEvent] = []  # waiting for the harmonizer
         self._out: list[Event] = []
@@ -254,6 +255,8 @@ class Session:
             self._transcriber.update(**{name: old.for_notes[name] for name in notes})
             raise
         self.settings = new
+        if second is not self._second or "tuning" in notes:
+            second.tune(new.tuning)
         if second is not self._second:
             self._chords += self._second.release()
             self._second = second

@@ -20,6 +20,7 @@ Timing = Literal["follow", "ahead"]
 
 DEFAULT_STYLE = "general"
 DEFAULT_CHANNELS = (1, 2, 3)
+_PATTERNS_WITHOUT_DRUMS = (None, "held", "pulse", "arpeggio", "waltz")
 
 # Program changes and saved plugin states count places in this list: only ever append.
 PresetName = Literal["voice", "solo", "bass", "guitar", "piano", "ensemble"]
@@ -171,11 +172,16 @@ class Settings(pydantic.BaseModel):
         return self
 
     @property
+    def may_have_drums(self) -> bool:
+        """Whether the pattern may be a band's, as one that a style defines may."""
+        return self.pattern not in _PATTERNS_WITHOUT_DRUMS
+
+    @property
     def chords_on(self) -> bool:
-        """Unless told otherwise, a singer gets chords, as does anyone with a style or a song."""
+        """Unless told otherwise, a singer gets chords, as do a style, a song and a band."""
         if self.chords is not None:
             return self.chords
-        if self.chord_preset or self.split is not None:
+        if self.chord_preset or self.split is not None or self.may_have_drums:
             return True
         return self.preset.lower() == "voice" or self.style is not None or self.song is not None
 

@@ -75,3 +75,5 @@ def test_a_singer_gets_chords_and_others_when_they_name_a_style():
     assert not Settings(chords=False, style="pop").chords_on
     assert not Settings(preset="guitar").chords_on
     assert Settings(preset="guitar", style="pop").chords_on
+    assert Settings(preset="guitar", pattern="pop").chords_on
+    assert not Settings(preset="guitar", pattern="waltz").chords_on

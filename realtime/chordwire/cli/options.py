@@ -66,7 +66,7 @@ Style = Annotated[
 ]
 Chords = Annotated[
     bool | None,
-    _option(_CHORDS, "--chords/--no-chords", None, "On for voice, and when a style is given."),
+    _option(_CHORDS, "--chords/--no-chords", None, "On for voice, and with a style or a band."),
 ]
 Key = Annotated[
     str | None, _option(_CHORDS, "--key", "KEY", "As in G or F#m. By default the melody tells.")

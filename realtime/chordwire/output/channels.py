@@ -17,7 +17,6 @@ from chordwire.music.midi import (
 )
 from chordwire.music.parts import DRUMS, MELODY, PARTS, Part
 from chordwire.settings import Settings
-from chordwire.voicing.patterns import may_have_drums
 
 PITCH_BEND_RANGE = 0
 _MPE_ZONE = 6
@@ -43,7 +42,7 @@ class Channels(NamedTuple):
         if settings.mpe:
             # A General MIDI player would sound notes on channel 10 as drums, and an MPE synth
             # would sound drums inside its zone as notes.
-            members = range(1, DRUM_CHANNEL) if may_have_drums(settings.pattern) else _MPE_MEMBERS
+            members = range(1, DRUM_CHANNEL) if settings.may_have_drums else _MPE_MEMBERS
             zone = tuple(channel for channel in members if channel != DRUM_CHANNEL)
             by_part = {p: zone if p.mpe_channel is None else (p.mpe_channel,) for p in PARTS}
             return cls(

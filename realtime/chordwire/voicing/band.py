@@ -15,6 +15,7 @@ from chordwire.voicing.bars import Arranger, Bar, Hit
 from chordwire.voicing.dynamics import Dynamics
 from chordwire.voicing.groove import load_grooves
 from chordwire.voicing.patterns import DEFAULT_PATTERN, DEFAULT_PATTERNS, GROOVES, Pattern
+from chordwire.voicing.progression import Progression
 from chordwire.voicing.rhythm_section import SAME_BEAT, RhythmSection
 from chordwire.voicing.timekeeper import BY_EAR, BY_SONG, Timekeeper
 
@@ -52,6 +53,7 @@ class Band:
         lead_s: float = 0.0,
     ) -> None:
         self.compound: bool | None = None  # whether the metre is, if it was given
+        self.progression = Progression()  # give it the chords that are played, not those found
         self._patterns, self._lead_s = patterns, lead_s
         self._accompanist = Accompanist(patterns, pattern)
         self._grooves = load_grooves()
@@ -93,6 +95,13 @@ class Band:
         """The beat that the drums are playing to, if they are."""
         return self._position if self.in_rhythm else None
 
+    def ahead_s(self, now_s: float, position: BeatPosition) -> float:
+        """Return how long before a tracked beat at `position` the drummer plays it."""
+        if not self.pulse:
+            return 0.0
+        ahead = math.remainder(self.pulse.after(now_s - self._time_s).beat - position.beat, 1)
+        return ahead * 60 / position.bpm if 0 < ahead < BY_EAR.same_place_beats else 0.0
+
     def hear(self, velocity: int) -> None:
         """Take the start of one of the player's notes."""
         self._dynamics.hear(velocity)
@@ -128,11 +137,13 @@ class Band:
             return self._accompanist.advance(now_s, position, wait)
         now_s, coast = max(now_s, self._time_s), self._state is _State.ENDING
         trust = None if given else BY_EAR if cue == NO_CUE else BY_SONG
-        pulse = self._timekeeper.step(now_s, position, trust, coast=coast)
+        heard = position if given else self.progression.placed(now_s, position)
+        pulse = self._timekeeper.step(now_s, heard, trust, coast=coast)
         events = []
         if pulse and pattern.groove:
             self._take(pattern, pulse, now_s)
-            events = self._perform(now_s, pulse, wait, _moved(cue, -self._timekeeper.beats_behind))
+            cue = _moved(cue, -self._timekeeper.beats_behind)
+            events = self._perform(now_s, pulse, wait, self.progression.cued(cue, now_s, pulse))
         elif self.in_rhythm or not pattern.groove:
             events, self._is_held = self._leave(now_s), False
         if self._state is _State.OUT:

@@ -43,13 +43,13 @@ class Bassist:
 
         `notes_left` more come before the chord `coming`, which is `NO_CHORD` unless it is near.
         """
-        leads = coming != NO_CHORD and not notes_left and _bass(coming) != _bass(chord)
+        leads = coming != NO_CHORD and not notes_left and bass_of(coming) != bass_of(chord)
         if chord != self.chord:
             self.chord, self._count = chord, 0
             self._chords.appendleft(chord)
             roots = RANGE[:-12] if role == "boogie" else ROOTS  # which climbs an octave
-            self._root = _nearest(_bass(chord), self._last, roots)
-            note = _nearest(_bass(chord), self._last, RANGE) if role == "walk" else self._root
+            self._root = _nearest(bass_of(chord), self._last, roots)
+            note = _nearest(bass_of(chord), self._last, RANGE) if role == "walk" else self._root
         elif role == "walk":
             note = self._walk(coming, notes_left, is_strong)
         elif leads and not is_strong and (role == "pickup" or self._rng.random() < APPROACH_CHANCE):
@@ -66,7 +66,7 @@ class Bassist:
         root, steps = self._root, self.chord.intervals
         if role == "octave":
             return root + 12 if root + 12 in RANGE else root
-        if _bass(self.chord) != self.chord.root:  # a written bass note is there to be held
+        if bass_of(self.chord) != self.chord.root:  # a written bass note is there to be held
             return root
         fifth = next((step for step in (7, 6, 8) if step in steps), 12)
         if role == "boogie":
@@ -81,7 +81,7 @@ class Bassist:
 
     def _approach(self, coming: Chord) -> int:
         """A step of the scale from the next bass note, or else the chord's nearest tone."""
-        goal, scale = _nearest(_bass(coming), self._last, ROOTS), self._scale(coming)
+        goal, scale = _nearest(bass_of(coming), self._last, ROOTS), self._scale(coming)
         steps = [goal + step for step in (-2, -1, 1, 2) if (goal + step) % 12 in scale]
         if steps := [note for note in steps if note != self._last]:
             return min(steps, key=lambda note: abs(note - self._last))
@@ -91,7 +91,7 @@ class Bassist:
     def _walk(self, coming: Chord, notes_left: int, is_strong: bool) -> int:
         """Chord tones on strong beats and steps between them, heading for the next bass note."""
         tones, scale = self.chord.pitch_classes, self._scale(coming)
-        goal = HOME if coming == NO_CHORD else _nearest(_bass(coming), self._last, ROOTS)
+        goal = HOME if coming == NO_CHORD else _nearest(bass_of(coming), self._last, ROOTS)
         reach = 7 if coming == NO_CHORD else 2 + 3 * notes_left
 
         def cost(note: int) -> float:
@@ -125,9 +125,10 @@ class Bassist:
         return scale
 
 
-def _bass(chord: Chord) -> int:
-    return (chord.root or 0) if chord.bass is None else chord.bass
+def bass_of(chord: Chord) -> int | None:
+    """Return the pitch class of the chord's bass note."""
+    return chord.root if chord.bass is None else chord.bass
 
 
-def _nearest(pitch_class: int, near: int, among: Iterable[int]) -> int:
+def _nearest(pitch_class: int | None, near: int, among: Iterable[int]) -> int:
     return min((n for n in among if n % 12 == pitch_class), key=lambda n: abs(n - near))

@@ -129,8 +129,3 @@ DEFAULT_PATTERNS = {
         for name, (chords, bass) in _LINE_UPS.items()
     },
 }
-
-
-def may_have_drums(name: str | None) -> bool:
-    """Whether a chosen pattern may be a band's, as one that a style defines may."""
-    return name is not None and (name in GROOVES or name not in DEFAULT_PATTERNS)

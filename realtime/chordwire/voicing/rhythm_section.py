@@ -8,7 +8,7 @@ from chordwire.music.cue import Cue
 from chordwire.music.note import Note, NoteEvent, in_order
 from chordwire.music.parts import BAND, BASS, CHORDS, DRUMS, Part
 from chordwire.voicing.bars import Hit
-from chordwire.voicing.bass import Bassist
+from chordwire.voicing.bass import Bassist, bass_of
 from chordwire.voicing.comping import GUITAR_PROGRAMS, Comper
 from chordwire.voicing.groove import DRUM_NOTES, LEGATO_BEATS
 
@@ -72,6 +72,8 @@ class RhythmSection:
         for part, played in ((BASS, self._bassist.chord), (CHORDS, self._comper.chord)):
             is_early = played == cue.next_chord and cue.change_beat - beat < PUSH_BEATS + NEAR_BEATS
             if played == self.chord or is_early:
+                continue
+            if part == BASS and bass_of(played) == bass_of(self.chord):
                 continue
             due = (h.beat for h in later if h.part == part)
             gap = min(due, default=(beat // self.beats_per_bar + 1) * self.beats_per_bar) - beat

@@ -300,3 +300,18 @@ def test_every_note_that_starts_ends_whatever_happens(pattern, steps):
         else:
             assert time_s >= sounding.pop(note)
     assert not sounding
+
+
+def test_a_new_name_over_the_same_bass_note_does_not_strike_it_again():
+    bass = struck(live("country", 8, {0: "E:min7", 4.2: "E:min"}), BASS)
+    assert beats(bass, 4, 6) == [0]
+
+
+def test_the_band_says_how_far_its_drummer_is_ahead_of_a_tracked_beat():
+    band = Band(pattern="pop")
+    band.play(C_MAJOR, 0.0)
+    for now_s in np.arange(0, 12 * BEAT_S, 0.02).tolist():
+        position = BeatPosition(now_s / BEAT_S, 4, BPM, 1.0, True)
+        band.advance(now_s, position, given=False)
+    assert band.ahead_s(now_s, position.after(-0.05)) == pytest.approx(0.05, abs=0.005)
+    assert band.ahead_s(now_s, position.after(0.05)) == 0
