@@ -266,9 +266,9 @@ def test_a_host_sets_the_bar_lines_and_stops_the_chords():
     assert not sounding(band.events + harmonizer.process([], 8.21))
 
 
-def test_a_keyboard_chord_counts_as_its_top_note():
+def test_a_tune_in_octaves_counts_as_its_top_line():
     top = in_time(ARPEGGIOS[:16])
-    doubled = sorted(events_of(np.vstack([top - (0, 0, 13), top])), key=lambda event: event.time)
+    doubled = sorted(events_of(np.vstack([top - (0, 0, 12), top])), key=lambda event: event.time)
     bands = [
         Accompaniment(Harmonizer(bpm=BPM), events=played) for played in (events_of(top), doubled)
     ]

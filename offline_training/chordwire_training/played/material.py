@@ -91,11 +91,13 @@ def piano_part(path: Path) -> Playing | None:
 
 
 def melody(path: Path, rng: Generator) -> Playing:
-    """Read a lead sheet's tune, in any octave and with some of its notes left ringing."""
+    """Read a lead sheet's tune, in any octave or in two, with some notes left ringing."""
     rows, is_chord = _read(path)
     notes = rows[~is_chord]
     notes[:, 1] += rng.exponential(rng.choice([0.001, 0.03, 0.15]), len(notes))
     notes[:, 2] += 12 * rng.integers(-2, 1)
+    if rng.random() < 0.3:
+        notes = np.vstack([notes, notes - (0, 0, 12 * rng.integers(1, 3))])
     return _line(notes)
 
 
