@@ -336,7 +336,7 @@ class Harmonizer:
 def _loaded(song: str | Song | None, style: Style, settings: Settings) -> Song | None:
     if song is None:
         return None
-    from chordwire.song_chords import load_song  # the readers are slow to import
+    from chordwire.song.harmonizing import load_song  # the readers are slow to import
 
     return load_song(song, style, settings)
 

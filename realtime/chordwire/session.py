@@ -223,7 +223,7 @@ class Session:
             )
 
         def job() -> Song:
-            from chordwire.song_chords import song_from_verse
+            from chordwire.song.harmonizing import song_from_verse
 
             return song_from_verse(events, settings, grid)
 

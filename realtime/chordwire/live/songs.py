@@ -36,7 +36,7 @@ class Songs:
         settings = self._session.settings
 
         def job() -> Song:
-            from chordwire.song_chords import load_song
+            from chordwire.song.harmonizing import load_song
 
             return load_song(str(path), load_style(settings.style or DEFAULT_STYLE), settings)
 
