@@ -125,8 +125,7 @@ class Harmonizer:
         """How far above the chords, which are at A = 440 Hz, the singer is. About half at most."""
         if self._song:
             return self._song.tuning_semitones
-        keys = self._follower.keys
-        return keys.tuning_semitones - keys.whole_semitones
+        return self._follower.keys.heard_semitones
 
     @property
     def notice(self) -> str | None:
@@ -278,6 +277,7 @@ class Harmonizer:
         self._options, follower = new, self._follower
         follower.filter.model, follower.chooser = style.model, style.chooser
         follower.filter.key, follower.timing = key, new.timing
+        follower.counted_in = new.count_in > 0
         follower.taste = Taste(new.richness, new.brightness, new.change_rate)
         if "bpm" in settings or new.beats_per_bar != old.beats_per_bar:
             keeps_tempo = "bpm" not in settings and not self._clock.tracking

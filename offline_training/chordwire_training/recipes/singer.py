@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 import chordwire_presets
+from chordwire.chords.melody import SHORTEST_NOTE_S
 from chordwire.files.audio import Recording
 from chordwire.kernel import Doubles, Floats
-from chordwire.offline.transcription import settled_notes
+from chordwire.offline.listening import listen
 from chordwire.presets import store
 from chordwire.settings import Settings
 from chordwire_training.corpora.sheets import LeadSheet, read_lead_sheets
@@ -36,8 +37,10 @@ LABELLED = {"pjs/*.ogg": ".score.csv", "singing/singreal*.ogg": ".notes.csv"}
 def heard(path: Path) -> Doubles:
     """Return rows of onset, offset and pitch, as the `voice` preset hears a recording."""
     settings = Settings().changed({"preset": "voice", "bend": False})
-    blocks = settled_notes(Recording(path), settings, as_heard=True)
-    rows = sorted((n.onset_s, n.offset_s, n.pitch) for _, _, notes in blocks for n in notes)
+    notes = listen(Recording(path), settings, as_live=True).notes
+    rows = [
+        (n.onset_s, n.offset_s, n.pitch) for n in notes if n.offset_s - n.onset_s > SHORTEST_NOTE_S
+    ]
     return np.array(rows).reshape(-1, 3)
 
 

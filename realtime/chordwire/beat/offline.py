@@ -76,7 +76,7 @@ def _best_path(beam: Beam, notes: dict[float, float]) -> tuple[Records, float]:
     for onset_s, pitch in notes.items():
         density = beam.hear(onset_s, pitch)
         if last_s is not None:
-            nats += math.log(rubato_odds(density / free.hear(onset_s - last_s), pitch))
+            nats += math.log(rubato_odds(density / free.hear(onset_s - last_s), beam))
         last_s = onset_s
         steps = np.zeros(len(beam.guesses), _STEP)
         for name in ("parent", "gap", "place", "feel"):

@@ -3,7 +3,11 @@
 A belief is [tempo, phase]. Along its phases lie the bars of several metres, one after another.
 """
 
-from chordwire.kernel import Doubles, Floats, Ints, kernel
+import math
+
+import numpy as np
+
+from chordwire.kernel import Floats, Ints, kernel
 
 PHASES_PER_BEAT = 24
 # A longer gap is known only by the phase that it ends on.
@@ -17,47 +21,80 @@ NEAR_PHASES = 2
 
 
 @kernel
-def weigh(belief: Floats, metres: Ints, odds: Floats, places: Ints) -> None:
-    """Weigh each phase by `odds[tempo, places[phase]]`, and leave each tempo and feel its mass."""
+def weigh(
+    belief: Floats, metres: Ints, weights: Floats, rows: Ints, places: Ints, odds: Floats
+) -> None:
+    """Weigh each phase by the `rows[tempo]` of `beat.bars`. Each tempo and feel keeps its mass.
+
+    `odds` is room for one number a place, as `in_beat` below is for one a phase of the beat.
+    """
     for tempo in range(len(belief)):
         row = belief[tempo]
-        for swung in range(2):
-            before = after = 1e-30
-            for metre in metres:
-                for phase in range(metre[START], metre[STOP] * (metre[SWUNG] == swung)):
-                    before += row[phase]
-                    row[phase] *= odds[tempo, places[phase]]
-                    after += row[phase]
-            for metre in metres:
-                for phase in range(metre[START], metre[STOP] * (metre[SWUNG] == swung)):
-                    row[phase] *= before / after
+        if tempo == 0 or _differ(rows[tempo], rows[tempo - 1]):
+            for place in range(len(odds)):
+                nats = 0.0
+                for feature in rows[tempo]:
+                    nats += weights[feature, place]
+                odds[place] = math.exp(nats)
+        swung = metres[-1, START]  # only the last metre is
+        for part, own in ((row[:swung], places[:swung]), (row[swung:], places[swung:])):
+            before = after = np.float32(1e-30)
+            for phase in range(len(part)):
+                before += part[phase]
+                part[phase] *= odds[own[phase]]
+                after += part[phase]
+            scale = before / after
+            for phase in range(len(part)):
+                part[phase] *= scale
 
 
 @kernel
-def diffuse(belief: Floats, out: Floats, metres: Ints, prior: Floats, chances: Doubles) -> None:
+def _differ(one: Ints, other: Ints) -> bool:
+    differences = 0
+    for index in range(len(one)):
+        differences += one[index] != other[index]
+    return differences > 0
+
+
+@kernel
+def diffuse(
+    belief: Floats, out: Floats, metres: Ints, prior: Floats, chances: Floats, in_beat: Floats
+) -> None:
     """Let phase and tempo move a step, the bar slip by beats, the phase jump, or all start anew."""
     slide, bend, slip, jump, renewal = chances
-    stay = 1 - 2 * slide - 2 * bend - slip - jump - renewal
+    stay = np.float32(1 - 2 * slide - 2 * bend - slip - jump - renewal)
     for tempo in range(len(belief)):
-        slower, faster = max(tempo - 1, 0), min(tempo + 1, len(belief) - 1)
         for metre in metres:
             start, stop = metre[START], metre[STOP]
-            row, size = belief[tempo, start:stop], stop - start
-            anywhere = renewal * prior[tempo, start]
-            for weight in row:
-                anywhere += jump / size * weight
-            for first in range(PHASES_PER_BEAT):
-                slipped = 0.0
-                for phase in range(first, size, PHASES_PER_BEAT):
-                    slipped += row[phase]
-                for phase in range(first, size, PHASES_PER_BEAT):
-                    out[tempo, start + phase] = (
-                        stay * row[phase]
-                        + slide * (row[phase - 1] + row[phase + 1 - size])
-                        + bend * (belief[slower, start + phase] + belief[faster, start + phase])
-                        + slip * slipped * PHASES_PER_BEAT / size
-                        + anywhere
-                    )
+            row, moved, size = belief[tempo, start:stop], out[tempo, start:stop], stop - start
+            slower = belief[max(tempo - 1, 0), start:stop]
+            faster = belief[min(tempo + 1, len(belief) - 1), start:stop]
+            in_beat[:] = 0
+            for first in range(0, size, PHASES_PER_BEAT):
+                _add(in_beat, row[first:], np.float32(1), PHASES_PER_BEAT)
+            total = np.float32(0)
+            for weight in in_beat:
+                total += weight
+            anywhere = np.float32(renewal * prior[tempo, start] + jump * total / size)
+            for phase in range(size):
+                moved[phase] = stay * row[phase] + bend * (slower[phase] + faster[phase]) + anywhere
+            _add(moved[1:], row, slide, size - 1)
+            _add(moved, row[1:], slide, size - 1)
+            moved[0] += slide * row[-1]
+            moved[-1] += slide * row[0]
+            for first in range(0, size, PHASES_PER_BEAT):
+                _add(
+                    moved[first:],
+                    in_beat,
+                    np.float32(slip * PHASES_PER_BEAT / size),
+                    PHASES_PER_BEAT,
+                )
+
+
+@kernel
+def _add(sums: Floats, terms: Floats, factor: np.float32, count: int) -> None:
+    for index in range(count):
+        sums[index] += factor * terms[index]
 
 
 @kernel
@@ -71,46 +108,50 @@ def advance(
     ratios: Floats,
     likings: Floats,
 ) -> float:
-    """Weigh each state by the gap that follows it, and turn it on to the next note.
+    """Weigh each state of `belief` by the gap that follows it, and turn it on into `out`.
 
     Return how many times likelier the onset was than one that keeps to no beat.
     """
     total = liked = 0.0
     for tempo in range(len(belief)):
         for metre in metres:
-            start, size = metre[START], metre[STOP] - metre[START]
             ratio = ratios[metre[SWUNG], classes[tempo], gaps[tempo]]
+            before = after = np.float32(0)
+            for first in range(metre[START], metre[STOP], PHASES_PER_BEAT):
+                beat = belief[tempo, first:]
+                for phase in range(PHASES_PER_BEAT):
+                    before += beat[phase]
+                    beat[phase] *= ratio[phase]
+                    after += beat[phase]
             liking = likings[metre[SWUNG], tempo, gaps[tempo]]
-            landing = turns[tempo] % size
-            for phase in range(size):
-                weight = liking * belief[tempo, start + phase]
-                liked += weight
-                weight *= ratio[phase % PHASES_PER_BEAT]
-                total += weight
-                out[tempo, start + landing] = weight
-                landing = landing + 1 if landing + 1 < size else 0
-    for tempo in range(len(out)):
-        for phase in range(out.shape[1]):
-            out[tempo, phase] /= total
+            liked += liking * before
+            total += liking * after
+    out[:] = 0
+    for tempo in range(len(belief)):
+        for metre in metres:
+            start, stop = metre[START], metre[STOP]
+            turn = turns[tempo] % (stop - start)
+            scale = np.float32(likings[metre[SWUNG], tempo, gaps[tempo]] / total)
+            _add(out[tempo, start + turn :], belief[tempo, start:], scale, stop - start - turn)
+            _add(out[tempo, start:], belief[tempo, stop - turn :], scale, turn)
     return total / liked
 
 
 @kernel
 def pool(belief: Floats, metres: Ints, work: Floats, out: Floats) -> None:
     """Fill `out[swung, tempo, phase in the beat]` with the mass near each, in any bar."""
-    out[:], work[:] = 0, 0
+    out[:], work[:], one = 0, 0, np.float32(1)
     for tempo in range(len(belief)):
         for metre in metres:
-            for phase in range(metre[START], metre[STOP]):
-                out[metre[SWUNG], tempo, phase % PHASES_PER_BEAT] += belief[tempo, phase]
-    for swung in range(2):
-        for tempo in range(len(belief)):
+            for first in range(metre[START], metre[STOP], PHASES_PER_BEAT):
+                _add(out[metre[SWUNG], tempo], belief[tempo, first:], one, PHASES_PER_BEAT)
+        for swung in range(2):
+            sums, terms = work[swung, tempo], out[swung, tempo]
             for phase in range(PHASES_PER_BEAT):
                 for near in range(phase - NEAR_PHASES, phase + NEAR_PHASES + 1):
-                    work[swung, tempo, phase] += out[swung, tempo, near % PHASES_PER_BEAT]
+                    sums[phase] += terms[near - PHASES_PER_BEAT * (near >= PHASES_PER_BEAT)]
     out[:] = 0
     for swung in range(2):
         for tempo in range(len(belief)):
             for near in range(max(tempo - NEAR_TEMPI, 0), min(tempo + NEAR_TEMPI + 1, len(belief))):
-                for phase in range(PHASES_PER_BEAT):
-                    out[swung, tempo, phase] += work[swung, near, phase]
+                _add(out[swung, tempo], work[swung, near], one, PHASES_PER_BEAT)

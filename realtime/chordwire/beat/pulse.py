@@ -22,7 +22,7 @@ from chordwire.beat.pointer import (
     PHASES_PER_BEAT,
 )
 from chordwire.beat.rhythm import borrowed_beats
-from chordwire.kernel import Doubles, Floats, Ints
+from chordwire.kernel import Floats, Ints
 from chordwire.music.position import BeatPosition
 from chordwire.presets import store
 
@@ -30,7 +30,7 @@ from chordwire.presets import store
 BPMS = 52 * np.exp(np.arange(250) * 0.004)
 # Gaps are counted apart for songs near each of these tempi.
 CLASS_BPMS = np.array([61.0, 71.0, 81.0, 95.0, 118.0])
-USUAL_BPM, TEMPO_SPREAD = 85.0, 0.35
+USUAL_BPM, TEMPO_SPREAD = 92.0, 0.35
 METRE_SHARES = (0.8, 0.1, 0.1)  # of `bars.METRES`
 # Sung notes are heard to start this long before the beat that the singer feels: consonants come
 # early, and so do people. A band that played with the notes would be pushed ever faster.
@@ -108,19 +108,19 @@ def load_pulse(beats_per_bar: int | None = None, name: str | Path = "rhythm") ->
     return PulseTables(
         np.array(metres, np.int32),
         np.concatenate(places).astype(np.int32),
-        BAR_EXPONENT * np.hstack(weights),
+        np.ascontiguousarray(BAR_EXPONENT * np.hstack(weights)),
         np.hstack(priors).astype(np.float32),
         stored.table("pulse_ratios", (*shape, PHASES_PER_BEAT)),
         np.ascontiguousarray(likings * np.exp(-strain)[..., None], np.float32),
     )
 
 
-def chances(gap_s: float) -> Doubles:
+def chances(gap_s: float) -> Floats:
     """Return the chances that `pointer.diffuse` takes, for a gap between two notes."""
     renewal = 1 - (1 - RENEWAL) * 0.5 ** min((gap_s / NEW_SONG_S) ** 4, 64)
     steps = [min(rate * gap_s, MOST_STEP / 2) for rate in (SLIDE_PER_S, BEND_PER_S)]
     moves = np.array([*steps, SLIP, min(JUMP * gap_s**2, MOST_JUMP)])
-    return np.append(moves * (1 - renewal), renewal)
+    return np.append(moves * (1 - renewal), renewal).astype(np.float32)
 
 
 class PulseFilter:
@@ -134,8 +134,18 @@ class PulseFilter:
         self.before = self.belief.copy()  # the belief for the note before, given the last
         self._moved = self.belief.copy()
         self._pooled = np.zeros((2, 2, len(BPMS), PHASES_PER_BEAT), np.float32)
+        self._odds = np.zeros(self.tables.weights.shape[1], np.float32)
         self._notes: deque[tuple[float, float]] = deque(maxlen=bars.CONTEXT_NOTES)
         self._held: tuple[int, int, int] | None = None  # swung, tempo and phase in the bar
+
+    @staticmethod
+    @functools.cache
+    def compile() -> None:
+        """Run every kernel once, so that no note waits for one."""
+        pulse = PulseFilter()
+        for onset_s in range(bars.CONTEXT_NOTES):
+            pulse.hear(onset_s, 60.0)
+        pulse.read()
 
     def hear(self, onset_s: float, pitch: float) -> float:
         """Take a note, and return how many times likelier its time was than in free time."""
@@ -146,31 +156,43 @@ class PulseFilter:
         if len(self._notes) == bars.CONTEXT_NOTES:
             onsets_s, pitches = np.array(self._notes).T
             rows = bars.features(np.outer(BPMS / 60, np.diff(onsets_s)), pitches)
-            odds = np.exp(tables.weights[rows].sum(axis=1))
-            pointer.weigh(self.belief, tables.metres, odds, tables.places)
+            pointer.weigh(
+                self.belief,
+                tables.metres,
+                tables.weights,
+                rows.astype(np.int32),
+                tables.places,
+                self._odds,
+            )
         gap_s = min(onset_s - self._notes[-2][0], 10 * NEW_SONG_S)
         self.before, self.belief = self.belief, self.before
-        pointer.diffuse(self.before, self._moved, tables.metres, tables.prior, chances(gap_s))
+        pointer.diffuse(
+            self.before,
+            self._moved,
+            tables.metres,
+            tables.prior,
+            chances(gap_s),
+            self._pooled[0, 0, 0],
+        )
         phases = gap_s * PHASES_PER_BEAT / 60 * BPMS
         gaps = np.rint(phases).astype(np.int32)
         gaps = np.minimum(gaps, LONGEST_GAP_PHASES + gaps % PHASES_PER_BEAT)
         self.turns = np.rint(phases + self.remainders).astype(np.int32)
         self.remainders += phases - self.turns
+        if self._held:
+            swung, tempo, phase = self._held
+            self._held = swung, tempo, phase + int(self.turns[tempo])
         return pointer.advance(
             self._moved, self.belief, tables.metres, gaps, self.turns, _CLASSES, *tables[-2:]
         )
 
     def read(self) -> list[BeatPosition]:
-        """Return where the last note lies: the likeliest beat, with each way to bar it, best first.
-
-        Call it once after each note.
-        """
+        """Return the last note's likeliest place in the beat, with each way to bar it."""
         work, pooled = self._pooled
         pointer.pool(self.belief, self.tables.metres, work, pooled)
         held_phase = None
         if self._held:
-            swung, tempo, phase = self._held
-            held_phase = phase + int(self.turns[tempo])
+            swung, tempo, held_phase = self._held
             near = (held_phase + _NEAR[1:-1]) % PHASES_PER_BEAT
             pooled[swung, max(tempo - NEAR_TEMPI, 0) : tempo + NEAR_TEMPI + 1, near] *= LOYALTY
         swung, tempo, phase = map(int, np.unravel_index(pooled.argmax(), pooled.shape))

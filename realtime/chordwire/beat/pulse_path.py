@@ -38,7 +38,7 @@ class _Step(NamedTuple):
     belief: Floats  # for the first
     remainders: Doubles
     turns: Ints
-    chances: Doubles
+    chances: Floats
 
 
 def _trace(pulse: PulseFilter, trail: list[_Step]) -> list[tuple[int, int, float]]:

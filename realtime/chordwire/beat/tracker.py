@@ -27,13 +27,14 @@ SHORTEST_GAP_S = 0.04
 RUBATO, PULSE, FREE = range(3)
 # A whole number for a pitch comes from a keyboard, whose player's timing arrives unblurred.
 KEYED_SHARES = np.array([0.7, 0.05, 0.25])
-HEARD_SHARES = np.array([0.05, 0.8, 0.15])
+HEARD_SHARES = np.array([0.15, 0.7, 0.15])
 # The chance, each note, that the way of keeping time is drawn afresh.
 SWITCH = 2e-3
 # No single onset counts for more than this, against free time.
 STRONGEST_ODDS = 20.0
 # The rubato search also gains by learning a song's rhythms, which says nothing for its tempo, and
-# under a voice its beat jumps. So there its evidence is discounted.
+# under loose timing its beat jumps. So its evidence is discounted, fully at the second looseness.
+LOOSENESS_S = (0.017, 0.022)
 RUBATO_EXPONENT = 0.4
 # The other tracker takes over only when it is this many times likelier.
 TAKEOVER_ODDS = 5.0
@@ -71,9 +72,10 @@ def bounded(odds: float) -> float:
     return min(max(odds, 1 / STRONGEST_ODDS), STRONGEST_ODDS)
 
 
-def rubato_odds(odds: float, pitch: float) -> float:
+def rubato_odds(odds: float, beam: Beam) -> float:
     """Return what an onset counts for the rubato search, given its odds against free time."""
-    return math.pow(bounded(odds), 1 if pitch % 1 == 0 else RUBATO_EXPONENT)
+    looseness_s = math.sqrt(beam.guesses["looseness"][0])
+    return math.pow(bounded(odds), np.interp(looseness_s, LOOSENESS_S, (1, RUBATO_EXPONENT)))
 
 
 class BeatTracker:
@@ -82,6 +84,7 @@ class BeatTracker:
     def __init__(self, beats_per_bar: int | None = None) -> None:
         self._beam = Beam(beats_per_bar, BEAM_WIDTH)
         self._pulse, self._free = PulseFilter(beats_per_bar), FreeTime()
+        PulseFilter.compile()
         self._ways = HEARD_SHARES.copy()
         self._way = PULSE
         self._readings = [BeatPosition(0.0, beats_per_bar or 4, MODERATE_BPM, 0.0, False)]
@@ -110,8 +113,7 @@ class BeatTracker:
         self._weigh(onset_s, pitch)
         self._onset_s, self._heard_s = onset_s, now_s
         self._notes += 1
-        steady = self._pulse.read()
-        readings = steady if self.is_steady else read_beam(self._beam, onset_s)
+        readings = self._pulse.read() if self.is_steady else read_beam(self._beam, onset_s)
         self._readings = []
         for reading in readings:
             ahead = expected.beat - reading.after(now_s - onset_s).beat
@@ -140,7 +142,7 @@ class BeatTracker:
         shares = KEYED_SHARES if pitch % 1 == 0 else HEARD_SHARES
         density, odds = self._beam.hear(onset_s, pitch), self._pulse.hear(onset_s, pitch)
         if self._notes:
-            rubato = rubato_odds(density / self._free.hear(onset_s - self._onset_s), pitch)
+            rubato = rubato_odds(density / self._free.hear(onset_s - self._onset_s), self._beam)
             ways = (self._ways + SWITCH * shares) * (rubato, bounded(odds), 1)
             self._ways = ways / ways.sum()
         else:

@@ -52,6 +52,12 @@ SETTLED_KEY_PROBABILITY = 0.5
 PLAIN_SHARE = 0.15
 # The odds of an added tone from outside the scale, where the songbook has no example to go by.
 CHROMATIC_ODDS = 0.01
+# Under a voice the odds of the chords are blunt, so the notes themselves count for at least this:
+# for a singer who is in tune, and for one who is not.
+IN_TUNE_FIT, LOOSE_FIT = 4.0, 2.0
+# A voice's bar lines are often a guess. There a change costs this much less.
+GUESSED_BAR_EASE = 0.2
+# For the tonic chord, at the end of a song.
 HOME_NATS = 6.0
 # The sevenths on a blues's fourth and fifth bring these degrees.
 BLUES_CHORD_TONES = (3, 11)
@@ -151,11 +157,14 @@ class Chooser:
         key = forecast.key
         variety = habits.variety * (forecast.keys.max() > SETTLED_KEY_PROBABILITY)
         score += variety * np.roll(self._rarity[mode_of(key)], key.tonic, axis=0)
-        score += habits.fit * (_TONES @ forecast.melody)
+        voice = 1 - forecast.exactness
+        least_fit = (voice - forecast.looseness) * IN_TUNE_FIT + forecast.looseness * LOOSE_FIT
+        fit = max(habits.fit, least_fit)
+        score += fit * (_TONES @ forecast.melody)
         score -= habits.clash * (_CLASHES @ forecast.melody)
         score += RICHNESS_NATS * (2 * taste.richness - 1) * _COLOUR
         score -= habits.plainness * _EXTRA_TONES
-        score -= habits.safety * (1 - forecast.exactness) * risks(forecast).reshape(score.shape)
+        score -= habits.safety * voice * risks(forecast).reshape(score.shape)
         # A song that ends on a note of its tonic chord ends on that chord.
         home = _TRIADS[MINOR if key.minor else MAJOR]
         closing = _TONES[key.tonic, home] @ forecast.closing
@@ -174,5 +183,7 @@ class Chooser:
         score = self.score(forecast, taste)
         if sounding.root is not None:
             index = sounding.root * len(KINDS) + KINDS.index(sounding.kind)
-            score[index] += self.change_cost(metre, taste)
+            is_guessed = len(metre.places) > 1
+            eased = 1 - GUESSED_BAR_EASE * is_guessed * (1 - forecast.exactness)
+            score[index] += eased * self.change_cost(metre, taste)
         return PLAYABLE[int(score.argmax())]

@@ -22,7 +22,7 @@ SMOOTHING_LAG_BEATS = 6
 # A remembered chord is weighed against the present belief raised to this power.
 SECOND_OPINION = 0.3
 # The key filter's share of the belief about a voice's key, on each beat.
-KEY_FILTER_SAY = 0.3
+KEY_FILTER_SAY = 0.9
 _ALL_BUT_NEVER = np.float32(1e-6)
 _TINY = np.float32(1e-20)
 
@@ -34,8 +34,15 @@ class Forecast(NamedTuple):
     melody: Floats  # the share of the beat on each pitch class
     key: Key
     keys: Floats  # the probability of each mode and tonic
-    exactness: float = 1.0  # 1 for an instrument's notes, and 0 for a voice's
+    exactness: float = 1.0  # as in `KeyBelief`
+    looseness: float = 0.0
     closing: Floats = np.zeros(12, np.float32)  # the odds that the song ends on each pitch class
+
+    def under(self, heard: KeyBelief | None) -> "Forecast":
+        """Return this forecast for the kind of singer that was `heard`."""
+        return (
+            self._replace(exactness=heard.exactness, looseness=heard.looseness) if heard else self
+        )
 
 
 def allowed_keys(key: Key | None) -> Floats:
@@ -105,7 +112,9 @@ class ChordFilter:
         chords[0, key.tonic] = moves
         odds = from_c(chords).sum(axis=(0, 1))
         odds[chord.root :: 12] = _ALL_BUT_NEVER
-        return Forecast(odds, np.zeros(12, np.float32), key, last.keys, last.exactness)
+        return Forecast(
+            odds, np.zeros(12, np.float32), key, last.keys, last.exactness, last.looseness
+        )
 
     def belief(self, frame: Frame, timing: Timing, heard: KeyBelief | None = None) -> Floats:
         """Return the belief for a beat that is starting, before memory has its say."""
@@ -127,7 +136,7 @@ class ChordFilter:
         belief = self.belief(frame, timing, heard)
         key, keys, opinions = likeliest_key(belief), belief.sum(axis=2), self.opinions(belief)
         melody = self._continuation(frame, timing, key)
-        forecast = Forecast(opinions[0], melody, key, keys, heard.exactness if heard else 1.0)
+        forecast = Forecast(opinions[0], melody, key, keys).under(heard)
         if not (memory := self.model.weights.memory):
             return forecast
         weights = np.array([weight for _, weight in memory], np.float32)

@@ -40,9 +40,14 @@ ENOUGH_NOTES = 3
 ENOUGH_S = 0.6
 # Under a voice the band also waits until it is sure of hearing a song, and until its chord is
 # unlikely to be out of key. The risk that it will take doubles in this many seconds.
-SURE_SINGING = 0.85
-ENTRY_RISK = 0.12
+SURE_SINGING = 0.8
+ENTRY_RISK = 0.035
 PATIENCE_S = 8.0
+# A singer who is in tune has sung a chord's notes as meant, so its risk counts for only this much.
+LEAST_DOUBT = 0.1
+# A first note that is held for `ENOUGH_S` tells no more of the key, so the band joins it. For each
+# semitone that it lies off concert pitch it is given this much longer, since it may be a slip.
+OFF_KEY_WAIT_S = 4.0
 # Notes keep the band playing while they are likelier sung than not, and stop it below this.
 SURE_TALK = 0.08
 # The singer has stopped after two bars of rest, within these limits. A tracked bar is unsure, so
@@ -93,6 +98,7 @@ class Follower:
         self.filter = ChordFilter(style.model)
         self.taste = Taste()
         self.timing: Timing = "follow"
+        self.counted_in = False  # then the first chord does not wait for the key
         self.melody = Melody(RECENT_NOTES)
         self.decision = Decision()  # for now
         self.coming = Decision()  # differs from it between committing to a beat and that beat
@@ -123,9 +129,9 @@ class Follower:
         ended_s = self.melody.notes[-1].offset if self.melody.notes else event.time_s
         is_new = self.melody.hear(event)
         if ended := self.melody.ended:
-            self._talk.hear(ended)
+            self._talk.hear(ended, self.melody.wobble_semitones)
             if self._talk.singing < SURE_TALK:
-                self._sung_s = -math.inf
+                self._sung_s, self._waited_s = -math.inf, 0.0
             elif self._talk.singing > 0.5:
                 self._sung_s = ended.offset
                 if self.filter.key:
@@ -201,8 +207,7 @@ class Follower:
     def _key_belief(self, now_s: float | None = None) -> KeyBelief:
         """Return what the finished notes say of the key or, with `now_s`, the sounding one too."""
         note = None if now_s is None else self._sounding(now_s)
-        sounding = note and (note.pitch, note.offset - note.onset, self._talk.rest_before(note))
-        return self.keys.belief(sounding)
+        return self.keys.belief(note and self._talk.sung(note))
 
     def _new_beat(self, position: BeatPosition, now_s: float, lead_beats: float) -> float | None:
         """Return the start of the beat that has begun, or all but, if it is yet to be decided."""
@@ -274,7 +279,7 @@ class Follower:
                 from_s = self._beat.start_s + missed * each_s
                 metre = self._metre(from_s) if missed else self._beat.metre
                 self.filter.advance(self._frame(_Beat(from_s, each_s, metre), heard, now_s), heard)
-            self._waited_s += beats * each_s * (self.coming.chord == NO_CHORD)
+            self._waited_s += beats * each_s * (self.coming.chord == NO_CHORD) * self._talk.singing
         self._beat = _Beat(start_s, length_s, self._metre(start_s))
 
     def _frame(self, beat: _Beat, heard: KeyBelief, now_s: float) -> Frame:
@@ -322,19 +327,37 @@ class Follower:
             self._choose(now_s, forecast, frame.metre, self.taste)
 
     def _choose(self, now_s: float, forecast: Forecast, metre: BarPlace, taste: Taste) -> None:
+        if self.coming.chord == NO_CHORD and self._is_awaited(now_s):
+            forecast = forecast._replace(exactness=1.0, looseness=0.0)  # take the notes as sung
         chord = self.chooser.choose(forecast, metre, self.coming.chord, taste)
-        if self.coming.chord == NO_CHORD:
-            note = self._sounding(now_s)
-            singing = max(self._talk.singing, self._talk.singing_with(note) if note else 0)
-            risk = (1 - forecast.exactness) * risks(forecast)[PLAYABLE.index(chord)]
-            if singing < SURE_SINGING or risk > ENTRY_RISK * 2 ** min(
-                self._waited_s / PATIENCE_S, 9
-            ):
-                return
+        if self.coming.chord == NO_CHORD and not self._dares(now_s, forecast, chord):
+            return
         if chord != self.coming.chord:
             self._changed_s = now_s
         lowest = min(note.pitch for note in list(self.melody.notes)[-VOICED_UNDER_NOTES:])
         self.coming, self._forecast = Decision(chord, forecast.key, lowest), forecast
+
+    @property
+    def _is_counted_in(self) -> bool:
+        return self.counted_in and not self.clock.tracking and self._forecast is None
+
+    def _is_awaited(self, now_s: float) -> bool:
+        """Whether the singer has begun with a note that they hold, and so waits for a chord."""
+        note = self._sounding(now_s)
+        is_opening = self._notes_heard <= ENOUGH_NOTES and self._forecast is None
+        if not (note and is_opening):
+            return False
+        off_key = abs(math.remainder(note.pitch, 1))
+        return note.offset - note.onset > ENOUGH_S + OFF_KEY_WAIT_S * off_key
+
+    def _dares(self, now_s: float, forecast: Forecast, chord: Chord) -> bool:
+        """Whether to come in with `chord`: this is singing, and the chord is likely in key."""
+        note = self._sounding(now_s)
+        singing = max(self._talk.singing, self._talk.singing_with(note) if note else 0)
+        doubt = LEAST_DOUBT + (1 - LEAST_DOUBT) * forecast.looseness
+        risk = (1 - forecast.exactness) * doubt * float(risks(forecast)[PLAYABLE.index(chord)])
+        patience = math.pow(2, min(self._waited_s / PATIENCE_S, 9))
+        return self._is_counted_in or (singing > SURE_SINGING and risk < ENTRY_RISK * patience)
 
     def _can_play(self, now_s: float, metre: BarPlace) -> bool:
         """Whether the chords have started, or enough has been heard to join in."""

@@ -23,31 +23,36 @@ from chordwire.kernel import Floats
 
 STEPS_PER_SEMITONE = 10
 STEPS = 12 * STEPS_PER_SEMITONE
-# An instrument, a practised singer and an amateur, who strays this many times as far.
-INTONATION_SHARES = (0.2, 0.3, 0.5)
+# An instrument, then a trained singer, an average one and an amateur.
+INTONATION_SHARES = (0.15, 0.25, 0.2, 0.4)
 INSTRUMENT = Intonation(stray=0.005)
-AMATEUR_FACTOR = 1.7
+# The voices' spread and slide, against those that were measured.
+VOICE_FACTORS = ((0.7, 0.3), (1.0, 0.7), (1.6, 1.0))
 # A pitch that is a whole number came from a key, and not from a microphone.
-KEYED_ODDS = np.array([1, 1e-6, 1e-6], np.float32)[:, None, None]
+KEYED_ODDS = np.array([1, 1e-6, 1e-6, 1e-6], np.float32)[:, None, None]
 # A song repeats its notes and a singer their errors, so a note is less than a whole observation.
-NOTE_EXPONENT = 0.7
+NOTE_EXPONENT = 0.6
+# That is for a note of this length. A longer one is meant more surely, up to a point.
+USUAL_NOTE_S, LONGEST_NOTES, LENGTH_EXPONENT = 0.25, 3.0, 0.8
 # A song that dwells on an unusual degree looks modal, the more so when sung loosely. So each note
 # of a derived mode pays this much, for each intonation.
-MODAL_STRAIN_NATS = (0.0, 0.06, 0.15)
+MODAL_STRAIN_NATS = (0.0, 0.03, 0.08, 0.15)
 # The share of the next degree's odds that depends on the last.
 STEP_SHARE = 0.7
 
 # Chances, each note: of a tenth of a semitone of drift either way, of a new key, of a new singer.
 DRIFT = 0.015
-MODULATION = 1e-4
+MODULATION = 3e-5
 NEW_SINGER = 1e-3
 # After a rest of this length, what follows is as likely as not another song.
 NEW_SONG_S = 20.0
 # A singer with a band leans to its tuning, and one without may start anywhere.
-CONCERT_SPREAD_SEMITONES = 0.2
+CONCERT_SPREAD_SEMITONES = 0.25
 ANY_TUNING_SHARE = 0.1
+# The share of each intonation that starts exactly at concert pitch, from a reference.
+TUNED_SHARES = (0.8, 0.3, 0.0, 0.0)
 # Past half a semitone the chords move to the next key; the margin stops them going to and fro.
-FURTHEST_SEMITONES = 0.6
+FURTHEST_SEMITONES = 0.55
 # The odds of each degree for the last note of a take, against any other note.
 CLOSING_ODDS = np.array([4, 0.2, 0.2, 0.5, 0.5, 0.2, 0.2, 0.5, 0.2, 0.2, 0.2, 0.2], np.float32)
 # In a whole take, a singer is judged by this many notes more.
@@ -55,9 +60,17 @@ _JUDGED_AFTER_NOTES = 32
 
 _TONICS = (np.arange(STEPS) / STEPS_PER_SEMITONE).astype(np.float32)
 _TURNS = np.exp(1j * math.tau * _TONICS)
-_IS_DERIVED = np.arange(SHAPE[0]) >= COUNTED_MODES
-_MODAL_STRAIN = np.exp(-np.outer(MODAL_STRAIN_NATS, _IS_DERIVED), dtype=np.float32)[..., None]
 _MEANT = (np.arange(12)[:, None] * STEPS_PER_SEMITONE + np.arange(STEPS)) % STEPS  # degree, tonic
+
+
+class SungNote(NamedTuple):
+    """A note, the rest before it, the spread of its pitch curve, and how much it counts."""
+
+    pitch: float
+    length_s: float
+    rest_s: float = 0.0
+    wobble_semitones: float = 0.0
+    weight: float = 1.0
 
 
 class KeyBelief(NamedTuple):
@@ -67,6 +80,7 @@ class KeyBelief(NamedTuple):
     tuning_semitones: float
     intonation: Intonation
     exactness: float  # the probability that the notes are an instrument's
+    looseness: float  # and that they are an amateur's
 
 
 class _Tables(NamedTuple):
@@ -74,18 +88,20 @@ class _Tables(NamedTuple):
     degrees: Floats  # [mode, degree]
     steps: Floats  # [mode, next degree, degree]
     prior: Floats  # [mode, tonic]
+    opening: Floats  # [intonation, mode, tonic]
+    strain: Floats  # [intonation, mode, 1]
 
 
 @functools.cache
 def _tables() -> _Tables:
     settings, counted = load_singer()
     errors = settings.errors
-    singer = Intonation(errors.spread_semitones, errors.slide_semitone_s, errors.stray)
-    amateur = Intonation(
-        AMATEUR_FACTOR * singer.spread_semitones,
-        singer.slide_semitone_s,
-        AMATEUR_FACTOR * singer.stray,
-    )
+    voices = [
+        Intonation(
+            spread * errors.spread_semitones, slide * errors.slide_semitone_s, spread * errors.stray
+        )
+        for spread, slide in VOICE_FACTORS
+    ]
     counts = np.concatenate([counted, modes.modal_steps(counted)]) + np.float32(
         1e-6 * counted.sum()
     )
@@ -95,12 +111,19 @@ def _tables() -> _Tables:
     near = normalised(np.exp(-0.5 * (((_TONICS + 0.5) % 1 - 0.5) / CONCERT_SPREAD_SEMITONES) ** 2))
     tunings = (1 - ANY_TUNING_SHARE) * near + ANY_TUNING_SHARE / STEPS
     prior = np.outer(modes.shares(counted.sum(axis=(1, 2))), tunings)
-    return _Tables((INSTRUMENT, singer, amateur), degrees, steps.swapaxes(1, 2).copy(), prior)
+    tuned = np.array(TUNED_SHARES, np.float32)[:, None, None]
+    on_semitones = (np.arange(STEPS) % STEPS_PER_SEMITONE == 0) / np.float32(12)
+    opening = (1 - tuned) * prior + tuned * prior.sum(axis=1, keepdims=True) * on_semitones
+    is_derived = np.arange(SHAPE[0]) >= COUNTED_MODES
+    strain = np.exp(-np.outer(MODAL_STRAIN_NATS, is_derived), dtype=np.float32)[..., None]
+    return _Tables(
+        (INSTRUMENT, *voices), degrees, steps.swapaxes(1, 2).copy(), prior, opening, strain
+    )
 
 
 def _renewal(rest_s: float) -> float:
-    """The chance that the key is drawn afresh. Breaths say nothing, hence the square."""
-    return 1 - (1 - MODULATION) * 0.5 ** min((rest_s / NEW_SONG_S) ** 2, 64)
+    """The chance that the key is drawn afresh. Breaths say nothing, hence the fourth power."""
+    return 1 - (1 - MODULATION) * 0.5 ** min(rest_s / NEW_SONG_S, 3) ** 4
 
 
 def _drifted(belief: Floats) -> Floats:
@@ -118,7 +141,7 @@ def _read(belief: Floats, shares: Floats, tuning_semitones: float) -> KeyBelief:
     first = round((tuning_semitones - 0.5) * STEPS_PER_SEMITONE + 0.5)
     keys = np.roll(belief, -first, axis=1).reshape(*SHAPE[:2], -1).sum(axis=2)
     intonation = Intonation(*(shares @ np.array(_tables().intonations)).tolist())
-    return KeyBelief(keys, tuning_semitones, intonation, float(shares[0]))
+    return KeyBelief(keys, tuning_semitones, intonation, float(shares[0]), float(shares[-1]))
 
 
 class KeyFilter:
@@ -127,51 +150,55 @@ class KeyFilter:
     def __init__(self) -> None:
         tables = self._tables = _tables()
         self._shares = np.array(INTONATION_SHARES, np.float32)[:, None, None]
-        self._belief = self._shares * tables.prior  # [intonation, mode, tonic]
+        self._belief = self._shares * tables.opening  # [intonation, mode, tonic]
         # The odds of the next degree: [intonation, mode, degree, tonic].
         self._degrees = np.tile(tables.degrees[..., None], (len(self._shares), 1, 1, STEPS))
         self.tuning_semitones = 0.0
+        self.heard_semitones = 0.0  # above the chords, with no pull to concert pitch
         self.whole_semitones = 0  # by which the chords have moved with the drift
 
-    def _after(self, pitch: float, length_s: float, rest_s: float) -> tuple[Floats, ...]:
-        """Return the belief before a note, the note's density in each state, and by degree."""
-        belief, renewal = _drifted(self._belief), _renewal(rest_s)
+    def _after(self, note: SungNote) -> tuple[Floats, Floats, float]:
+        """Return the belief after `note`, the odds of its degree, and the density of its pitch."""
+        belief, renewal = _drifted(self._belief), _renewal(note.rest_s)
         belief += NEW_SINGER * (self._shares * belief.sum(axis=0) - belief)
         belief += renewal * (belief.sum(axis=(1, 2), keepdims=True) * self._tables.prior - belief)
-        errors = float(pitch) - _TONICS
-        densities = np.array([each.density(errors, length_s) for each in self._tables.intonations])
-        degrees = self._degrees * densities[:, None, _MEANT]
-        return belief, degrees.sum(axis=2), degrees
-
-    @staticmethod
-    def _weighed(belief: Floats, densities: Floats, pitch: float, weight: float) -> Floats:
-        belief = belief * densities ** np.float32(weight * NOTE_EXPONENT)
-        belief *= _MODAL_STRAIN ** np.float32(weight)
-        if pitch % 1 == 0:
+        errors, (_, length_s, _, wobble, weight) = float(note.pitch) - _TONICS, note
+        by_pitch = np.array(
+            [each.density(errors, length_s, wobble) for each in self._tables.intonations]
+        )
+        degrees = self._degrees * by_pitch[:, None, _MEANT]
+        densities = degrees.sum(axis=2)
+        density = float(np.vdot(belief, densities))
+        weight *= (
+            min(max(length_s / USUAL_NOTE_S, 1 / LONGEST_NOTES), LONGEST_NOTES) ** LENGTH_EXPONENT
+        )
+        # A short note says little of the key, but as much as any of how well it was pitched.
+        pitched = np.einsum("imt,imt->i", belief, densities) / belief.sum(axis=(1, 2))
+        belief *= pitched[:, None, None] ** np.float32(NOTE_EXPONENT * max(1 - weight, 0))
+        belief *= (densities**NOTE_EXPONENT * self._tables.strain) ** np.float32(weight)
+        if note.pitch % 1 == 0:
             belief *= KEYED_ODDS
-        return np.asarray(belief / belief.sum())
+        return belief / belief.sum(), degrees / densities[:, :, None], density
 
-    def hear(self, pitch: float, length_s: float, rest_s: float, weight: float = 1.0) -> float:
+    def hear(self, note: SungNote) -> float:
         """Take a note, and return how many times likelier its pitch was than a random one."""
-        belief, densities, degrees = self._after(pitch, length_s, rest_s)
-        self._belief = self._weighed(belief, densities, pitch, weight)
-        self._degrees = self._tables.steps @ (degrees / densities[:, :, None])
+        self._belief, degrees, density = self._after(note)
+        self._degrees = self._tables.steps @ degrees
         self.tuning_semitones = _tuning_near(self._belief.sum(axis=(0, 1)), self.tuning_semitones)
         if abs(self.tuning_semitones - self.whole_semitones) > FURTHEST_SEMITONES:
             self.whole_semitones = round(self.tuning_semitones)
-        return 12 * float(np.vdot(belief, densities))
+        unpulled = (self._belief / self._tables.prior.sum(axis=0)).sum(axis=(0, 1))
+        self.heard_semitones = _tuning_near(unpulled, self.tuning_semitones) - self.whole_semitones
+        return 12 * density
 
     @property
     def exactness(self) -> float:
         """The probability that the notes are an instrument's."""
         return float(self._belief[0].sum())
 
-    def belief(self, sounding: tuple[float, float, float] | None = None) -> KeyBelief:
-        """Return the belief, with the pitch, length so far and rest of a note that is not over."""
-        belief = self._belief
-        if sounding:
-            belief, densities, _ = self._after(*sounding)
-            belief = self._weighed(belief, densities, sounding[0], 1.0)
+    def belief(self, sounding: SungNote | None = None) -> KeyBelief:
+        """Return the belief, with what has been heard of a note that is not over."""
+        belief = self._after(sounding)[0] if sounding else self._belief
         return _read(belief.sum(axis=0), belief.sum(axis=(1, 2)), self.tuning_semitones)
 
     def expected_pitches(self) -> Floats:
@@ -195,7 +222,7 @@ class KeyFilter:
         beliefs = np.empty((len(notes), *self._belief.shape[1:]), np.float32)
         shares = []
         for belief, note, rest_s in zip(beliefs, notes, rests_s, strict=True):
-            self.hear(note.pitch, note.offset - note.onset, rest_s)
+            self.hear(SungNote(note.pitch, note.offset - note.onset, rest_s))
             belief[:] = self._belief.sum(axis=0)
             shares.append(self._belief.sum(axis=(1, 2)))
         prior, (onset_s, offset_s, pitch) = self._tables.prior, notes[-1]

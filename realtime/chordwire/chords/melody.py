@@ -3,6 +3,8 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from chordwire.chords.frames import MelodyNote
 from chordwire.music.note import Kind, Note, NoteEvent
 
@@ -17,6 +19,10 @@ WILDEST_PITCH = 256
 # A sounding note's pitch is its curve's mean over this share of its length: past the scoop, and
 # soon over whole cycles of a vibrato.
 CURVE_SHARE = 0.4
+# A finished note's pitch owes this much to the second half of its curve, of up to 4 s of bends.
+LATER_SHARE = 0.6
+MOST_BENDS = 400
+_LATER_PART = np.linspace(1 / 3, 0.98, 24)
 _LEAST_S = 1e-3
 
 
@@ -26,7 +32,9 @@ class Melody:
     def __init__(self, most_notes: int | None) -> None:
         self.notes: deque[MelodyNote] = deque(maxlen=most_notes)
         self.ended: MelodyNote | None = None  # by the last event
+        self.wobble_semitones = 0.0  # of that note's pitch curve, once past its scoop
         self._held: Note | None = None
+        self._curve: deque[tuple[float, float]] = deque(maxlen=MOST_BENDS)
         self._bent_s = 0.0
 
     @property
@@ -55,6 +63,7 @@ class Melody:
                 CURVE_SHARE * (time_s - onset_s) + _LEAST_S
             )
             self.notes[-1] = MelodyNote(onset_s, math.inf, mean + min(share, 1) * (pitch - mean))
+            self._curve.append((time_s, pitch))
             self._bent_s = time_s
         return False
 
@@ -69,6 +78,8 @@ class Melody:
             onset_s = max(onset_s, self.notes[-1].onset)
         self.notes.append(MelodyNote(onset_s, math.inf, pitch))
         self._held, self._bent_s = note, onset_s
+        self._curve.clear()
+        self._curve.append((onset_s, pitch))
         return True
 
     def end(self, offset_s: float, settled_pitch: float | None = None) -> None:
@@ -79,6 +90,14 @@ class Melody:
         onset_s, _, pitch = self.notes.pop()
         pitch = pitch if settled_pitch is None else settled_pitch
         if offset_s - onset_s > SHORTEST_NOTE_S:
+            self.wobble_semitones = 0.0
+            if len(self._curve) > 1:
+                # A voice slides into a note, so the later part of its curve says most.
+                times_s, pitches = np.array(self._curve).T
+                moments_s = onset_s + _LATER_PART * (offset_s - onset_s)
+                later = pitches[np.searchsorted(times_s[1:], moments_s, "right")]
+                pitch += LATER_SHARE * (float(np.median(later[len(later) // 4 :])) - pitch)
+                self.wobble_semitones = float(later.std())
             self.ended = MelodyNote(onset_s, offset_s, pitch)
             self.notes.append(self.ended)
 

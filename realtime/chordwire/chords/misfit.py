@@ -50,6 +50,6 @@ class Misfit:
             else 7 * (given.sharps - heard.sharps)
         )
         return (
-            f"the tune does not fit {given.name}: it sounds in {heard.name}. Leave out --key, or "
-            f"move tune and chords together with --transpose {(up + 5) % 12 - 5}"
+            f"the tune does not fit {given.name}: it sounds in {heard.name}. Leave out --key. To "
+            f"move tune and chords there, replace it with --transpose {(up + 5) % 12 - 5}"
         )

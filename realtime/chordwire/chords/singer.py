@@ -16,6 +16,8 @@ from chordwire.presets import store
 
 # The first estimate of a pitch is as good as that of a whole note of this length.
 FIRST_ESTIMATE_S = 0.12
+# A pitch curve that wanders adds this share of its spread to the doubt about its note.
+WOBBLE_SHARE = 0.8
 _CLASSES = np.arange(12, dtype=np.float32)
 _FLOOR = 1e-9
 
@@ -35,10 +37,12 @@ class Intonation(NamedTuple):
     slide_semitone_s: float = 0.0
     stray: float = 0.0
 
-    def density(self, errors_semitones: Floats, length_s: float) -> Floats:
+    def density(
+        self, errors_semitones: Floats, length_s: float, wobble_semitones: float = 0.0
+    ) -> Floats:
         """Return the density of each error, around the octave, for a note heard for `length_s`."""
         slide = self.slide_semitone_s / max(length_s, FIRST_ESTIMATE_S)
-        spread = math.hypot(self.spread_semitones, slide)
+        spread = math.hypot(self.spread_semitones, slide, WOBBLE_SHARE * wobble_semitones)
         peak = (1 - self.stray) / (spread * math.sqrt(math.tau))
         errors = (errors_semitones + 6) % 12 - 6
         density: Floats = peak * np.exp(errors**2 * (-0.5 / spread**2)) + (self.stray / 12 + _FLOOR)

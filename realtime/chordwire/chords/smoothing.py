@@ -16,6 +16,10 @@ from chordwire.music.keys import Key
 
 # The odds of any other chord on a beat whose chord is given.
 _AGAINST_GIVEN = np.float32(1e-4)
+# A singer repeats their errors, so a whole take makes the key seem surer than it is. For the risk
+# of a wrong chord, its log-odds are cut by this share.
+LOOSE_KEY_DOUBT = 0.7
+_TINY = np.float32(1e-12)
 
 
 def _given(chord: Chord) -> Floats:
@@ -71,8 +75,9 @@ def reviewed(
         forecast = Forecast(
             normalised(from_c(belief).sum(axis=(0, 1))), melody, likeliest_key(belief), keys
         )
-        if belief_heard := heard[index]:
-            forecast = forecast._replace(exactness=belief_heard.exactness)
+        forecast = forecast.under(heard[index])
+        doubted = (keys + _TINY) ** (1 - LOOSE_KEY_DOUBT * (1 - forecast.exactness))
+        forecast = forecast._replace(keys=doubted / doubted.sum())
         if last and index >= last[0] + (last[1].onset > 0 and index + 1 < len(frames)):
             forecast = forecast._replace(
                 closing=model.sung(frames[last[0]].likelihoods(last[1]), keys)

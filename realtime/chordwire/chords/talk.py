@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import mul
 
 from chordwire.chords.frames import MelodyNote
-from chordwire.chords.key_filter import KeyFilter
+from chordwire.chords.key_filter import KeyFilter, SungNote
 from chordwire.chords.singer import load_singer, talk_features
 
 # The chance, each note, that singing turns into talk or back with no pause.
@@ -40,6 +40,10 @@ class TalkFilter:
         """Return the silence between the last note that was heard and `note`."""
         return max(note.onset - self._ended_s, 0.0)
 
+    def sung(self, note: MelodyNote) -> SungNote:
+        """Return `note` as the key filter takes it, if it comes next."""
+        return SungNote(note.pitch, note.offset - note.onset, self.rest_before(note))
+
     def singing_with(self, note: MelodyNote, pitch_odds: float = 1.0) -> float:
         """Return the probability of singing if `note` comes next, `pitch_odds` times in key."""
         if note.pitch % 1 == 0 or self.keys.exactness > SURE_INSTRUMENT:
@@ -51,10 +55,12 @@ class TalkFilter:
         singing = _after_rest(self.singing, rest_s)
         return singing / (singing + (1 - singing) * math.exp(-nats))
 
-    def hear(self, note: MelodyNote) -> None:
+    def hear(self, note: MelodyNote, wobble_semitones: float = 0.0) -> None:
         """Take a note that is over."""
         weight = min(1.0, LEAST_WEIGHT + self.singing_with(note))
-        odds = self.keys.hear(note.pitch, note.offset - note.onset, self.rest_before(note), weight)
+        odds = self.keys.hear(
+            self.sung(note)._replace(wobble_semitones=wobble_semitones, weight=weight)
+        )
         self.singing, self._ended_s = self.singing_with(note, odds), note.offset
 
 

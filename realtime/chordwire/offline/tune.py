@@ -71,8 +71,9 @@ def _from_recording(
     notes: list[PlayedNote] = [*heard.notes]
     _check_size(recording.path, heard.duration_s, len(notes))
     line = [MelodyNote(note.onset_s, note.offset_s, note.pitch) for note in notes]
-    sung = are_sung(line)
-    notes, line = list(compress(notes, sung)), list(compress(line, sung))
+    if heard.family == "voice":
+        sung = are_sung(line)
+        notes, line = list(compress(notes, sung)), list(compress(line, sung))
     if not notes:
         raise ChordwireError(
             f"{recording.path}: no melody was heard: try another --preset or more --sensitivity"

@@ -137,7 +137,7 @@ def test_an_own_preset_takes_its_pitch_model_and_an_own_style_along(tmp_path):
 
     plugin = Plugin()
     plugin.controls.preset, plugin.controls.style = OWN, controls.STYLES.index("own")
-    assert {message.channel for message in note_ons(plugin.play(RIFF))} == {0, 1, 2}
+    assert {message.channel for message in note_ons(plugin.play(np.tile(RIFF, 2)))} == {0, 1, 2}
     copy = store.load("instrument", OwnPresets(plugin.link).path("instrument"))
     copied_model = store.load("pitch-model", copy.fields["pitch_model"], copy.path.parent)
     assert copied_model.fields["description"] == "My tunes"

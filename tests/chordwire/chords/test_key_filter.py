@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from chordwire.chords.frames import MelodyNote
-from chordwire.chords.key_filter import STEPS_PER_SEMITONE, KeyFilter
+from chordwire.chords.key_filter import STEPS_PER_SEMITONE, KeyFilter, SungNote
 from chordwire.music.keys import Key
 from support.rhythms import LANG_SYNE
 from support.singers import TWINKLE, in_time
@@ -12,7 +12,7 @@ from support.voices import sung
 def heard(notes):
     keys, beliefs = KeyFilter(), []
     for onset_s, offset_s, pitch in notes.tolist():
-        keys.hear(pitch, offset_s - onset_s, 0.0)
+        keys.hear(SungNote(pitch, offset_s - onset_s))
         beliefs.append(keys.belief())
     return keys, beliefs
 

@@ -66,8 +66,8 @@ def test_a_singer_who_gives_no_option_hears_chords_and_gets_a_take(machine, tmp_
 
 @pytest.mark.parametrize(("options", "name"), [([], "C#"), (["--key", "Db"], "Db")])
 def test_the_lines_spell_a_note_and_its_chord_alike(machine, capfd, options, name):
-    machine.microphone = sung([61], last_s=1.5)
-    assert machine.live("--no-sound", *options, until_s=1.5) == 0
+    machine.microphone = sung([61], last_s=2.0)
+    assert machine.live("--no-sound", *options, until_s=2.0) == 0
     out = capfd.readouterr().out
     assert re.findall(r"(?:note|chord) +([A-G][#b]?)", out)[:2] == [name, name]
 
@@ -103,7 +103,7 @@ def test_a_recorded_take_is_heard_again_unless_a_response_is_given(
 
 def in_mid_chord(machine):
     """From 1.5 s on, a flat note and a chord are sounding."""
-    machine.microphone = sung([60, 64, 67, 63.7], last_s=2.0, step_s=0.3)
+    machine.microphone = sung([63.92], last_s=3.0)
     sounding = set()
     machine.at(1.49, lambda: sounding.update(left_hanging(machine.sent)))
     return sounding

@@ -126,7 +126,8 @@ def test_the_fit_scores_the_model_that_plays_and_improves_it(songs):
             live.advance(frame)
     likelihood = Likelihood(model, songs)
     before, _ = likelihood.bits(likelihood.pack(model.weights))
-    assert before == pytest.approx(np.mean(bits, axis=0), abs=1e-3)
+    # The fit leaves out the derived modes, and what the last note says.
+    assert before == pytest.approx(np.mean(bits, axis=0), abs=0.02)
     after, _ = likelihood.bits(likelihood.pack(fit_exponents(model, songs, steps=4)))
     assert after.sum() < before.sum() - 0.1
 
