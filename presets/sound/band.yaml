@@ -3,11 +3,11 @@ kind: sound
 tables: [zones, hz, phases, levels, colours]
 description: The partials and noise of real notes, for the built-in sound
 sources:
-- Wurlitzer EP200 (Greg Sullivan), CC BY 3.0
+- Wurlitzer (Greg Sullivan), CC BY 3.0
 - Headroom Piano (Bengt Nilsson), CC BY 4.0
-- Spanish classical guitar (FreePats), CC0
+- Spanish guitar (FreePats), CC0
 - Martin steel-string guitar (Jeff Learman), CC0
-- Emilyguitar (Karoryfer Samples), CC0
+- Electric guitar, Emily (Karoryfer Samples), CC0
 - Double bass, pizzicato (Karoryfer Samples), CC0
 - Growlybass (Karoryfer Samples), CC0
 - 'Drums: Gogodze Phu Vol II (Karoryfer Samples), CC0'

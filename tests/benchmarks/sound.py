@@ -29,7 +29,8 @@ METERS = {"waltz": "3/4", "jazz-waltz": "3/4", "jig": "6/8"}
 
 
 def loudness_lufs(sound):
-    powers = np.square(scipy.signal.sosfilt(K_WEIGHTING, sound, axis=0)).mean(axis=0)
+    # The offset keeps the filter's state out of the denormal numbers, which are slow.
+    powers = np.square(scipy.signal.sosfilt(K_WEIGHTING, sound + 1e-9, axis=0)).mean(axis=0)
     return 10 * np.log10(powers.sum() + 1e-10) - 0.691
 
 
@@ -41,6 +42,16 @@ def rendered(events, frames, **settings):
     return sound, (time.process_time() - began) * RATE / frames
 
 
+def perform(voice, **settings):
+    """Return a session's notes, and its CPU time for a second."""
+    session, events = Session(RATE, **settings), []
+    session.on_notes, sounds = events.extend, session.settings.sound
+    began = time.process_time()
+    for block in np.array_split(voice, len(voice) // BLOCK):
+        session.process(block, session.render_stereo(len(block)) if sounds else None)
+    return events, (time.process_time() - began) * RATE / len(voice)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
@@ -49,22 +60,21 @@ def main():
     parser.add_argument("--soundfont", type=Path)
     arguments = parser.parse_args()
     voice = soxr.resample(*read_audio(arguments.clip), RATE)[: round(arguments.seconds * RATE)]
-    print("pattern     LUFS chords  bass drums  peak   CPU: session, sound alone, FluidSynth")
+    hearing_cpu = perform(voice, chords=False)[1]
+    print(f"Hearing alone takes {hearing_cpu:.4f} CPU seconds a second.")
+    print(
+        "pattern     LUFS chords bass drums  peak   CPU: added by the band, its sound, FluidSynth"
+    )
     for name in arguments.patterns:
-        session, events = (
-            Session(RATE, sound=True, pattern=name, bpm=110, meter=METERS.get(name)),
-            [],
+        events, whole_cpu = perform(
+            voice, sound=True, pattern=name, bpm=110, meter=METERS.get(name)
         )
-        session.on_notes = events.extend
-        began = time.process_time()
-        for block in np.array_split(voice, len(voice) // BLOCK):
-            session.process(block, session.render_stereo(len(block)))
-        whole_cpu = (time.process_time() - began) * RATE / len(voice)
         band = [event for event in events if event.note.part in BAND]
         sound, cpu = rendered(band, len(voice))
         parts = (rendered([e for e in band if e.note.part == p], len(voice))[0] for p in BAND)
         levels = " ".join(f"{loudness_lufs(each):5.1f}" for each in (sound, *parts))
-        line = f"{name:10} {levels}  {np.abs(sound).max():5.2f}   {whole_cpu:.4f} {cpu:.4f}"
+        costs = f"{whole_cpu - hearing_cpu:.4f} {cpu:.4f}"
+        line = f"{name:10} {levels}  {np.abs(sound).max():5.2f}   {costs}"
         if arguments.soundfont:
             font, cpu = rendered(band, len(voice), soundfont=arguments.soundfont)
             line += f" {cpu:.4f} ({loudness_lufs(font):.1f} LUFS)"

@@ -41,7 +41,7 @@ class Instrument(NamedTuple):
 INSTRUMENTS = {
     "electric-piano": Instrument(
         "training/layers/epiano_wurlitzer",
-        "Wurlitzer EP200 (Greg Sullivan), CC BY 3.0",
+        "Wurlitzer (Greg Sullivan), CC BY 3.0",
         [4, 5],
         {1: 50, 2: 80, 3: 115},
         -18,
@@ -62,7 +62,7 @@ INSTRUMENTS = {
     ),
     "nylon-guitar": Instrument(
         "samples/guitar_spanish",
-        "Spanish classical guitar (FreePats), CC0",
+        "Spanish guitar (FreePats), CC0",
         [24],
         {1: 80},
         -17.5,
@@ -80,7 +80,7 @@ INSTRUMENTS = {
     ),
     "electric-guitar": Instrument(
         "training/layers/guitar_electric_emily",
-        "Emilyguitar (Karoryfer Samples), CC0",
+        "Electric guitar, Emily (Karoryfer Samples), CC0",
         [26, 27, 28, 29, 30],
         {2: 55, 4: 110},
         -18.5,

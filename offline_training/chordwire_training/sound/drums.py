@@ -56,7 +56,7 @@ def analyse_drum(sound: Doubles, rate_hz: int) -> Analysis:
         sizes = np.linalg.solve(pair @ pair.T, pair @ rest[: len(wave)])
         rest[: len(wave)] -= sizes @ pair
         modes.append((hz, decay, sizes @ sizes, np.arctan2(sizes[1], sizes[0]) / (2 * np.pi) % 1))
-    all_hz, decays, powers, phases = np.transpose(modes)
+    all_hz, decays, powers, phases = np.array(modes, float).T
     partials_db = decibels(powers) - 20 / np.log(10) * np.outer(KNOTS_S, decays)
     partials_db[-1] = FLOOR_DB
     # A mode that was fitted to the snares would ring on after them, like metal.

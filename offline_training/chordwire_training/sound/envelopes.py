@@ -69,7 +69,8 @@ def extended(levels_db: Doubles, slowest_db_per_s: float) -> Doubles:
 
 def powers_of(levels_db: Doubles) -> Doubles:
     """Return the power of each envelope. A partial's is half of its squared peak."""
-    return 10 ** (levels_db / 10) * np.r_[np.full(PARTIALS, 0.5), np.ones(BANDS)]
+    shares: Doubles = np.r_[np.full(PARTIALS, 0.5), np.ones(BANDS)]
+    return 10 ** (levels_db / 10) * shares
 
 
 def weighting(hz: Doubles) -> Doubles:
@@ -81,4 +82,4 @@ def loudness_db(note: Analysis) -> float:
     """Return the weighted power of a note's start."""
     power_db = decibels(powers_of(note.levels_db) @ weighting(np.r_[note.hz, BAND_HZ]))
     course_db = np.interp(np.linspace(0, LOUDNESS_S, 500), KNOTS_S, power_db)
-    return float(decibels(np.mean(10 ** (course_db / 10))))
+    return float(10 * np.log10(np.mean(10 ** (course_db / 10))))

@@ -8,7 +8,7 @@ import numpy as np
 
 from chordwire.kernel import Floats, Ints, fft, kernel
 from chordwire.music.rates import HOP_SAMPLES
-from chordwire.sound.echo_path import PARTITIONS, TINY, Complexes, EchoPath, late_window
+from chordwire.sound.echo_path import FIT_HOPS, PARTITIONS, TINY, Complexes, EchoPath, late_window
 
 # 32 ms, and the bins below 4 kHz.
 WINDOW_SAMPLES = 512
@@ -29,21 +29,28 @@ STRAY_SHARE = 0.08
 
 # Reverberation falls by 60 dB in 0.6 s at the slowest.
 REVERB_MEMORY = 0.8
-# A room lifts single partials this far over the mean power gain.
-ROOM_PEAKS = 6.0
+# A room lifts single partials this far over the mean power gain, after the subtraction.
+ROOM_PEAKS = 3.6
+# Playback may be ringing in full at any delay that is a quarter as likely as the best. A drum then
+# hides the singer only while its echo is there.
+DELAY_MARGIN = 4.0
+# At first neither the delay nor the gain is known. So every delay counts, and the gain may be
+# twice what has been found. That doubt fades with this much playing.
+FIRST_HOPS = 250
 # A small speaker loses the bass, which holds most of the band's power. So the gain is also taken
 # around each bin, over some 2 s.
 GAIN_REACH_BINS = 6
 GAIN_MEMORY = 0.995
-# A partial that has sounded for a second or so is learnt, and leaves only this share.
-LEARNT_SHARE = 0.1
+# A partial that has sounded for a second or so is learnt, and leaves only this share. The
+# playback is known in mono, and most of what is left is the difference between its channels.
+LEARNT_SHARE = 0.4
 LEARNING_RATE = 0.015
 # Unexplained power, as a share of the echo's, that opens the input, and that keeps it open. A
 # small speaker's distortion lies below both.
 OPEN_SHARE = 0.02
 STAY_OPEN_SHARE = 0.008
 # The input stays open over a dip this long.
-HOLD_HOPS = 3
+HOLD_HOPS = 5
 # Once nothing has been played for this long, its echo is over and the input is left alone.
 QUIET_HOPS = 100
 # The singer has been silent for as long as a fit looks back.
@@ -82,9 +89,12 @@ class EchoCanceller:
         rooms = (lag >= -ATTACK_HOPS) * np.exp(-np.maximum(lag - 1, 0) / ROOM_HOPS)
         rooms = rooms / rooms.sum(axis=1, keepdims=True)
         self._rooms = ((1 - STRAY_SHARE) * rooms + STRAY_SHARE / PARTITIONS).astype(np.float32)
+        self._delay_shares = np.ones(DELAYS, np.float32)
+        self._doubt = 1.0
         self._hops = self._quiet_hops = 0
         while self._quiet_hops < QUIET_HOPS:  # compiles, and starts at rest
             self.step(self._cleaned, self._cleaned)
+        self._doubt = 1.0
 
     def step(self, mic_hop: Floats, playback_hop: Floats) -> Floats:
         """Return `mic_hop` without the echo of what was played. The next call reuses the array."""
@@ -95,13 +105,24 @@ class EchoCanceller:
         path.predict(mic_hop, playback_hop)
         signals = (path.playback, path.mic, path.echo)
         _analyse(*signals, self._window, self._frame, self._bins, self._axes, self._spectra)
-        _remember(self._spectra, self._history, self._hops % DELAYS, self._scores, self._state)
-        _gate(path.mic, path.echo, path.gain, self._spectra, self._state, self._cleaned)
+        newest = self._hops % DELAYS
+        _remember(
+            self._spectra, self._history, newest, self._delay_shares, self._scores, self._state
+        )
+        peaks = ROOM_PEAKS * (1 + self._doubt)
+        _gate(path.mic, path.echo, path.gain, peaks, self._spectra, self._state, self._cleaned)
         self._hops += 1
         if path.is_due:
-            _expect(self._scores, self._state[_ATTACKS], self._rooms, self._profile)
-            path.fit(self._profile, alone=bool(self._state[_HOLD] < -ALONE_HOPS))
+            self._fit()
         return self._cleaned
+
+    def _fit(self) -> None:
+        state = self._state
+        _expect(self._scores, state[_ATTACKS], self._rooms, self._profile)
+        self._doubt *= 1 - FIT_HOPS / FIRST_HOPS
+        likely = self._profile[:DELAYS] / self._profile.max()
+        np.minimum(DELAY_MARGIN * likely + self._doubt, 1, out=self._delay_shares)
+        self._path.fit(self._profile, alone=bool(state[_HOLD] < -ALONE_HOPS))
 
 
 @kernel
@@ -140,7 +161,9 @@ def _rises(past: Floats, newest: int, floor: float, rises: Floats) -> None:
 
 
 @kernel
-def _remember(spectra: Floats, history: Floats, newest: int, scores: Floats, state: Floats) -> None:
+def _remember(
+    spectra: Floats, history: Floats, newest: int, shares: Floats, scores: Floats, state: Floats
+) -> None:
     """Note what may be ringing, and score each delay by attacks that the microphone repeats."""
     played, heard, attacks = history[0], history[1], history[2]
     ringing, mic_rises = spectra[_RINGING], spectra[_MIC_RISES]
@@ -162,7 +185,7 @@ def _remember(spectra: Floats, history: Floats, newest: int, scores: Floats, sta
         row, score = (newest - delay) % DELAYS, np.float32(0)
         for index in range(BINS):
             score += attacks[row, index] * mic_rises[index]
-            ringing[index] = max(ringing[index], played[row, index])
+            ringing[index] = max(ringing[index], shares[delay] * played[row, index])
         scores[delay] = kept * scores[delay] + score
 
 
@@ -182,7 +205,13 @@ def _expect(scores: Floats, attacks: float, rooms: Floats, profile: Floats) -> N
 
 @kernel
 def _gate(
-    mic: Floats, echo: Floats, gain: float, spectra: Floats, state: Floats, cleaned: Floats
+    mic: Floats,
+    echo: Floats,
+    gain: float,
+    peaks: float,
+    spectra: Floats,
+    state: Floats,
+    cleaned: Floats,
 ) -> None:
     ringing, learnt = spectra[_RINGING], spectra[_LEARNT]
     unexplained = 0.0
@@ -200,7 +229,7 @@ def _gate(
         for near in range(max(index - GAIN_REACH_BINS // 2, 0), min(index + GAIN_REACH_BINS, BINS)):
             played, echoed = played + spectra[_PLAYED, near], echoed + spectra[_ECHOED, near]
         bound = (
-            ROOM_PEAKS
+            peaks
             * max(gain, echoed / played)
             * (ringing[index] - (1 - LEARNT_SHARE) * learnt[index])
         )

@@ -64,7 +64,8 @@ class Zones(NamedTuple):
 
 def band_shape(band: int, hz: NDArray[np.floating[Any]]) -> Doubles:
     """Return a band's gain at each of `hz`. The powers of all bands sum to 1."""
-    return np.sqrt(np.interp(hz, EDGES_HZ[band : band + 3], (0, 1, 0)))
+    gains: Doubles = np.sqrt(np.interp(hz, EDGES_HZ[band : band + 3], (0, 1, 0)))
+    return gains
 
 
 @cache

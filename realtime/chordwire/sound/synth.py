@@ -68,7 +68,8 @@ class Synth:
         if zones.key[zone] != key:
             return
         playing = self._voices["zone"]
-        for slot in np.flatnonzero(self._voices["sounding"] & (zones.patch[playing] == self._kit)):
+        drums = self._voices["sounding"] & (zones.patch[playing] == self._kit)
+        for slot in np.flatnonzero(drums).tolist():
             ringing = zones.key[playing[slot]]
             if key in HI_HATS and ringing in HI_HATS and (key, ringing) != (46, 46):
                 self._release(slot, CHOKE_S)

@@ -3,11 +3,12 @@ import pytest
 import scipy.signal
 
 from chordwire import Session, Transcriber
+from chordwire.music import parts
 from chordwire.sound.echo import EchoCanceller
 from support.listening import played_notes
 from support.playback import held, played
 from support.rooms import BAND_RMS, perform_in_room, room, speakers
-from support.sounds import line, mix, pink_noise, sing
+from support.sounds import line, mix, pink_noise, pluck, sing
 
 RATE = 16_000
 MELODY = np.array([60, 64, 67, 64, 65, 69, 65, 62, 67, 71, 62, 67, 64, 60])
@@ -38,11 +39,13 @@ def chords():
         (0, 0.3, "held", {"reverb_s": 0}),
         (-9, 0.04, "pulse", {"reverb_s": 0}),
         (5, 0.1, "held", {"reverb_s": 0.3, "delay_s": 0.094}),
+        (0, 0.1, "rock", {}),
+        (-5, 0.2, "pop", {"delay_s": 0.06}),
     ],
 )
 def test_our_own_chords_are_not_heard_as_melody(transpose, level, pattern, path):
     sung = line(sing, MELODY + transpose, 0.5, RATE, start_s=0.5, gap_s=0.12, level=level)
-    voice = mix([(0, sung)], RATE, seconds=13) + pink_noise(13, RATE, level=level / 1000)
+    voice = mix([(0, sung)], RATE, seconds=19) + pink_noise(19, RATE, level=level / 1000)
     gain = 10 ** (-9 / 20) * sung.std() / BAND_RMS
     session = Session(RATE, sound=True, bpm=120, pattern=pattern)
     events, echo = perform_in_room(session, voice, gain * speakers(RATE, **path))
@@ -51,7 +54,7 @@ def test_our_own_chords_are_not_heard_as_melody(transpose, level, pattern, path)
     assert [note.note for note in notes] == (MELODY + transpose).tolist()
     assert notes[-1].offset_s < 7.7
     assert session.status().chord == "N"
-    assert not echo[-RATE // 4 :].any()
+    assert not session.render(RATE // 4).any()
 
 
 @pytest.mark.parametrize("delay_s", [0.005, 0.0345, 0.2053])
@@ -88,3 +91,33 @@ def test_a_burst_of_nonsense_does_not_deafen_the_transcriber(chords):
     transcriber = Transcriber("voice", RATE)
     notes = played_notes(transcriber.process(microphone, playback))
     assert [note.note for note in notes if note.onset_s > 3.1] == MELODY[:8].tolist()
+
+
+def test_a_band_that_plays_on_alone_starts_no_note():
+    voice = mix([(0, line(sing, MELODY[:8], 0.5, RATE, gap_s=0.12))], RATE, seconds=4.2)
+    session = Session(RATE, sound=True, bpm=120, key="C", pattern="funk")
+    responses = voice.std() / BAND_RMS * speakers(RATE)
+    process = session.process
+
+    def hold_once_sung(block, playback):
+        if session.time > 4 and not session.settings.hold:
+            session.update(hold=True)
+        return process(block, playback)
+
+    session.process = hold_once_sung
+    microphone = np.pad(voice, (0, 6 * RATE))
+    events, echo = perform_in_room(session, microphone, responses)
+    assert decibels(echo[-RATE:], voice) > -8
+    assert max(note.onset_s for note in played_notes(events) if note.part == parts.MELODY) < 4
+
+
+@pytest.mark.parametrize("echo_gain", [0, 1])
+def test_a_players_own_notes_from_the_speakers_do_not_sustain_themselves(echo_gain):
+    riff = [52, 57, 60, 64, 59, 55]
+    guitar = mix([(0, line(pluck, riff, 0.5, RATE, gap_s=0.15))], RATE, seconds=5.5)
+    session = Session(RATE, preset="guitar", sound=True, play_as="electric-piano")
+    notes = played_notes(perform_in_room(session, guitar, echo_gain * speakers(RATE))[0])
+    assert {note.note for note in notes} >= set(riff)
+    assert len(notes) <= len(riff) + 2
+    assert max(note.offset_s for note in notes) < 3.4
+    assert not session.render(RATE // 4).any()
