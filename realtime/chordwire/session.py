@@ -349,13 +349,13 @@ class Session:
         """Run the harmonizer for the hop just ended. It also keeps the beat for the click."""
         settings, now = self.settings, self.time
         chords_on = settings.chords_on
+        if self._melody or self._chords:
+            self._verse.hear(self._melody + self._chords)
         if not (chords_on or settings.click or self._beat_given):
             self._stop_accompanying()
             return
         melody, self._melody = self._melody, []
         chords, self._chords = self._chords, []
-        if melody or chords:
-            self._verse.hear(melody + chords)
         band = self._harmonizer.step(melody, now, chords)
         self._beat_s = now
         waiting = self._beat_given and settings.count_in > 0

@@ -60,7 +60,7 @@ def song_from_verse(
         raise ChordwireError("there is no verse to keep yet: sing one first")
     # The chords are at A = 440 Hz. A melody left in the singer's tuning would keep the band there.
     notes = np.array(sung)
-    notes[:, 2] -= [belief.tuning_semitones for belief in KeyFilter().review(sung)]
+    notes[:, 2] -= np.round([belief.tuning_semitones for belief in KeyFilter().review(sung)], 2)
     grid = grid or track_take(
         notes[:, 0].tolist(), notes[:, 2].tolist(), beats_per_bar=settings.beats_per_bar
     )

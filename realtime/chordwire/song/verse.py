@@ -21,9 +21,6 @@ class Verse:
     def hear(self, events: list[NoteEvent]) -> None:
         self._events += (event for event in events if event.kind in (Kind.ON, Kind.OFF))
 
-    def clear(self) -> None:
-        self._events.clear()
-
     def until(self, now_s: float) -> list[NoteEvent]:
         """Return the verse, with the notes that still sound ending at `now_s`."""
         events = self._latest()

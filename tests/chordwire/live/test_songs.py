@@ -62,6 +62,14 @@ def test_the_verse_just_sung_becomes_the_song_and_is_followed_in_another_key(sta
     assert stage.session.status().chart.key == song.key.transposed(3).name
 
 
+def test_a_verse_played_with_chords_off_is_kept_and_turns_them_on(stage):
+    stage.session.update(chords=False)
+    stage.play([(n / 3, n / 3 + 0.3, key, 0) for n, key in enumerate([60, 62, 64, 67, 65] * 2)])
+    stage.songs.keep_verse()
+    assert "Following Your verse" in stage.told()
+    assert (len(stage.session.song.melody), stage.session.settings.chords_on) == (10, True)
+
+
 def test_a_song_is_read_in_the_background_and_a_bad_one_leaves_the_last(stage, tmp_path):
     for name, text in (("good.txt", CHART), ("bad.txt", CHART.replace("Em", "Xm"))):
         (tmp_path / name).write_text(text)
