@@ -29,6 +29,7 @@ from chordwire.song.sheets.chart_lines import (
     heading,
     is_music,
     is_remark,
+    reprise,
     section_label,
 )
 from chordwire.song.sheets.piece import Piece, check_size, text_lines
@@ -43,6 +44,7 @@ SLOWEST_BPM, FASTEST_BPM = 20, 400
 _FORMAT = re.compile(r"^\s*#\s*Chordwire chart, format (\d{1,6})\s*$", re.I)
 _STAMP = re.compile(r"(\d{1,3}):(\d\d)\s*(?=\|)")
 _DIRECTIVE = re.compile(r"\{\s*+(\w++)(-[\w!]++)?\s*+:?(.*)\}")
+_COMMENT_LABEL = re.compile(rf"({SECTION_NAME}|[A-Z]):?( ?{TIMES.pattern})?")
 _SHORT_NAMES = {
     "t": "title", "song": "title", "bpm": "tempo", "meter": "time", "metre": "time",
     "time signature": "time", "c": "comment", "ci": "comment", "cb": "comment",
@@ -99,9 +101,26 @@ class _Chart:
                 return replace(tune, title=self._title)
         if not self._bars.bars:
             raise ChordwireError("it holds no chords: write bars such as '| C | Am | F G |'")
+        self._settle_capo_key()
         piece = play_through(self._title, self._bars.bars, [], self._warnings)
         as_written = len(piece.meters) == len(self._bars.bars)
         return replace(piece, stamps=tuple(self._stamps) if as_written else ())
+
+    def _settle_capo_key(self) -> None:
+        """Beside a capo some charts name the key of the shapes, and others the key that sounds."""
+        bars = [(bar, bar.key) for bar in self._bars.bars if bar.key and self._capo]
+
+        def strays(down: int) -> int:
+            return sum(
+                len({*chord.pitch_classes} - {*key.transposed(-down).scale})
+                for bar, key in bars
+                for _, chord in bar.chords
+                if chord
+            )
+
+        if strays(self._capo) < strays(0):
+            for bar, key in bars:
+                bar.key = key.transposed(-self._capo)
 
     def _read_line(self, line: str) -> None:
         text = line.strip()
@@ -122,6 +141,8 @@ class _Chart:
         elif fields := heading(text):
             for name, value in fields:
                 self._read_directive(name, value)
+        elif again := reprise(text):
+            self._play_again(*again)
         elif not is_remark(text):
             self._read_music(line)
 
@@ -248,7 +269,7 @@ class _Chart:
             or INLINE.search(text)
         )
         if not only_slashes and (
-            has_chords or section_label(text) or heading(text) or is_remark(text)
+            has_chords or section_label(text) or reprise(text) or heading(text) or is_remark(text)
         ):
             return ""
         self._number += 1
@@ -302,6 +323,12 @@ class _Chart:
         self._section_name, self._section_times = name, times or 1
         self._section_start, self._bars.next.letter = len(self._bars.bars), name
 
+    def _play_again(self, name: str, times: int) -> None:
+        """Chords straight under "Repeat chorus" write it out. After a gap they are new."""
+        self._open_section(name, times)
+        if not "".join(self._lines[self._number : self._number + 1]).strip():
+            self._open_section("")
+
     def _read_directive(self, name: str, value: str, conditional: bool = False) -> None:
         name = _SHORT_NAMES.get(name, name)
         if name == "meta":
@@ -318,8 +345,10 @@ class _Chart:
         elif name == "chorus":
             self._open_section("Chorus")
             self._open_section("")
-        elif name == "comment" and re.fullmatch(rf"{SECTION_NAME}:?|[A-Z]", value):
-            self._open_section(value.rstrip(":"))
+        elif name == "comment" and (again := reprise(value)):
+            self._play_again(*again)
+        elif name == "comment" and (label := _COMMENT_LABEL.fullmatch(value)):
+            self._open_section(label[1], times_in(label[2] or ""))
         elif name == "new_song" and self._bars.bars:
             raise ChordwireError("a second song starts here: keep each song in a file of its own")
         elif not conditional:

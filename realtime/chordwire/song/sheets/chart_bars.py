@@ -18,6 +18,8 @@ TIMES = re.compile(
     r"\(?(?:[x\u00d7] ?(\d{1,2})|(\d{1,2}) ?[x\u00d7]|repeat (\d{1,2}) times)\)?", re.I
 )
 _METER = re.compile(r"\(?(\d{1,2})/(\d{1,2})\)?")
+# Words after the last bar line, such as "(softly)". A repeat that is not understood is no remark.
+_REMARK = re.compile(r"\((?!.*(?:repeat|twice|times))[a-z ]{4,}\)", re.I)
 # Word processors make one sign of three full stops.
 _SIGNS = str.maketrans({"\u2026": "...", "\u2013": "-", "\u2014": "-", "\u00b7": "."})
 
@@ -92,6 +94,8 @@ class Bars:
         first, times = len(self.bars), None
         if TIMES.fullmatch(pieces[-1].strip()):
             times = times_in(pieces.pop())
+        elif _REMARK.fullmatch(pieces[-1].strip()) and not parse_slash_symbol(pieces[-1]):
+            pieces.pop()
         closed = False
         for index, piece in enumerate(pieces):
             if index % 2:

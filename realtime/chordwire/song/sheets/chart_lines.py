@@ -3,19 +3,27 @@
 import re
 
 from chordwire.music.chart import OPEN
-from chordwire.song.sheets.chart_bars import BAR_LINE, SAME_CHORD, TIMES, cells_of
+from chordwire.song.sheets.chart_bars import BAR_LINE, SAME_CHORD, TIMES, cells_of, times_in
 from chordwire.song.sheets.symbols import parse_symbol
 
 _FIELD_NAME = r"title|song|key|tempo|bpm|time(?: signature)?|meter|metre|capo"
-_FIELD = re.compile(rf"({_FIELD_NAME})\s*(?:[:=]\s*|\s(?=\d)|(?<=key )of )(.+)", re.I)
+_FIELD = re.compile(
+    rf"({_FIELD_NAME})\s*(?:[:=]\s*|(?<=key) [-\u2013] |\s(?=\d)|(?<=key )of )(.+)", re.I
+)
 _HEADING_PARTS = {
-    "key": re.compile(r"[A-G][#b♯♭]? (?i:m..or|dorian|phrygian|(mixo)?lydian|blues)"),
-    "time": re.compile(r"\d{1,2}/\d{1,2}"),
-    "tempo": re.compile(r"[\d.]+ ?bpm", re.I),
+    "key": re.compile(r"[A-G][#b♯♭]? (?i:m..or|dorian|phrygian|(mixo)?lydian|blues)$"),
+    "time": re.compile(r"\d{1,2}/\d{1,2}(?= time$|$)", re.I),
+    "tempo": re.compile(r"[\d.]+ ?bpm$|♩\.? ?= ?[\d.]+(?: ?bpm)?$", re.I),
 }
+_BETWEEN_FIELDS = re.compile(
+    r"[,;]\s*|\s(?=(?:key|tempo|bpm|time)\s*[:=])|(?<=\S)\s+(?=\(?capo\b)", re.I
+)
 SECTION_NAME = (
     r"(?i:intro|verse|(?:pre|post)[- ]?chorus|chorus|refrain|bridge|solo|break|interlude|tag"
     r"|instrumental|outro|coda|ending|turnaround|hook)(?: ?\d{1,2})?"
+)
+_REPRISE = re.compile(
+    rf"[(\[]?(?i:repeat (?:the )?)({SECTION_NAME})[)\]:]?( ?{TIMES.pattern})?[)\]]?"
 )
 _SECTION = re.compile(
     rf"""\[([^\]|]{{1,40}})\]
@@ -28,7 +36,7 @@ INLINE = re.compile(r"\[([^\]\[]*)\]")
 _DRAWING = re.compile(r"[^-]*\|[-\d]*--|.*?---.*---|.*[\s=:][x\d]{6}\b|[-=_*~]{3,}$", re.I)
 _FOR_GUITAR = re.compile(r"(?:\w+ ){0,2}(?:tuning|strum\w*(?: pattern)?|chords used) ?[:(]", re.I)
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
-_CAPO = re.compile(rf"\(?capo\b\D*?(\d{{1,2}}|\b(?:{'|'.join(_ROMAN)})\b)(?:[a-z. )]*)", re.I)
+_CAPO = re.compile(rf"\(?capo\b[^\d,;]*?(\d{{1,2}}|\b(?:{'|'.join(_ROMAN)})\b)(?:[a-z. )]*)", re.I)
 # "Go", "Da" and "Ad" are words sooner than the Nottingham books' chords.
 _WORD = re.compile(r"[A-G][oad]")
 _LIKE_A_CHORD = re.compile(r"H(m|$)|[A-H].*[\d#/]")
@@ -38,21 +46,26 @@ def heading(text: str) -> list[tuple[str, str]]:
     """Read "G major, 3/4, 93 BPM" or "Key: G, Tempo: 93", or return nothing."""
     if (field := _FIELD.fullmatch(text)) and field[1].lower() in ("title", "song"):
         return [("title", field[2])]
-    if capo := _CAPO.fullmatch(text):
-        fret = capo[1].lower()
-        return [("capo", fret if fret.isdecimal() else str(_ROMAN.index(fret) + 1))]
     fields = []
-    for part in re.split(r"[,;]\s*|\s(?=(?:key|tempo|bpm|time|capo)\s*[:=])", text, flags=re.I):
-        names = [
-            name for name, pattern in _HEADING_PARTS.items() if pattern.fullmatch(part.strip())
-        ]
-        if field := _FIELD.fullmatch(part.strip()):
+    parts = [text] if _CAPO.fullmatch(text) else _BETWEEN_FIELDS.split(text)
+    for part in (part.rstrip(" |\u2022\u00b7").lstrip() for part in parts):
+        bare = [(name, m[0]) for name, form in _HEADING_PARTS.items() if (m := form.match(part))]
+        if capo := _CAPO.fullmatch(part):
+            fret = capo[1].lower()
+            fields.append(("capo", fret if fret.isdecimal() else str(_ROMAN.index(fret) + 1)))
+        elif field := _FIELD.fullmatch(part):
             fields.append((field[1].lower(), field[2]))
-        elif names:
-            fields.append((names[0], part))
-        elif part.strip():
+        elif bare:
+            fields.append(bare[0])
+        elif part:
             return []
-    return fields
+    return fields if text[:1] != "|" else []
+
+
+def reprise(text: str) -> tuple[str, int] | None:
+    """Read "Repeat chorus x2" as the section's name and how often it is played."""
+    found = _REPRISE.fullmatch(text)
+    return found and (found[1].capitalize(), times_in(found[2] or "") or 1)
 
 
 def section_label(text: str) -> tuple[str, str] | None:

@@ -42,6 +42,9 @@ def firsts(song):
         CLEAN.replace("G . .", "G").replace("Em . .", "em"),
         CLEAN.replace("G major, 3/4, 93 BPM", "Key: G\nTime: 3/4\nTempo: 93 bpm"),
         CLEAN.replace("G major, 3/4, 93 BPM", "key = G; 93bpm"),
+        CLEAN.replace("G major, 3/4, 93 BPM", "Key - G\n♩ = 93, 3/4 time"),
+        CLEAN.replace("G major, 3/4, 93 BPM", "Key: G | BPM: 93 | Time: 3/4"),
+        CLEAN.replace("D/F# . . |", "D/F# . . | (slow down)"),
         CLEAN.replace("Waltz", "Title: Waltz\nTraditional") + "# a remark\n",
         "{title: Waltz}\n{key: G}\n{time: 3/4}\n{tempo: 93}\n{sog}\n| " + BARS + " |.\n{eog}",
         "{t:Waltz}\n{meta: time 3/4}\n{tempo:93}\n| [G] . . | [C] . [D7] | [Em] | [D/F#] |",
@@ -86,6 +89,30 @@ def test_a_guitarists_notes_are_no_chords(read, capo):
     notes = "Tuning: E A D G B E\nChords used: G C D\nStrumming: D D U D\nKey of G\nA|--3--|"
     song = read(f"Air\n{notes}\n{capo}\n\nIntro: G - C*, D\n\nEm --- D/F# ---\nAm I a fool")
     assert (firsts(song), song.key.name, song.words[-1]) == ("A D E F#m E/G#", "A major", "fool")
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Key: G (capo 2)", "Key: G   Time: 4/4   Capo 2", "Capo 2\nKey: G", "Capo 2\nKey: A"],
+)
+def test_the_key_beside_a_capo_is_that_of_the_shapes_or_the_one_that_sounds(read, heading):
+    song = read(f"{heading}\n| G | C | D | G |")
+    assert (song.key.name, firsts(song)) == ("A major", "A D E A")
+
+
+@pytest.mark.parametrize(
+    ("again", "played"),
+    [
+        ("Repeat chorus", "C D"),
+        ("(Repeat Chorus x2)\n\n| Am |", "C D C D Am"),
+        ("[Repeat chorus]\n| C | D7 |", "C D7"),
+        ("{c: Repeat Chorus}", "C D"),
+        ("{c: Chorus x2}", "C D C D"),
+    ],
+)
+def test_a_section_is_repeated_when_the_chart_says_so(read, again, played):
+    song = read(f"Chorus:\n| C | D |\nVerse:\nG    Em\n{again}\n")
+    assert firsts(song) == f"C D G Em {played}"
 
 
 def test_a_chart_keeps_its_mode(read):
