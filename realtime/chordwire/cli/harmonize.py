@@ -13,19 +13,6 @@ from chordwire.errors import ChordwireError
 from chordwire.music.instruments import ANY_PRESET
 from chordwire.settings import DEFAULT_STYLE
 
-_SUFFIXES = (
-    ".mid",
-    ".midi",
-    ".txt",
-    ".wav",
-    ".musicxml",
-    ".xml",
-    ".cho",
-    ".chopro",
-    ".chordpro",
-    ".crd",
-)
-
 
 def harmonize(
     context: typer.Context,
@@ -143,11 +130,13 @@ def harmonize(
 
 def _checked(source: Path, outputs: list[Path], overwrite: bool) -> list[Path]:
     """Return the files to write, none of which is the input."""
+    from chordwire.offline.arrangement import SUFFIXES
+
     paths: dict[str, Path] = {}
     for path in (output.expanduser() for output in outputs):
         if os.path.isdir(path):
             path /= f"{source.stem}-chords.mid"
-        if path.suffix.lower() not in _SUFFIXES:
+        if path.suffix.lower() not in SUFFIXES:
             raise ChordwireError(
                 f"cannot write {path}: end its name in .mid, .musicxml, .cho, .txt or .wav"
             )

@@ -12,6 +12,7 @@ from chordwire.files import chart
 from chordwire.files.midi import MIDI_SUFFIXES, write_midi
 from chordwire.music.chords import ChordSpan
 from chordwire.music.instruments import FAMILIES, programs_by_channel
+from chordwire.music.keys import parse_key
 from chordwire.music.names import HIGHEST_NOTE
 from chordwire.music.notation import LeadSheet
 from chordwire.music.note import NoteEvent, in_order
@@ -31,6 +32,7 @@ from chordwire.song.from_take import song_of_take
 from chordwire.voicing.band import Band
 from chordwire.voicing.offline import play_take
 
+SUFFIXES = (*MIDI_SUFFIXES, *SHEET_SUFFIXES, ".txt", ".wav")
 TRACKS = {part.channel: part.name for part in PARTS} | {MELODY.channel: "Melody"}
 # In a mix made from MIDI, the melody has to stand out from chords in the same sound.
 _MELODY_VELOCITY = 104
@@ -125,18 +127,18 @@ def arrange(
         notes = quantized(tune.notes, grid, timeline.meter, quantizing, one_note=one_note)
         tune = replace(tune, notes=notes)
     melody = melody_events(tune.notes)
+    key, notice = _sung_key(melody, settings)
     spans = harmonize_take(
         melody,
         style,
         grid=grid,
-        key=settings.key,
+        key=key,
         richness=settings.richness,
         brightness=settings.brightness,
         change_rate=settings.change_rate,
         fixed=fit.spans if fit else (),
         variation=variation,
     )
-    notice = key_notice(melody, settings.key) if settings.key else None
     spans = [moved(span, settings.transpose) for span in spans if span.chord.intervals]
     if settings.transpose:
         tune = _transposed(tune, settings.transpose)
@@ -144,6 +146,17 @@ def arrange(
     sections = fit.sections if fit else []
     band = accompany(spans, timeline, tune.notes, style, settings, sections)
     return Arrangement(title, tune, timeline, spans, melody, band, sections, notice)
+
+
+def _sung_key(melody: list[NoteEvent], settings: Settings) -> tuple[str | None, str | None]:
+    """Return the key to harmonize in, and a notice if the melody does not fit it.
+
+    A given key that fits only the transposed melody names the result's.
+    """
+    if not (settings.key and (notice := key_notice(melody, settings.key))):
+        return settings.key, None
+    before = parse_key(settings.key).transposed(-settings.transpose).name
+    return (settings.key, notice) if key_notice(melody, before) else (before, None)
 
 
 def _transposed(tune: Tune, semitones: int) -> Tune:

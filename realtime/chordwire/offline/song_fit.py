@@ -50,7 +50,8 @@ def fit_song(song: Song, tune: Tune, settings: Settings, downbeat_s: float) -> F
     if first is None:
         if song.stamps:
             warnings.append(
-                "its times are not this tune's bar lines: give the options that made it"
+                "its times are not this tune's bar lines: give the options that made it, "
+                "or for a live take its MIDI file"
             )
         first = _likeliest_bar(song, tune, timeline.grid)
     if song.bpm and not 1 / _SAME_TEMPO_RATIO < song.bpm / timeline.grid.bpm < _SAME_TEMPO_RATIO:
@@ -64,9 +65,7 @@ def fit_song(song: Song, tune: Tune, settings: Settings, downbeat_s: float) -> F
     fits = _fits(spans, tune)
     if fits[-settings.transpose % 12] > fits[0]:
         spans = [moved(span, -settings.transpose) for span in spans]
-    if reason := misfit(_rows(tune), _written(spans)):
-        warnings.append(reason.replace("its notes", "the tune"))
-    return Fit(timeline, spans, _sections(song, beats), warnings)
+    return Fit(timeline, spans, _sections(song, beats), warnings + _doubts(spans, tune))
 
 
 def moved(span: ChordSpan, semitones: int) -> ChordSpan:
@@ -90,7 +89,13 @@ def _by_melody(song: Song, tune: Tune, timeline: Timeline) -> Fit:
     else:
         times_s = grid.seconds_at(np.rint(grid.beats_at([beat.time_s for beat in beats])))
         beats = [b._replace(time_s=s) for b, s in zip(beats, times_s.tolist(), strict=True)]
-    return Fit(timeline, _spans(song, beats, tune), _sections(song, beats), [])
+    spans = _spans(song, beats, tune)
+    return Fit(timeline, spans, _sections(song, beats), _doubts(spans, tune))
+
+
+def _doubts(spans: Sequence[ChordSpan], tune: Tune) -> list[str]:
+    reason = misfit(_rows(tune), _written(spans))
+    return [reason.replace("its notes", "the tune")] if reason else []
 
 
 def _bar_lines(grid: BeatGrid, count: int) -> list[int]:

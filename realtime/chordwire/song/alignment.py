@@ -15,6 +15,9 @@ from chordwire.song.singer import Singer
 
 # Fewer notes in a row than this were a false trail.
 _FEWEST_NOTES = 4
+# A take may be part of a song, or a song part of a take, so either's notes count. Real singers of
+# the song have 0.85 or more of them placed, and another tune that shares a phrase 0.1 to 0.2.
+_LEAST_PLACED = 1 / 3
 # Between two notes of one run the tempo changes by less than this factor, pauses and all.
 _SLOWEST, _FASTEST = 4.0, 0.4
 # A run is taken back by this much at most, to the notes that it needed to find its place.
@@ -30,8 +33,14 @@ class Beat(NamedTuple):
 
 
 def aligned_beats(song: Song, notes: Sequence[tuple[float, float, float]]) -> list[Beat]:
-    """Return whole beats in order of time, from a downbeat. `notes` are (onset, offset, pitch)."""
+    """Return whole beats in order of time, from a downbeat, or none if it is another tune.
+
+    `notes` are (onset, offset, pitch).
+    """
     runs = [run for run in _runs(song, notes) if len(run) >= _FEWEST_NOTES]
+    placed = [found.note for run in runs for found in run]
+    if max(len(placed) / len(notes), len(set(placed)) / len(song.melody)) < _LEAST_PLACED:
+        return []
     onsets_s = np.array([note[0] for note in notes])
     beats: list[Beat] = []
     sung_s = -math.inf  # the last note of the run before

@@ -7,6 +7,7 @@ from chordwire.music.chart import chart_of
 from chordwire.music.meter import Meter
 from chordwire.song.sheets.reading import read_song
 from support.rhythms import GRACE, events_of
+from support.scores import abc
 from support.songs import SHEET, sing
 
 
@@ -54,6 +55,20 @@ def test_a_typed_chart_starts_after_the_pickup_and_the_rest_is_found(harmonize):
     found = bars(harmonize(song="| G | G7 | C | G |"))
     assert found[1:5] == ["G . .", "G7 . .", "C . .", "G . ."]
     assert len(found) == len(bars(harmonize()))
+
+
+def test_a_key_beside_a_transposition_is_the_old_or_the_new_one(harmonize):
+    moved = harmonize("--transpose", 2, "--key", "G")
+    assert harmonize("--transpose", 2, "--key", "A") == moved
+    assert "A major" in moved
+    assert not harmonize.told
+
+
+def test_a_sheet_that_shares_only_a_phrase_with_the_tune_is_not_used(harmonize):
+    opening = '"F"z2D|"F"G3-|G2E|G3/2E/G/E/|C2G,|'
+    sheet = abc(opening + '"F#"^F^c^G|"B"^d^FB|"E"^Ge^c|"F#"^A^F^c|' * 3, meter="3/4")
+    assert harmonize() == harmonize(song=sheet, name="other.abc")
+    assert "its melody was not found" in harmonize.told
 
 
 def test_transposing_moves_everything_once(harmonize, tmp_path):
