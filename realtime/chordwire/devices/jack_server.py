@@ -1,6 +1,7 @@
 """Reaching a JACK server, or PipeWire in its place, and learning when it has gone."""
 
 import contextlib
+import ctypes
 
 from chordwire.devices.stream import DeviceLostError
 from chordwire.errors import ChordwireError
@@ -25,6 +26,8 @@ class JackConnection:
                 "the command"
             ) from None
         self.alive = True
+        self.in_use: list[object] = []
+        """The callbacks and memory that JACK's threads were given."""
         self.client.set_shutdown_callback(self._on_shutdown)
 
     def _on_shutdown(self, _status: object, _reason: str) -> None:
@@ -50,3 +53,5 @@ class JackConnection:
             # Closing can hang on the thread that brought the news. There is no server to leave,
             # so the client is only marked as closed.
             self.client._ptr = jack._ffi.NULL
+            # Its threads run on, even through Python's exit, so what they call is never freed.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))

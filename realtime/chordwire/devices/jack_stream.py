@@ -78,6 +78,7 @@ class JackStream(AudioStream):
         self._wire(client=self._client, audio=self._audio, cycles=self._cycles)
         self._wire(audio_in=self._audio_in, midi_out=self._midi_port, outgoing=self.midi_out.ring)
         self._on_latency = _LatencyCallback(self._report_latency)
+        server.in_use.append(self)
 
     def _wire(self, **owners: Any) -> None:
         for field, owner in owners.items():
