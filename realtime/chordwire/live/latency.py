@@ -3,7 +3,7 @@
 from chordwire.devices.stream import AudioStream
 from chordwire.kernel import Floats
 from chordwire.music.note import NoteEvent
-from chordwire.music.parts import MELODY
+from chordwire.music.parts import BAND
 
 # A driver's figures are known within its first blocks. After that a change would move notes apart.
 _SETTLING_S = 1.0
@@ -37,7 +37,7 @@ class LatencyCompensation:
         late_s = max(self._played_late_s + (0.0 if by_midi else self._heard_late_s), 0.0)
         return [
             event._replace(time_s=max(event.time_s - late_s, 0.0))
-            if event.note.part is MELODY
+            if event.note.part not in BAND
             else event
             for event in events
         ]
