@@ -45,10 +45,9 @@ class HostBeat(NamedTuple):
 
 
 class ClockFollower:
-    """Counts a host's ticks, so that the place in the song cannot drift whatever the tempo does."""
+    """Counts a host's ticks, so that the place in the song cannot drift. A beat is a quarter."""
 
-    def __init__(self, ticks_per_beat: int = TICKS_PER_QUARTER) -> None:
-        self._ticks_per_beat = ticks_per_beat
+    def __init__(self) -> None:
         self._times_s: deque[float] = deque(maxlen=_FITTED_TICKS)
         self._tick_s = _USUAL_TICK_S
         self._next_tick = 0
@@ -102,8 +101,8 @@ class ClockFollower:
             time_s += max(-_JITTER_S, min(_JITTER_S, fit.intercept - time_s))
         if not self._rolling:
             return None
-        bpm = 60 / (self._tick_s * self._ticks_per_beat)
-        self._last = HostBeat(time_s, self._next_tick / self._ticks_per_beat, bpm, True)
+        bpm = 60 / (self._tick_s * TICKS_PER_QUARTER)
+        self._last = HostBeat(time_s, self._next_tick / TICKS_PER_QUARTER, bpm, True)
         self._next_tick += 1
         return self._last
 

@@ -35,11 +35,6 @@ def test_ticks_before_a_start_give_the_tempo_and_no_place():
     assert first == pytest.approx((1.012, 0, 75, True))
 
 
-def test_six_eight_counts_dotted_quarters():
-    last = follow(ClockFollower(36), HostSong().play(3, bpm=120).messages)[-1]
-    assert (last.beat, last.bpm) == pytest.approx((8 - 1 / 36, 80))
-
-
 def test_a_host_that_falls_silent_has_stopped():
     follower, song = ClockFollower(), HostSong().play(1, bpm=120)
     follow(follower, song.messages)
