@@ -141,7 +141,7 @@ def _attributes(measure: Element, sheet: LeadSheet, bar: Bar, before: Bar | None
     if not before or before.key != bar.key:
         key = _add(attributes, "key")
         _add(key, "fifths", bar.key.sharps)
-        if bar.key.mode != "blues":  # which the standard does not know
+        if not bar.key.mode:  # MuseScore 3 reports any but major and minor as an error
             _add(key, "mode", bar.key.mode_name)
     if not before or before.meter != bar.meter:
         time = _add(attributes, "time")
