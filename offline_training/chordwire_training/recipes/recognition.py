@@ -59,7 +59,8 @@ MIXED = ("solo", "ensemble")
 # With fewer, a rendering is a sound check of lone notes: for the others, and for an ensemble.
 FEWEST_NOTES = (5, 20)
 SOURCES = [
-    "Real playing and singing, single notes and sound fonts, as credited for the instrument presets"
+    "Offered under CC BY-SA 4.0, since some of the recordings are share-alike.",
+    "The recordings, notes and sound fonts of the instrument presets, whose files credit them.",
 ]
 
 
