@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -121,13 +121,19 @@ def transcribe(
         raise typer.Exit(options.BAD_INPUT_EXIT)
 
 
-def _transcribe(path: Path, track: str | None, channel: int | None, **how: Any) -> "Transcription":
-    from threadpoolctl import threadpool_limits
+@cache
+def _thread_pools() -> Any:
+    """Finding them takes a tenth as long as a short file does."""
+    from threadpoolctl import ThreadpoolController
 
+    return ThreadpoolController()
+
+
+def _transcribe(path: Path, track: str | None, channel: int | None, **how: Any) -> "Transcription":
     from chordwire.files.audio import Recording
     from chordwire.offline.transcription import transcribe_recording
 
-    with threadpool_limits(1):  # the cores are shared out by file
+    with _thread_pools().limit(limits=1):  # the cores are shared out by file
         return transcribe_recording(Recording(path, track=track, channel=channel), **how)
 
 
