@@ -13,6 +13,8 @@ from support.jack_server import require
 # The longest step compiles the engine, on a machine that may be busy.
 PATIENCE_S = 240
 
+# Chromium without its own windows and menus, which would take as much time as the page.
+_BROWSER = "chromium-headless-shell"
 _OPTIONS = ("--disable-gpu", "--disable-quic", "--autoplay-policy=no-user-gesture-required")
 
 
@@ -60,12 +62,12 @@ class Studio:
 @contextlib.contextmanager
 def chromium():
     """Yield the system's own browser, under Playwright."""
-    require("chromium")
+    require(_BROWSER)
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=1000 * PATIENCE_S)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_OPTIONS)
+        yield playwright.chromium.launch(executable_path=shutil.which(_BROWSER), args=_OPTIONS)
 
 
 @contextlib.contextmanager

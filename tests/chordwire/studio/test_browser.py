@@ -6,6 +6,7 @@ Each step waits for what it expects and never for a time, so a busy machine only
 import os
 import re
 import signal
+import time
 from types import SimpleNamespace
 
 import mido
@@ -35,6 +36,11 @@ def room(tmp_path_factory):
             assert "Traceback" not in studio.errors
 
 
+def until(condition, what):
+    """Each look reads all the MIDI so far, so looks are few."""
+    wait_until(lambda: condition() or time.sleep(0.2), what, PATIENCE_S)
+
+
 def opened(room, view="play"):
     # With less motion the roll is drawn twice a second, and the test costs a third.
     return visit(room.browser, f"{room.studio.address}#{view}", reduced_motion="reduce")
@@ -57,9 +63,7 @@ def unlabelled(page):
 
 def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room, tmp_path):
     def sent(note):
-        wait_until(
-            lambda: note in [on.note for on in note_ons(room.synth.messages, 0)], note, PATIENCE_S
-        )
+        until(lambda: note in [on.note for on in note_ons(room.synth.messages, 0)], note)
 
     room.player.play(line(sing, TUNE, 0.5), loop=True)
     with opened(room) as page:
@@ -91,13 +95,13 @@ def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room
         expect(page.get_by_text("Open in another tab too")).to_be_visible()
         other.get_by_role("button", name="Mute", exact=True).click()
         expect(button(page, "Mute")).to_have_attribute("aria-pressed", "true")
-        wait_until(lambda: not left_hanging(room.synth.messages), "silence")
+        until(lambda: not left_hanging(room.synth.messages), "silence")
         other.close()
         page.keyboard.press("m")
-        wait_until(lambda: left_hanging(room.synth.messages), "a note")
+        until(lambda: left_hanging(room.synth.messages), "a note")
         page.keyboard.press("q")
         page.get_by_role("link", name="Open it").click()
-        wait_until(lambda: not left_hanging(room.synth.messages), "the last note's end")
+        until(lambda: not left_hanging(room.synth.messages), "the last note's end")
 
         expect(
             page.get_by_role("button", name=re.compile(r"^Bar \d+: [A-G]")).first
@@ -239,9 +243,9 @@ def test_a_killed_studio_ends_its_notes_and_saves_its_take_and_the_page_says_so(
         button(page, "Start").click()
         page.get_by_role("radio", name="MIDI").click()
         page.get_by_label("Send notes to").select_option("recorder:in")
-        wait_until(lambda: left_hanging(room.synth.messages), "a note", PATIENCE_S)
+        until(lambda: left_hanging(room.synth.messages), "a note")
         room.studio.process.kill()
         expect(page.get_by_role("alert").first).to_contain_text("The studio has closed")
-    wait_until(lambda: not room.server.control.get_ports("Chordwire"), "the engine's end")
-    wait_until(lambda: not left_hanging(room.synth.messages), "the last note's end")
+    until(lambda: not room.server.control.get_ports("Chordwire"), "the engine's end")
+    until(lambda: not left_hanging(room.synth.messages), "the last note's end")
     assert note_ons(mido.MidiFile(max(set(room.studio.takes.glob("take-*.mid")) - takes)))
