@@ -5,7 +5,7 @@ BIN = .venv/bin
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo build/uv/bin/uv)
 
 SOUND_PACKAGES = libportaudio2
-TEST_PACKAGES = $(SOUND_PACKAGES) chromium jackd2 jalv libfluidsynth3
+TEST_PACKAGES = $(SOUND_PACKAGES) chromium-headless-shell jackd2 jalv libfluidsynth3
 PLUGIN_PACKAGES = g++ pkg-config $(if $(DPF_PATH),,dpf-source)
 
 .PHONY: demo setup test plugin lint wheels newest-python lock
