@@ -15,9 +15,9 @@ INSTRUMENTS = {
     "bass": (0.98, 0.98, 37),
     "ensemble": (0.85, 0.745, 73),
     "guitar": (0.96, 0.975, 23),
-    "piano": (0.84, 0.74, 39),
+    "piano": (0.865, 0.88, 32),
     "solo": (0.98, 0.98, 54),
-    "voice": (0.95, 0.945, 58),
+    "voice": (0.975, 0.97, 49),
 }
 # The least share of beats with the song's own root.
 STYLES = {"folk": 0.72, "general": 0.72, "jazz": 0.75, "pop": 0.75}

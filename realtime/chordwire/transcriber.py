@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 _EXTRA_PATIENCE_S = {"fast": -0.02, "balanced": 0.0, "careful": 0.025}
 # Covers the resampler's delay, which is at most 1 ms, and rounding to samples.
 _SLACK_S = 0.002
+# A long vowel in the midst of talk must not open the way to notes.
+_TALK_HYSTERESIS_LOG_ODDS = 3.0
 
 
 def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None, *, strict: bool) -> range:
@@ -74,7 +76,6 @@ class _Stages:
         instrument = self.instrument = load_instrument(options.preset)
         settings = self.settings = instrument.settings
         self.window_s = settings.onset_window_ms / 1000
-        self.talk_log_odds = math.log(settings.talk_probability / (1 - settings.talk_probability))
         keys = _keys(instrument, options.pitch_range, strict=new_range)
         self.estimator = Estimator(
             instrument.atoms, instrument.atom_pitches, instrument.model, keys
@@ -129,6 +130,7 @@ class Transcriber:
         self._echo = _echo_canceller() if live else None
         self._tuner = Tuner()
         self._frames = self._hops = 0
+        self._talking = False
         self.first_frame: int | None = None  # of the first sound, from which hops are counted
         self._zero_s = 0.0
         self._stages = _Stages(self._options, self._tuner, 0.0, new_range=True)
@@ -152,7 +154,7 @@ class Transcriber:
     @property
     def talking(self) -> bool:
         """Whether the latest sound was talk and not music. It holds through the pauses."""
-        return bool(self._is_talk(self._stages.estimator.talk_log_odds.item()))
+        return self._talking
 
     @property
     def pitch(self) -> float | None:
@@ -218,6 +220,8 @@ class Transcriber:
     def _configure(self) -> None:
         options = self._options
         self._tuner.fix(options.tuning)
+        chance = self._stages.settings.talk_probability
+        self._talk_log_odds = math.inf if options.speech else math.log(chance / (1 - chance))
         self._stages.filter.configure(options.sensitivity, _EXTRA_PATIENCE_S[options.response])
 
     def _skip_silence(self, block: Floats) -> int:
@@ -247,7 +251,8 @@ class Transcriber:
         if stages.settings.bridge_dropouts and stages.dropouts.ends_in(hop):
             stages.filter.bridge(now_s)
         estimator = stages.estimator
-        closed = self._is_talk(estimator.talk_log_odds.item())
+        least = self._talk_log_odds - _TALK_HYSTERESIS_LOG_ODDS * self._talking
+        closed = self._talking = estimator.talk_log_odds.item() > least
         count = stages.filter.step(
             estimator.evidence, estimator.front_end.reference_db, now_s, closed
         )
@@ -258,6 +263,3 @@ class Transcriber:
             events[earlier:] = stages.expression.step(
                 events[earlier:], now_s, self._tuner.semitones
             )
-
-    def _is_talk(self, log_odds: Any) -> Any:
-        return log_odds > (np.inf if self._options.speech else self._stages.talk_log_odds)

@@ -100,9 +100,11 @@ def test_velocity_follows_a_crescendo(preset, make):
     assert np.diff(velocities).min() >= 5
 
 
-def test_a_pianos_treble_gets_more_velocity_for_the_same_level():
-    low, high = hear("piano", line(pluck, [48, 84], 0.6, RATE, level=0.1), RATE)
-    assert 8 < high.velocity - low.velocity < 22
+def test_a_pianos_treble_gets_more_velocity_for_the_same_level(tmp_path):
+    (flat := tmp_path / "flat.yaml").write_text("base: piano\ntreble_velocity_db: 0\n")
+    audio = line(pluck, [48, 84], 0.6, RATE, level=0.1)
+    pairs = zip(hear("piano", audio, RATE), hear(flat, audio, RATE), strict=True)
+    assert [a.velocity - b.velocity for a, b in pairs] == pytest.approx([-5, 10], abs=1)
 
 
 @pytest.mark.parametrize("cents", [-35, 20])

@@ -42,7 +42,7 @@ def rehearse(
         used = dictionary
         if kind == "generic":
             used = generic(pick(rng, _GENERIC_SLOPES))
-        elif kind != "preset" and rendering.timbre:
+        elif kind != "preset" and rendering.timbre and not rendering.timbre.plain:
             same = kind == "same"
             used = of_timbre(rendering.timbre if same else pick_by_share(rng, stock.timbres))
         frames = features.frames(rendering.audio, *used, rendering.earlier_db)

@@ -158,11 +158,15 @@ class Branch:
     # Those that the trunk labels, beside the labelled ones, and how many times each counts.
     recordings: dict[str, int] = field(default_factory=dict)
     driven_share: float = 0.0
+    # Further steps, at a lower rate, whose renderings also hold tones as plain as a buzz.
+    drone_steps: int = 0
 
 
 BRANCHES = {
     # With more real singing, whose labels are rough, notes end late and their keys are less sure.
-    "voice": Branch(8_000, 0.17, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}),
+    "voice": Branch(
+        8_000, 0.17, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}, drone_steps=1_000
+    ),
     "guitar": Branch(
         13_000,
         0.27,
@@ -170,7 +174,12 @@ BRANCHES = {
         driven_share=0.15,
     ),
     "piano": Branch(7_500, 0.4),
-    "solo": Branch(4_500, 0.15, {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1}),
-    "ensemble": Branch(6_500, 0.1, {"solo/*.ogg": 1}),
-    "bass": Branch(1_500, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
+    "solo": Branch(
+        3_200,
+        0.15,
+        {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1},
+        drone_steps=1_000,
+    ),
+    "ensemble": Branch(5_000, 0.1, {"solo/*.ogg": 1}, drone_steps=1_000),
+    "bass": Branch(1_000, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
 }

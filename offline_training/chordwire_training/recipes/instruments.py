@@ -9,8 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 
 from chordwire.evidence.model import Model
+from chordwire.notes.instrument import load_instrument
 from chordwire.presets import store
 from chordwire_training.evidence import recordings
 from chordwire_training.evidence.examples import Pool
@@ -22,10 +24,13 @@ from chordwire_training.recipes.instrument_data import SUNG_SLACK_S, Data
 from chordwire_training.recipes.instrument_stock import BRANCHES, RECIPES
 from chordwire_training.recipes.talk import train_talk
 from chordwire_training.synthesis.dictionaries import Dictionary
+from chordwire_training.synthesis.players import with_drones
 from chordwire_training.synthesis.remix import Labelled
+from chordwire_training.synthesis.rendering import Studio
 
 DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
-_RATE = 0.0035
+_RATE, _DRONE_RATE = 0.0035, 0.0008
+_DRONE_SHARE = 0.12
 _FIRST_RENDERINGS = 120
 # SingReal's notes run on through the next consonant.
 _LATE_ENDS_S = 0.12
@@ -65,9 +70,24 @@ def _label(path: Path, teacher: Path, *, sung: bool) -> Labelled:
     return line._replace(notes=[replace(note, early_s=_LATE_ENDS_S) for note in line.notes])
 
 
+def _train(
+    rng: Generator,
+    name: str,
+    studio: Studio,
+    dictionary: Dictionary,
+    start: Model,
+    steps: int,
+    rate: float,
+) -> Model:
+    examples = rehearse(rng, studio, dictionary, RECIPES[name].window_s)
+    pool, report = Pool(rng, trunk.POOL_SLOTS), trunk.checkpoints(name, lambda _model: None)
+    batches = pool.batches(BATCH_ROWS, examples, _FIRST_RENDERINGS, trunk.STEPS_A_RENDERING)
+    return fit(start, pool, batches, steps=steps, rate=rate, report=report)
+
+
 def rebuild(name: str, data: Data, output: Path) -> None:
     """Train one instrument on from the trunk, which also labels the real recordings for it."""
-    recipe, branch, rng = RECIPES[name], BRANCHES[name], np.random.default_rng(trunk.SEED + 1)
+    branch, rng = BRANCHES[name], np.random.default_rng(trunk.SEED + 1)
     start = trunk.branch(trunk.train_trunk(data), name)
     studio, dictionary = data.studio(rng, name)
     _save(name, dictionary, start, teacher := data.work / f"{name} teacher.yaml")
@@ -80,11 +100,13 @@ def rebuild(name: str, data: Data, output: Path) -> None:
         recorded_share=branch.recorded_share,
         driven_share=branch.driven_share,
     )
-    examples = rehearse(rng, studio, dictionary, recipe.window_s)
-    pool, so_far = Pool(rng, trunk.POOL_SLOTS), data.work / f"{name} so far.yaml"
-    batches = pool.batches(BATCH_ROWS, examples, _FIRST_RENDERINGS, trunk.STEPS_A_RENDERING)
-    report = trunk.checkpoints(name, lambda model: _save(name, dictionary, model, so_far))
-    model = fit(start, pool, batches, steps=branch.steps, rate=_RATE, report=report)
+    if not (trained := data.work / f"{name}.yaml").is_file():
+        model = _train(rng, name, studio, dictionary, start, branch.steps, _RATE)
+        _save(name, dictionary, model, trained)
+    model, rng = load_instrument(trained).model, np.random.default_rng(trunk.SEED + 2)
+    if branch.drone_steps:
+        studio = replace(studio, player=with_drones(studio.player, _DRONE_SHARE))
+        model = _train(rng, name, studio, dictionary, model, branch.drone_steps, _DRONE_RATE)
     _save(name, dictionary, model._replace(talk=train_talk(data)), output, kept=True)
 
 
@@ -94,7 +116,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of samples/, scores/ and training/")
     parser.add_argument("name", choices=RECIPES)
     parser.add_argument("--fonts", type=Path, default=DEBIAN_FONTS)
-    parser.add_argument("--work", type=Path, help="keeps the stages that all instruments share")
+    parser.add_argument("--work", type=Path, help="keeps each stage, for this run or the next")
     parser.add_argument("-o", "--output", type=Path, help="a YAML file, not the factory preset")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -118,3 +118,13 @@ def tone_timbre(rng: Generator, span: tuple[int, int], *, dying: bool) -> Timbre
         audio = _modes(pitch_to_hz(pitch) * order, sizes, decays, phases, length_s)
         samples.append(Sample(pitch, audio / audio[: SAMPLE_RATE_HZ // 20].std()))
     return Timbre("invented tone", samples, electronic=True)
+
+
+def buzz_timbre(rng: Generator, span: tuple[int, int]) -> Timbre:
+    """Invent a tone that is as plain and as steady as a buzz, at one pitch and those near it."""
+    pitch = int(rng.integers(span[0] + 4, min(span[1] - 4, 76)))
+    order = np.arange(1.0, rng.integers(2, 13))
+    sizes = order ** -pick(rng, (1.0, 1.0, rng.uniform(0.3, 1.6)))
+    phases = rng.uniform(0, 2 * np.pi, len(order)) * (rng.random() < 0.3)
+    audio = _modes(pitch_to_hz(pitch) * order, sizes, 0 * order, phases, 1.4 * max(_TONES_S))
+    return Timbre("buzz", [Sample(pitch, audio / audio.std())], electronic=True, plain=True)

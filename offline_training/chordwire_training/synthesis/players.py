@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from chordwire_training.synthesis import fretboard, keyboard, lines
+from chordwire_training.synthesis import fretboard, invented, keyboard, lines
 from chordwire_training.synthesis.chance import log_uniform, pick, pick_by_share
 from chordwire_training.synthesis.lines import Span
 from chordwire_training.synthesis.performances import Pedal, Performance
@@ -177,3 +177,17 @@ def check_sound(rng: Generator, stock: Stock, parts: list[Part], *, one_note: bo
         if rng.random() < 0.35:
             lines.tremble(rng, notes)
     return [part._replace(notes=notes, wired=rng.random() < 0.4, pedal=None)]
+
+
+def with_drones(player: Player, share: float) -> Player:
+    """Return `player`, who now and then holds notes that only their level tells from a buzz."""
+
+    def play(rng: Generator, stock: Stock) -> list[Part]:
+        if rng.random() > share:
+            return player(rng, stock)
+        timbre = invented.buzz_timbre(rng, stock.span)
+        notes = lines.lone_notes(rng, timbre.span, MUSIC_S, 0.0, 3.0)[: rng.integers(1, 8)]
+        notes[-1].offset_s = MUSIC_S + 1
+        return [Part(notes, timbre, wired=rng.random() < 0.6)]
+
+    return play

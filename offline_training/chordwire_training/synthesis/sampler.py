@@ -108,7 +108,7 @@ def render(
     borrowed, variety = rng.normal(0, 1.5), rng.uniform(0.1, 0.7)
     extra_decay_db_per_s = max(rng.normal(2, 7), -3) * dying
     # A smooth spectrum tells a bright note from an octave, so some timbres must keep theirs.
-    plain = dying and timbre.electronic and rng.random() < 0.8
+    plain = timbre.plain or (dying and timbre.electronic and rng.random() < 0.8)
     loudest_db = max((note.level_db for note in notes), default=0.0)
     strengths, force = np.array([s.strength for s in timbre.samples]), rng.uniform(0.5, 1.2)
     layered = np.ptp(strengths) > 0

@@ -49,6 +49,7 @@ class Timbre:
     name: str
     samples: list[Sample]
     electronic: bool = False
+    plain: bool = False  # played with no change of colour from note to note
 
     @property
     def span(self) -> tuple[int, int]:

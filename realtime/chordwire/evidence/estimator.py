@@ -60,11 +60,9 @@ class Estimator:
             *(self.front_end.state, stack, self._counts, self._keys, self.network.state),
             *(talk.new_history(), talker.state, np.zeros(1, np.int32)),
         )
-        self.step(np.zeros(HOP_SAMPLES, np.float32))
-        every = np.array(keys, np.int32)
-        gather(self.front_end.frame.values, stack, every, self.network.inputs)
         for _ in range(_SILENT_HOPS):
-            self.network.step(every)
+            self.evidence[keys, SOUNDING] = 0  # a key in doubt passes the gate
+            self.step(np.zeros(HOP_SAMPLES, np.float32))
 
     @property
     def keys(self) -> Ints:

@@ -41,6 +41,15 @@ _SAME_ONSET_S = 0.035
 _SAME_PITCH_SEMITONES = 0.55
 # A note whose attack was missed starts once it has surely sounded for this long.
 _LATE_START_S = 0.065
+# A sound with no onset that lies this far under the last notes is the room's. Their level falls
+# by no more than this from one note to the next.
+_BACKGROUND_DB = 12.0
+_PLAYED_FALL_DB = 3.0
+# The lowest keys, below any mains hum, show their pitch only after the onset window. This much is
+# enough for one of them, if nothing else sounds and it has not sounded lately.
+_SLOW_KEYS = 8
+_LONE_LOG_ODDS = 2.0
+_FORGOTTEN_S = 1.0
 # The keys' chances are learnt apart, so their sum may pass 1.
 _SUREST_POOL = 0.95
 # A start this much louder than the last on its key is the stroke, and that was the pick's touch.
@@ -52,10 +61,10 @@ _REST_S = 0.2
 # One voice may stray this many keys from its note in a hop or two.
 _STRAY_KEYS = 2
 
-# Columns of the state, one row a key. Times are on the stream's clock. _BUSY_S, when any
-# note last sounded, is in the first row only.
+# Columns of the state, one row a key. Times are on the stream's clock. Only the first row has
+# _BUSY_S, when any note last sounded, and _PLAYED_DB, the level of the last few notes.
 _IS_ON, _STARTED_S, _SPENT_AGE_S, _FADED_S, _SURE_S, _BUSY_S, _LEVEL_DB = range(7)
-_HEARD_DB, _START_SCORE, _ONSET_S = range(7, 10)
+_HEARD_DB, _PLAYED_DB, _START_SCORE, _ONSET_S = range(7, 11)
 # In _SPENT_AGE_S: the onset that started this key's last note has passed.
 _READY = -1.0
 # Columns of `NoteFilter.changes`. A note that starts comes from no key, and one that ends goes to
@@ -77,6 +86,7 @@ class _Rules(NamedTuple):
     quietest_db: float
     softest_playing_db: float
     late_start_log_odds: float
+    lone_log_odds: float
     end_log_odds: float
     start_lag_s: float
     end_lag_s: float
@@ -175,11 +185,18 @@ def _score_start(
 
 @kernel
 def _score_late_start(
-    evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles, barred: bool
+    evidence: Floats, key: int, now_s: float, rules: _Rules, state: Doubles, busy: bool
 ) -> float:
     """The same for a note that sounds although no onset was heard."""
-    score = _paired(evidence, SOUNDING, key, rules) - rules.late_start_log_odds
-    if score < 0 or barred or state[key, _IS_ON]:
+    asked = rules.late_start_log_odds
+    if (
+        key < _SLOW_KEYS
+        and not (busy or rules.one_note)
+        and now_s > state[key, _FADED_S] + _FORGOTTEN_S
+    ):
+        asked = min(asked, rules.lone_log_odds)
+    score = _paired(evidence, SOUNDING, key, rules) - asked
+    if score < 0 or (busy and rules.one_note) or state[key, _IS_ON]:
         state[key, _SURE_S] = now_s
     overdue = now_s - state[key, _SURE_S] > _LATE_START_S
     return score if overdue and not _is_shadow(evidence, key, SOUNDING, -np.inf, state) else NEVER
@@ -196,9 +213,9 @@ def _weigh(
     ratios: Floats,
 ) -> None:
     """Fill `ratios` with the case for each key: to go on sounding, or else to start."""
-    taken, reach = False, _STRAY_KEYS * rules.one_note
-    for key in range(PITCH_COUNT * rules.one_note):
-        taken |= state[key, _IS_ON] > 0
+    busy, reach = False, _STRAY_KEYS * rules.one_note
+    for key in range(PITCH_COUNT):
+        busy |= state[key, _IS_ON] > 0
     for key in range(PITCH_COUNT):
         faint = max(evidence[key, ONSET], evidence[key, SOUNDING]) < 2 * _NO_ONSET_LOG_ODDS
         if faint and not state[key, _IS_ON]:  # as most keys are, so this way is kept short
@@ -207,8 +224,8 @@ def _weigh(
             continue
         level_db = state[key, _HEARD_DB] = reference_db + evidence[key, LEVEL] * LEVEL_UNIT_DB
         score = _score_start(evidence, key, level_db, now_s, rules, state)
-        late = _score_late_start(evidence, key, now_s, rules, state, taken)
-        if score <= 0 < late:
+        late = _score_late_start(evidence, key, now_s, rules, state, busy)
+        if score <= 0 < late and reference_db > state[0, _PLAYED_DB] - _BACKGROUND_DB:
             score, state[key, _ONSET_S] = late, now_s - rules.window_s
         if level_db < reference_db + floor_db:
             score = NEVER
@@ -286,6 +303,9 @@ def _commit(
     for key in range(PITCH_COUNT):
         if state[key, _START_SCORE] > NEVER and (key == lead or not rules.one_note):
             state[key, _IS_ON], state[key, _FADED_S] = True, now_s
+            state[0, _PLAYED_DB] = max(
+                state[0, _PLAYED_DB] - _PLAYED_FALL_DB, state[key, _HEARD_DB]
+            )
             for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
                 state[near, _STARTED_S] = state[key, _ONSET_S] + rules.start_lag_s
                 state[near, _LEVEL_DB] = state[key, _HEARD_DB]
@@ -318,7 +338,7 @@ class NoteFilter:
         self._settings, self._prior = settings, prior
         self.melody = MelodyPrior(settings.prior_weight * (settings.family == "voice"))
         self._keys = np.zeros((PITCH_COUNT, _ONSET_S + 1))
-        self._keys[:, [_STARTED_S, _FADED_S, _BUSY_S]], self._keys[:, _SPENT_AGE_S] = (
+        self._keys[:, [_STARTED_S, _FADED_S, _BUSY_S, _PLAYED_DB]], self._keys[:, _SPENT_AGE_S] = (
             -np.inf,
             _READY,
         )
@@ -344,6 +364,7 @@ class NoteFilter:
             quietest_db=settings.quietest_db + caution * _DB_PER_LOG_ODDS,
             softest_playing_db=float(settings.softest_playing_db),
             late_start_log_odds=_logit(settings.late_start_probability) + caution,
+            lone_log_odds=_LONE_LOG_ODDS + caution,
             end_log_odds=_logit(settings.end_probability),
             start_lag_s=settings.start_lag_ms / 1000,
             end_lag_s=settings.end_lag_ms / 1000,

@@ -22,7 +22,7 @@ _SPREAD_SEMITONES = 0.22
 # submodels' record.
 _KEY_KEPT, _PITCHES_KEPT, _RECORD_KEPT = 0.93, 0.95, 0.93
 _OUTLIER_SHARE = 0.15
-_FIRST_RECORD = (1.0, 1.0, 1.0)
+_FIRST_RECORD = (2.5, 1.0, 1.0)
 # A shorter note is mostly glide.
 _SHORTEST_S = 0.1
 # A `prior_weight` of 0.2 takes the prediction at its word.

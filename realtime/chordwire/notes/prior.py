@@ -64,7 +64,7 @@ class PitchPrior:
         self._chords = np.empty((3, CHORD_COUNT), np.float32)
         self._distances = np.empty(PITCH_COUNT, np.int32)
         self._odds = np.ones(PITCH_COUNT, np.float32)
-        self.state = (*tables, self._chords, self._distances, self._odds)
+        self.state: tuple[Any, ...] = (*tables, self._chords, self._distances, self._odds)
         self.reset()
 
     def reset(self) -> None:

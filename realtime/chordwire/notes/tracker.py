@@ -22,7 +22,8 @@ _FIRST_REST_SEMITONES = 0.25
 _REST_SEMITONES = 0.08
 # A guitarist bends by up to three semitones. With no bend to show it, a tone is the most.
 _FARTHEST_SEMITONES = 3.6
-_UNBENT_SEMITONES = 2.4
+_UNBENT_SEMITONES = 2.3
+_STRING_LEAP_S = 0.045
 # The network places a sound this far from a key at most.
 _SURE_DETUNE_SEMITONES = 2.5
 # Smaller moves are inaudible, and would only crowd the MIDI cable.
@@ -56,7 +57,10 @@ class _Sounding:
     pitch: float
     home: float  # the pitch at which it is not bent
     bend: float = 0.0
-    estimates: deque[float] = field(default_factory=lambda: deque(maxlen=_SETTLING_ESTIMATES))
+    far_s: float = 0.0  # how long it has been over a tone from its key
+    estimates: deque[tuple[float, float]] = field(
+        default_factory=lambda: deque(maxlen=_SETTLING_ESTIMATES)
+    )
 
 
 class NoteTracker:
@@ -80,6 +84,8 @@ class NoteTracker:
         self._alone = bend is None and settings.bend_alone and not settings.one_note
         self._bends = self._alone or (settings.one_note if bend is None else bend)
         self._farthest_semitones = _FARTHEST_SEMITONES if self._bends else _UNBENT_SEMITONES
+        # A leap sounds before its onset is sure. For this long it is not taken for a wide bend.
+        self._leap_s = settings.onset_window_ms / 1000 if settings.one_note else _STRING_LEAP_S
         self._treble_db = settings.treble_velocity_db
         self._notes: dict[int, _Sounding] = {}
         # By key, or with one voice all under None: nothing there may be dated earlier.
@@ -130,7 +136,7 @@ class NoteTracker:
         note = self._notes.pop(key)
         time_s = max(time_s, note.onset_s + _SHORTEST_NOTE_S)
         self._ended_s[None if self._one_note else key] = time_s
-        self._emit(time_s, Kind.OFF, note.record, settled := self._settled(note))
+        self._emit(time_s, Kind.OFF, note.record, settled := self._settled(note, time_s))
         if self._melody:
             self._melody.hear(settled, time_s - note.onset_s, self._tuner.semitones)
         self._rest_s = time_s + _RELEASE_S
@@ -150,10 +156,14 @@ class NoteTracker:
             return
         for key, note in list(self._notes.items()):
             estimate = self._estimate(key)
-            note.estimates.append(estimate)
+            note.estimates.append((now_s, estimate))
             self._tuner.hear(estimate, hops * HOP_S / len(self._notes))
             note.pitch += (estimate - note.pitch) * (_BEND_SHARE if bends else 1)
-            if abs(note.pitch - note.record.number) > self._farthest_semitones:
+            apart = abs(note.pitch - note.record.number)
+            note.far_s = (note.far_s + hops * HOP_S) * (apart > _UNBENT_SEMITONES)
+            if 0 < note.far_s < self._leap_s:
+                continue
+            if apart > self._farthest_semitones:
                 self._take_over(key, now_s)
             elif bends:
                 self._bend(note, now_s)
@@ -179,9 +189,11 @@ class NoteTracker:
             return guess
         return self._front_end.refine(guess)
 
-    def _settled(self, note: _Sounding) -> float:
+    def _settled(self, note: _Sounding, end_s: float) -> float:
         """A voice means the pitch that it comes to. A string is written where it was struck."""
-        estimates = list(note.estimates) or [note.pitch]
+        # An end is dated back, and by the time that it is known the next note's pitch sounds.
+        own_s = max(end_s, note.estimates[0][0]) if note.estimates else end_s
+        estimates = [pitch for time_s, pitch in note.estimates if time_s <= own_s] or [note.pitch]
         if not self._one_note:
             own = note.record.number + self._tuner.semitones
             estimates = [each for each in estimates if abs(each - own) < 0.5] or [own]

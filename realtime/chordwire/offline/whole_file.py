@@ -178,7 +178,7 @@ class FileTranscriber(Transcriber):
             self._hand_over(onset, evidence, range(self._judged, until), least)
         talk = np.cumsum([0] + [moment.talk_log_odds for moment in moments])
         first, last = (np.minimum(np.arange(until) + hops, len(moments) - 1) for hops in _TALK_HOPS)
-        talking = self._is_talk((talk[last + 1] - talk[first]) / (last + 1 - first))
+        talking = (talk[last + 1] - talk[first]) / (last + 1 - first) > self._talk_log_odds - 1
         for hop in range(self._judged, until):
             now_s = min(max(moments[hop].time_s, 0.0), end_s)
             self._evidence[:] = evidence[hop]
