@@ -51,6 +51,7 @@ class Song:
     words: tuple[str, ...] = ()
     stamps: tuple[tuple[int, int], ...] = ()  # bars, with the second at which a recording has them
     is_loop: bool = False  # a progression that goes round until it is stopped
+    tuning_semitones: float = 0.0  # how far above the chords a melody that was sung lies
     warnings: tuple[str, ...] = ()
 
     @property

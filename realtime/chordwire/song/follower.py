@@ -69,7 +69,8 @@ class SongFollower:
     @property
     def tuning_semitones(self) -> float:
         """How far above the chords the singer is."""
-        return min(max(self._singer.tuning_semitones, -0.5), 0.5) if self._singer else 0.0
+        above = self._singer.tuning_semitones if self._singer else 0.0
+        return min(max(self.song.tuning_semitones + above, -0.5), 0.5)
 
     @property
     def melody_pitch(self) -> float | None:

@@ -58,9 +58,11 @@ def song_from_verse(
     sung = sung_notes(events)
     if sum(event.kind is Kind.ON for event in events) < FEWEST_VERSE_NOTES or not sung:
         raise ChordwireError("there is no verse to keep yet: sing one first")
-    # The chords are at A = 440 Hz. A melody left in the singer's tuning would keep the band there.
-    notes = np.array(sung)
-    notes[:, 2] -= np.round([belief.tuning_semitones for belief in KeyFilter().review(sung)], 2)
+    # The melody loses its drift but stays in the singer's tuning, so that a next verse at the same
+    # pitch is far from being heard in the key a semitone away.
+    drift = np.round([belief.tuning_semitones for belief in KeyFilter().review(sung)], 2)
+    notes, tuning = np.array(sung), float(np.median(drift).clip(-0.5, 0.5))
+    notes[:, 2] += tuning - drift
     grid = grid or track_take(
         notes[:, 0].tolist(), notes[:, 2].tolist(), beats_per_bar=settings.beats_per_bar
     )
@@ -71,7 +73,8 @@ def song_from_verse(
     spans = harmonize_take(events, style, grid=grid, key=settings.key, **_dials(settings))
     if not spans:
         raise ChordwireError("no tune was heard in the last verse: sing it again")
-    return replace(song_of_take(VERSE_TITLE, spans, grid, meter, notes), stamps=())
+    song = song_of_take(VERSE_TITLE, spans, grid, meter, notes)
+    return replace(song, stamps=(), tuning_semitones=tuning)
 
 
 def _loop(spans: list[ChordSpan], grid: BeatGrid, meter: Meter) -> Song:

@@ -17,6 +17,7 @@ def test_the_band_stays_in_the_singers_tuning_when_a_verse_is_kept(tmp_path, off
         note = Note(MELODY, round(pitch), 80)
         events += [note.on(onset_s, pitch), note.off(offset_s, pitch)]
     harmonizer = Harmonizer(song=song_from_verse(events, Settings()))
-    Played(harmonizer, verse)
-    assert harmonizer.place.semitones == 0
+    verse[:4, 2] += 0.7 * off  # an unsure start must not tip the band into the next key
+    played = Played(harmonizer, verse)
+    assert {played.place(onset_s).semitones for onset_s in verse[:, 0]} == {0}
     assert harmonizer.tuning_semitones == pytest.approx(off, abs=0.12)
