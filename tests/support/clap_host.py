@@ -1,6 +1,7 @@
 """A small CLAP host, so that a test decides when each block runs. Layouts follow CLAP 1.1."""
 
 import ctypes
+import os
 from ctypes import (
     CFUNCTYPE,
     POINTER,
@@ -151,7 +152,7 @@ class ClapInstance:
         self.frame = 0
         self.messages = []
         entry = Entry.in_dll(ctypes.CDLL(str(path)), "clap_entry")
-        assert entry.init(bytes(path))
+        assert entry.init(os.fsencode(path))
         self._host = Host(
             version=(1, 1, 0),
             names=(b"test",) * 4,
