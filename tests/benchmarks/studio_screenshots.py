@@ -1,14 +1,11 @@
 """Take the pictures of the studio for the docs: the real program, hearing the demo through JACK.
 
 export PYTHONPATH=realtime:offline_training:tests
-python tests/benchmarks/studio_screenshots.py docs SONGBOOK
-
-SONGBOOK is a folder of lead sheets.
+python tests/benchmarks/studio_screenshots.py docs
 """
 
 import argparse
 import io
-import re
 import tempfile
 import time
 from pathlib import Path
@@ -24,8 +21,7 @@ from support.studio import Studio, button, choose_files, chromium, visit
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    for name in ("folder", "songbook"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("folder", type=Path)
     options = parser.parse_args()
     audio = demo.sing()
 
@@ -66,14 +62,7 @@ def main():
             button(page, "Stop").click()
 
             page.get_by_role("link", name="Train").click()
-            page.get_by_role("radio", name="My songbook").click()
-            songs = sorted(options.songbook.iterdir())
-            choose_files(page, "Add files", *songs)
-            expect(page.locator("#material-uploads li")).to_have_count(0)
-            button(page, "Train").click()
-            expect(page.locator("#verdict-word")).to_have_text(re.compile("."))
-            button(page, "After").click()
-            time.sleep(6)
+            expect(page.locator("#train-form")).to_be_visible()
             shoot("train")
 
 
