@@ -26,11 +26,11 @@ from chordwire.kernel import Floats
 from chordwire.music.chords import KINDS
 
 # The odds of each derived mode against the counted ones together. A tune has to insist on its mode.
-ODDS = np.array([0.05, 0.04, 0.02], np.float32)
+ODDS = np.array([0.1, 0.04, 0.03], np.float32)
 # The counts of minor hold Dorian tunes, and those of major Mixolydian ones. Each keeps only this
 # share of the degree that marks the other, by mode and degree.
 KEPT = np.ones((len(MODES), 12), np.float32)
-KEPT[0, 10], KEPT[1, 9] = 0.6, 0.15
+KEPT[0, 10], KEPT[1, 9] = 0.6, 0.08
 # A chord from outside the mode that has no stand-in keeps this share of its counts.
 _OUTSIDER_SHARE = 0.02
 _PLAIN_KINDS = [KINDS.index(kind) for kind in ("major", "minor", "dominant", "diminished")]
@@ -148,4 +148,9 @@ def modal_counts(counts: Mapping[str, Floats]) -> dict[str, Floats]:
         modal = [(d, counts[name][:, :, parent] @ c) for _, parent, d, c in _MODAL]
         pitched = SUBMODELS[name].pitched
         tables[name] = np.stack([d.T @ table if pitched else table for d, table in modal], 2)
+        if pitched:
+            # Blue notes are reached by other steps than the notes that they stand in for.
+            blues = tables[name][:, :, -1]
+            contexts = normalised(blues.sum(axis=(1, 2)) + np.float32(1e-6))
+            blues[:] = contexts[:, None, None] * blues.sum(axis=0)
     return tables

@@ -30,10 +30,11 @@ TUNES = pytest.mark.parametrize(
     ("melody", "beats_per_bar", "name"),
     [
         (SCARBOROUGH_FAIR, 3, "D dorian"),
+        (DRUNKEN_SAILOR, 4, "D dorian"),
         (OLD_JOE_CLARK, 4, "G mixolydian"),
         (BLUES, 4, "C blues"),
     ],
-    ids=["Scarborough Fair", "Old Joe Clark", "blues"],
+    ids=["Scarborough Fair", "Drunken Sailor", "Old Joe Clark", "blues"],
 )
 
 
@@ -48,7 +49,7 @@ def assert_in_mode(chords, key):
 
 
 @TUNES
-@pytest.mark.parametrize(("style", "up"), [("folk", 4)])
+@pytest.mark.parametrize(("style", "up"), [("general", 0), ("folk", 4)])
 def test_a_whole_take_gets_its_modes_chords_and_ends_at_home(
     melody, beats_per_bar, name, style, up
 ):
