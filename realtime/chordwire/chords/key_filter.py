@@ -53,8 +53,8 @@ ANY_TUNING_SHARE = 0.1
 TUNED_SHARES = (0.8, 0.3, 0.0, 0.0)
 # Past half a semitone the chords move to the next key; the margin stops them going to and fro.
 FURTHEST_SEMITONES = 0.55
-# The odds of each degree for the last note of a take, against any other note.
-CLOSING_ODDS = np.array([4, 0.2, 0.2, 0.5, 0.5, 0.2, 0.2, 0.5, 0.2, 0.2, 0.2, 0.2], np.float32)
+# The odds of each degree for the last note of a take: a full close, or a verse's half cadence.
+CLOSING_ODDS = np.array([4, 0.2, 1.5, 0.5, 0.5, 0.2, 0.2, 1.0, 0.2, 0.2, 0.2, 0.2], np.float32)
 # In a whole take, a singer is judged by this many notes more.
 _JUDGED_AFTER_NOTES = 32
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from chordwire import Harmonizer
@@ -70,3 +71,11 @@ def test_a_given_mode_is_played_live_and_ends_at_home(melody, beats_per_bar, nam
 def test_a_mode_has_its_own_signature_and_spelling():
     assert [parse_key(name).sharps for name in ("D dorian", "A mixolydian", "C blues")] == [0, 2, 0]
     assert parse_harte("A#:maj").symbol_in(parse_key("C mixolydian")) == "Bb"
+
+
+def test_a_verse_that_ends_on_a_half_cadence_is_not_dorian():
+    verse = """C4 E4 G4 E4 A4 A4 C5:2 B4 G4 F4 D4 E4:4 D4 F4 A4 F4 G4 F4 E4:2 C5 A4 G4 F4 D4:4"""
+    notes = in_time(tune(verse))
+    notes[:, 2] += np.random.default_rng(0).normal(0, 0.15, len(notes))
+    spans = harmonize_take(records(events_of(notes)), grid=steady_grid(BPM, 4, 60))
+    assert {span.key.name for span in spans} == {"C major"}
