@@ -24,6 +24,10 @@ _BY_TONES = {
 _LEAST_AGREEMENT = 0.72
 # Where a transcriber's false notes lie above or below a true one.
 _GHOST_SEMITONES = (12, 12, 12, 19, 19, 24, -12, 7, 1, -1)
+# A note that ends this near an onset was cut off by it.
+_CUT_S = 0.06
+# Under D3, a note's partials hide among those of the chord above it.
+_HARD_TO_HEAR_BELOW = 50
 _OPEN_STRINGS = (40, 45, 50, 55, 59, 64)
 _MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
 
@@ -97,7 +101,7 @@ def melody(path: Path, rng: Generator) -> Playing:
     notes[:, 1] += rng.exponential(rng.choice([0.001, 0.03, 0.15]), len(notes))
     notes[:, 2] += 12 * rng.integers(-2, 1)
     if rng.random() < 0.3:
-        notes = np.vstack([notes, notes - (0, 0, 12 * rng.integers(1, 3))])
+        notes = np.vstack([notes, notes - (0, 0, 12 * int(rng.integers(1, 3)))])
     return _line(notes)
 
 
@@ -128,7 +132,7 @@ def from_the_book(rng: Generator, chords: int = 40) -> Playing:
     broken, scale = rng.random() < 0.25, {(tonic + step) % 12 for step in _MAJOR_SCALE}
     odds = np.array([0.15 ** len(set(chord.pitch_classes) - scale) for chord in _ALL])
     odds *= [
-        (0.3 + 0.7 * (c.bass is None)) * (1 + 3 * (c.kind in ("major", "minor"))) for c in _ALL
+        (0.2 + 0.8 * (c.bass is None)) * (1 + 3 * (c.kind in ("major", "minor"))) for c in _ALL
     ]
     chosen = [_ALL[index] for index in rng.choice(len(_ALL), chords, p=odds / odds.sum())]
     notes, starts_s, time_s = [], [], 0.0
@@ -156,7 +160,15 @@ def misheard(notes: Doubles, rng: Generator, share: float) -> Doubles:
     ghosts = notes[rng.random(len(notes)) < share / 2]
     ghosts[:, 2] += rng.choice(_GHOST_SEMITONES, len(ghosts))
     ghosts[:, 1] = np.minimum(ghosts[:, 1], ghosts[:, 0] + rng.exponential(0.3, len(ghosts)))
-    heard = np.vstack([notes[rng.random(len(notes)) >= share], ghosts])
+    # A strum that cuts a ringing note off can pass for that note struck again.
+    onsets_s = np.sort(notes[:, 0])
+    cuts_s = onsets_s[np.minimum(np.searchsorted(onsets_s, notes[:, 1] - _CUT_S), len(notes) - 1)]
+    again = (abs(cuts_s - notes[:, 1]) < _CUT_S) & (rng.random(len(notes)) < share)
+    restruck = np.column_stack([cuts_s, cuts_s + rng.uniform(0.05, 0.4), notes[:, 2]])[again]
+    is_kept = rng.random(len(notes)) >= share * np.where(
+        notes[:, 2] < _HARD_TO_HEAR_BELOW, 1.8, 0.9
+    )
+    heard = np.vstack([notes[is_kept], ghosts, restruck])
     heard[:, 0] += rng.normal(0, 0.04 * share, len(heard))
     if rng.random() < 0.5:  # the pedal is not always heard, or passed on
         heard[:, 1] = np.minimum(heard[:, 1], heard[:, 0] + rng.exponential(1.0, len(heard)))

@@ -15,13 +15,13 @@ from chordwire_training.played import material
 from chordwire_training.played.fit import Examples, examples_of, fit
 
 SEED = 1
-STEPS = 3500
+STEPS = 3000
 # As many strums from each source as a model this small can use.
 PIANO_PARTS, MELODIES, BOOK_TAKES = 120, 40, 300
 # Of the crops: comping, piano parts, chords from the book, guitar solos and melodies.
 SHARES = (0.42, 0.16, 0.24, 0.09, 0.09)
 # The transcriber loses up to this share of a chord's notes, and a keyboard none.
-MOST_LOST = 0.4
+MOST_LOST = 0.35
 SOURCES = [
     "GuitarSet (Xi, Bittner, Pauwels, Ye and Bello), CC BY 4.0",
     "POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and "
@@ -56,7 +56,7 @@ def main() -> None:
     sources = [
         [heard(take) for take in 6 * guitars if not take.is_line],
         [heard(part) for part in pianos if part],
-        [heard(material.from_the_book(rng), MOST_LOST / 3) for _ in range(BOOK_TAKES)],
+        [heard(material.from_the_book(rng), 0.75 * MOST_LOST) for _ in range(BOOK_TAKES)],
         [heard(take) for take in guitars if take.is_line],
         [heard(material.melody(path, rng)) for path in tunes],
     ]

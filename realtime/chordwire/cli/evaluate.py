@@ -94,7 +94,11 @@ def evaluate(
     if json:
         check_writable(json, overwrite=overwrite)
     if kind == "instrument":
-        settings = {"tuning": tuning, "sensitivity": sensitivity, "response": response.lower()}
+        settings = {
+            "tuning": tuning,
+            "sensitivity": sensitivity,
+            "response": response or "balanced",
+        }
         report, failures = _score_presets(names, paths, settings, pictures, jobs)
     else:
         tracks = {"melody_track": melody_track, "chord_track": chord_track}
