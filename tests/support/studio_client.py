@@ -25,7 +25,7 @@ class Client:
     async def _open(self):
         listener = self._closing.enter_context(socket.create_server(("127.0.0.1", 0)))
         server = serving(listener, self.library, self._trainer)
-        self.guard, _ = await self._closing.enter_async_context(server)
+        self.guard, self.play = await self._closing.enter_async_context(server)
         self._http = await self._closing.enter_async_context(aiohttp.ClientSession())
         self._socket = await self._http.ws_connect(f"{self.guard.address}socket", max_msg_size=0)
 

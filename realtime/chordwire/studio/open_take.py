@@ -27,7 +27,8 @@ class OpenTake:
     """Each change is on the disk before it shows. The take's own files are only ever read."""
 
     def __init__(self, shelved: Shelved, history: History) -> None:
-        self.source, self._kept_in = drafting.Source(shelved.midi, shelved.sound), shelved.edits
+        self._shelved, self._stamp = shelved, shelved.stamp()
+        self.source = drafting.Source(shelved.midi, shelved.sound)
         self.history = history
         self._sounding = threading.Lock()
         self._original: Original | None = None
@@ -40,6 +41,11 @@ class OpenTake:
         source = drafting.Source(shelved.midi, shelved.sound)
         draft = drafting.heard(source, shelved.first_title, None, progress)
         return cls(shelved, History(source_bytes=shelved.path.stat().st_size, draft=draft))
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether its files were changed from outside, as by a second studio."""
+        return self._shelved.stamp() != self._stamp
 
     def find_chords(self, given: Sequence[drafting.Change], progress: Progress) -> None:
         """Complete a new take, around any `given` chords. This is no edit, and cannot be undone."""
@@ -120,5 +126,5 @@ class OpenTake:
 
     def _keep(self, history: History) -> None:
         if history is not self.history:
-            save_history(history, self._kept_in)
-            self.history = history
+            save_history(history, self._shelved.edits)
+            self.history, self._stamp = history, self._shelved.stamp()

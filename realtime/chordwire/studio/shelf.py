@@ -33,6 +33,15 @@ class Shelved(NamedTuple):
         live = _LIVE_STEM.fullmatch(self.path.stem)
         return f"Take {live[1]} {live[2]}.{live[3]}" if live else self.path.stem
 
+    def stamp(self) -> list[tuple[int, int, int]]:
+        """Return a value that changes when any of its files is written, replaced or deleted."""
+        stamps = []
+        for path in filter(None, self):
+            with contextlib.suppress(OSError):
+                stat = path.stat()
+                stamps.append((stat.st_ino, stat.st_size, stat.st_mtime_ns))
+        return stamps
+
 
 class Shelf:
     """It looks at the folder afresh each time, so files can be put there by any means."""

@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 _MOST_OPEN = 4
 _PROGRESS_EVERY_S = 0.1
 _LONGEST_PIECE_FRAMES = 1 << 18
+# Enough to load the engine and find a long take's bars, but Ctrl-C does not wait for a compiler.
+_CLOSING_S = 15.0
 
 _Suffix = Literal[".mid", ".musicxml", ".cho", ".wav"]
 _Stem = Literal["original", "notes", "band"]
@@ -94,8 +96,8 @@ class Takes:
 
     async def open_take(self, name: str) -> dict[str, Any] | None:
         """Return what there is to draw of a take, and start on what is still to be found."""
-        if name == self._play.take_in_progress:
-            raise ChordwireError("this take is still being played: stop, and then open it")
+        self._refuse_in_progress(name)
+        self._close_if_stale(name)
         if name not in self._open and name not in self._jobs and name not in self._errors:
             await self._load(name)
         if not (take := self._open.get(name)):
@@ -121,6 +123,7 @@ class Takes:
 
     async def remove_take(self, name: str) -> str:
         """Put a take aside, and return where. Nothing is deleted."""
+        self._refuse_in_progress(name)
         await self.cancel_take(name, keep=True)
         async with self._turns[name]:
             self._open.pop(name, None)
@@ -174,7 +177,9 @@ class Takes:
         await self._play.change({"song": str(song), "chords": True, "transpose": 0} | pattern)
 
     async def close(self) -> None:
-        """Stop the jobs, and clear away the exports."""
+        """Save the last run's chords, stop the jobs, and clear away the exports."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._keep_song_chords(), _CLOSING_S)
         for job in self._jobs.values():
             job.cancel()
         self._scratch.cleanup()
@@ -199,6 +204,7 @@ class Takes:
 
     async def _finished(self, name: str) -> "OpenTake":
         """Return a take once it has its chords."""
+        self._close_if_stale(name)
         if name not in self._open and name not in self._jobs:
             await self._load(name)
         if job := self._jobs.get(name):
@@ -206,6 +212,15 @@ class Takes:
         if name not in self._open:
             raise ChordwireError(self._errors.get(name, "the take was closed"))
         return self._open[name]
+
+    def _refuse_in_progress(self, name: str) -> None:
+        if name == self._play.take_in_progress:
+            raise ChordwireError("this take is still being played: stop first")
+
+    def _close_if_stale(self, name: str) -> None:
+        if name in self._open and name not in self._jobs and self._open[name].is_stale:
+            del self._open[name]
+            self._changed(name)
 
     def _hold(self, name: str, take: "OpenTake") -> None:
         idle = [n for n in self._open if n not in self._jobs and not self._turns[n].locked()]

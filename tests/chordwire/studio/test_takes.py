@@ -193,6 +193,32 @@ def test_a_namesake_gets_neither_the_name_nor_the_edits(client):
     assert client.drop("Tune.mid", TUNE) == "Tune 3.mid"
 
 
+def test_two_studios_on_one_folder_keep_each_others_edits(client):
+    name = client.drop("Tune.mid", TUNE)
+    client.edit(name, "delete", note=0)
+    with Client(client.library.takes) as other:
+        other.edit(name, "delete", note=1)
+    assert keys(client.edit(name, "delete", note=2)) == KEYS[3:]
+    (client.library.edits / f"{name}.json").unlink()
+    assert keys(client.take(name)) == KEYS
+
+
+def test_the_take_that_is_being_played_cannot_be_removed(client, monkeypatch):
+    name = client.drop("Tune.mid", TUNE)
+    monkeypatch.setattr(type(client.play), "take_in_progress", name)
+    with pytest.raises(ChordwireError, match="still being played"):
+        client.ask("remove_take", name=name)
+    assert (client.library.takes / name).exists()
+
+
+def test_a_take_keeps_its_songs_chords_when_the_studio_is_closed_on_it(tmp_path, preferences):
+    (tmp_path / "Tune.mid").write_bytes(TUNE)
+    with Client(tmp_path) as client:
+        client.play.song_chords["Tune.mid"] = [(0.0, "A:min", "C major")]
+    with Client(tmp_path) as client:
+        assert set(chords(client.take("Tune.mid"))) == {"Am"}
+
+
 def test_edits_of_format_1_open_whole_and_newer_ones_are_left_alone(tmp_path, preferences):
     shutil.copytree(STORED / "takes", tmp_path, dirs_exist_ok=True)
     with Client(tmp_path) as client:
