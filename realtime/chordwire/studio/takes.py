@@ -42,6 +42,8 @@ _PROGRESS_EVERY_S = 0.1
 _LONGEST_PIECE_FRAMES = 1 << 18
 # Enough to load the engine and find a long take's bars, but Ctrl-C does not wait for a compiler.
 _CLOSING_S = 15.0
+# What was set for the last song would override the sheet.
+_AS_WRITTEN: dict[str, Any] = {"transpose": 0, "key": None, "bpm": None, "meter": None}
 
 _Suffix = Literal[".mid", ".musicxml", ".cho", ".wav"]
 _Stem = Literal["original", "notes", "band"]
@@ -173,8 +175,8 @@ class Takes:
         sheet = await self._written(name, ".musicxml")
         song = self._library.keep_song(sheet.stem, sheet.suffix, sheet.read_bytes())
         self._setup.offer({})
-        pattern = {k: v for k, v in take.history.draft.settings.items() if k == "pattern"}
-        await self._play.change({"song": str(song), "chords": True, "transpose": 0} | pattern)
+        band = {k: v for k, v in take.history.draft.settings.items() if k in ("style", "pattern")}
+        await self._play.change({"song": str(song), "chords": True} | _AS_WRITTEN | band)
 
     async def close(self) -> None:
         """Save the last run's chords, stop the jobs, and clear away the exports."""

@@ -219,6 +219,15 @@ def test_a_take_keeps_its_songs_chords_when_the_studio_is_closed_on_it(tmp_path,
         assert set(chords(client.take("Tune.mid"))) == {"Am"}
 
 
+def test_a_take_is_sung_in_its_own_key_and_style_whatever_the_last_song_had(client):
+    client.ask("change", settings={"key": "G", "bpm": 70, "meter": "3/4"})
+    name = client.drop("Tune.mid", TUNE)
+    client.edit(name, "settings", settings={"style": "jazz"})
+    client.ask("sing_with_take", name=name)
+    chosen = client.topics["setup"]["settings"]
+    assert [chosen[each] for each in ("key", "bpm", "meter", "style")] == [None, None, None, "jazz"]
+
+
 def test_edits_of_format_1_open_whole_and_newer_ones_are_left_alone(tmp_path, preferences):
     shutil.copytree(STORED / "takes", tmp_path, dirs_exist_ok=True)
     with Client(tmp_path) as client:
