@@ -5,13 +5,15 @@ from typing import Any
 
 from chordwire.live.needle import IN_TUNE_CENTS, Needle
 from chordwire.live.protocol import Frame, Snapshot
-from chordwire.music.chart import SAME_CHORD
+from chordwire.music.chart import SAME_CHORD, line_starts
 from chordwire.music.chords import parse_harte
 from chordwire.music.keys import Key, note_with_octave, parse_key
 from chordwire.music.midi import DRUM_CHANNEL
 from chordwire.music.pitch import CONCERT_A_HZ
 from chordwire.studio.controls import for_the_window
 from chordwire.studio.spelling import chord_name, with_signs
+
+_BARS_PER_LINE = 4
 
 
 class Readouts:
@@ -70,9 +72,11 @@ class Readouts:
 
 
 def spelt_chart(chart: dict[str, Any]) -> dict[str, Any]:
-    """Return the fields of a `Chart`, with nothing in a cell whose chord goes on."""
+    """Return the fields of a `Chart` and its lines. A cell whose chord goes on is empty."""
     bars = [["" if c == SAME_CHORD else with_signs(c) for c in bar] for bar in chart["bars"]]
-    return chart | {"bars": bars}
+    sections = (section["bar"] for section in chart["sections"])
+    starts = line_starts(len(bars), sections, chart["has_pickup"], _BARS_PER_LINE)
+    return chart | {"bars": bars, "line_starts": starts}
 
 
 def key_of(now: Snapshot) -> Key | None:

@@ -12,6 +12,7 @@ from chordwire.music.keys import KEYS
 from chordwire.settings import Settings
 from chordwire.song.sheets.symbols import parse_symbol
 from chordwire.studio.controls import for_the_window
+from chordwire.studio.readouts import spelt_chart
 from chordwire.studio.spelling import chord_name, with_signs
 from support.studio_client import Client
 
@@ -77,6 +78,12 @@ def test_a_dropped_chart_becomes_the_song_and_a_bad_one_is_refused_with_its_line
     client.ask("list_takes")
     (song,) = client.library.songs.iterdir()
     assert client.topics["setup"]["settings"]["song"] == str(song)
+
+
+def test_the_page_gets_a_chart_spelt_and_in_lines():
+    chart = {"bars": [["Bb", "."]] * 9, "sections": [{"bar": 7, "name": "B"}], "has_pickup": True}
+    shown = spelt_chart(chart)
+    assert (shown["bars"][0], shown["line_starts"]) == (["B♭", ""], [0, 1, 5, 7])
 
 
 def test_only_a_new_route_needs_a_new_run():

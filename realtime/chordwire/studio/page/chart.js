@@ -6,7 +6,6 @@ import { byId, make, setText } from "./dom.js";
 import { chooseFiles, onDrop, upload } from "./upload.js";
 import { place } from "./views.js";
 
-const BARS_PER_LINE = 4;
 const STATES = {
   waiting: "Waiting for you",
   counting: "Counting in",
@@ -37,18 +36,12 @@ export function addSongButton() {
 }
 
 /** @param {Chart} chart */
-function linesOf({ sections, has_pickup: hasPickup }) {
+function linesOf({ sections, line_starts: starts }) {
   const names = new Map(sections.map(({ bar, name }) => [bar, name]));
-  /** @type {HTMLElement[]} */
-  const lines = [];
-  bars.forEach((bar, number) => {
-    const last = lines.at(-1);
-    const full = (last?.childElementCount ?? 0) > BARS_PER_LINE || (hasPickup && number === 1);
-    if (last && !full && !names.has(number)) return last.append(bar);
-    const label = make("span", { className: "caption" }, names.get(number) || String(number + 1));
-    lines.push(make("div", { className: "line" }, label, bar));
+  return starts.map((first, line) => {
+    const label = make("span", { className: "caption" }, names.get(first) || String(first + 1));
+    return make("div", { className: "line" }, label, ...bars.slice(first, starts[line + 1]));
   });
-  return lines;
 }
 
 on("chart", (chart) => {

@@ -56,7 +56,7 @@
  * @property {string[][]} bars a cell for each beat
  * @property {{bar: number, name: string}[]} sections
  * @property {string[]} words for each bar, or none
- * @property {boolean} has_pickup
+ * @property {number[]} line_starts the first bar of each line
  *
  * @typedef {object} Place in the song
  * @property {number} bar
