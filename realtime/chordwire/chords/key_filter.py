@@ -18,8 +18,9 @@ from chordwire.chords import modes
 from chordwire.chords.counts import normalised
 from chordwire.chords.frames import MelodyNote
 from chordwire.chords.singer import Intonation, load_singer
-from chordwire.chords.states import COUNTED_MODES, SHAPE
+from chordwire.chords.states import COUNTED_MODES, MODES, SHAPE
 from chordwire.kernel import Floats
+from chordwire.music.keys import Key
 
 STEPS_PER_SEMITONE = 10
 STEPS = 12 * STEPS_PER_SEMITONE
@@ -119,6 +120,11 @@ def _tables() -> _Tables:
     return _Tables(
         (INSTRUMENT, *voices), degrees, steps.swapaxes(1, 2).copy(), prior, opening, strain
     )
+
+
+def pitch_class_shares(key: Key) -> Floats:
+    """Return the share of a melody's notes that falls on each pitch class, in `key`."""
+    return np.roll(_tables().degrees[MODES.index(key._replace(tonic=0))], key.tonic)
 
 
 def _renewal(rest_s: float) -> float:

@@ -30,6 +30,7 @@ from chordwire.music.notation import (
     WrittenNote,
 )
 from chordwire.offline.rhythm import Ticks, find_rhythm
+from chordwire.offline.sung import as_meant
 from chordwire.output.settle import PlayedNote
 
 SHEET_SUFFIXES = (*MUSICXML_SUFFIXES, *CHORDPRO_SUFFIXES)
@@ -55,8 +56,15 @@ def lead_sheet(
     *,
     family: str = "voice",
     one_note: bool = True,
+    key: Key | None = None,
 ) -> LeadSheet:
-    """Write down one or more `notes`, in order of onset. `family` is that of their preset."""
+    """Write down one or more `notes`, in order of onset. `family` is that of their preset.
+
+    `key` holds where `spans` name none. Left out, it is found.
+    """
+    key = key or key_of(notes)
+    if family == "voice":
+        notes = as_meant(notes, spans, key)
     ticks = find_rhythm([note.onset_s for note in notes], grid, compound=meter.compound).ticks
     swung = set() if meter.compound else _swung_beats(ticks)
     is_late = np.isin(ticks // BEAT_TICKS, list(swung)) & (ticks % BEAT_TICKS > 0)
@@ -73,7 +81,7 @@ def lead_sheet(
         Staff(clef, _stems(hand, meter, one_note)) for clef, hand in zip(clefs, hands, strict=True)
     ]
     first, last = int(ticks[0]), max(staff.notes[-1].end for staff in staves)
-    bars = _bars(grid, meter, first, last, spans, key_of(notes))
+    bars = _bars(grid, meter, first, last, spans, key)
     start = max(first - first % (THIRD_BEAT_TICKS if meter.compound else BEAT_TICKS), bars[0].start)
     # A tune that enters in the first half of a bar has a rest before it, and no pickup.
     start = start if 2 * start >= bars[0].start + bars[0].end else bars[0].start

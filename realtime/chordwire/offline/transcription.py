@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording
+from chordwire.files.chart import main_key
 from chordwire.files.midi_writer import MidiWriter, signature_and_programs, steady_tempo
 from chordwire.music.chords import ChordSpan
 from chordwire.music.grid import BeatGrid
@@ -23,6 +24,7 @@ from chordwire.music.parts import MELODY
 from chordwire.offline.listening import Heard, PackedNote, Progress, listen
 from chordwire.offline.quantize import Quantizing, quantized
 from chordwire.offline.sheet import key_of, lead_sheet
+from chordwire.offline.sung import key_of_line
 from chordwire.offline.tempo import FEWEST_NOTES, as_rows
 from chordwire.offline.timeline import Timeline, given_timeline, heard_timeline
 from chordwire.output.channels import Channels
@@ -56,7 +58,12 @@ class Transcription:
             raise ChordwireError(f"{title}: there are no notes to write on a sheet")
         grid, meter = (self.timeline or given_timeline(self.heard.duration_s))[:2]
         family, one_note, spans = self.heard.family, self.heard.one_note, self._chords(grid)
-        return lead_sheet(title, self.played, grid, meter, spans, family=family, one_note=one_note)
+        # The chords say where the key changes, but the take has only one main key.
+        main = main_key(spans)
+        spans = [s._replace(key=self.key or main) if s.key == main else s for s in spans]
+        return lead_sheet(
+            title, self.played, grid, meter, spans, family=family, one_note=one_note, key=self.key
+        )
 
     def _chords(self, grid: BeatGrid) -> list[ChordSpan]:
         """Return the chords that were played, or for a tune those that suit it."""
@@ -100,7 +107,8 @@ def transcribe_recording(
     # Notes that were moved to a beat need its bar lines, however doubtful.
     has_bars = timeline and (timeline.is_sure or quantizing)
     tempos = timeline.tempos if timeline and has_bars else steady_tempo(None, settings.meter)
-    key = key_of(notes) if len(notes) >= FEWEST_NOTES else None
+    is_tune = heard.one_note and heard.family != "bass"
+    key = (key_of_line if is_tune else key_of)(notes) if len(notes) >= FEWEST_NOTES else None
     midi = _midi(MidiWriter(tempos, {}), notes, heard, key, Channels.of(settings))
     return Transcription(midi, notes, heard, timeline, key, notices)
 
