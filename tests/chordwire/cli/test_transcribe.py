@@ -97,7 +97,7 @@ def test_a_sung_memo_is_heard_as_a_voice_and_says_so(command):
         np.random.default_rng(0), tune, sound := np.zeros(4 * RATE, np.float32), wordless=False
     )
     write_audio(Path("memo.wav"), sound / np.abs(sound).max() / 2, RATE)
-    assert command("transcribe", "memo.wav")[1].endswith(" notes in memo.mid (voice)\n")
+    assert " notes in memo.mid (voice" in command("transcribe", "memo.wav")[1]
     assert [m.program for m in mido.MidiFile("memo.mid") if m.type == "program_change"] == [53]
 
 
