@@ -12,11 +12,11 @@ from support import rendered
 
 # The least F1 and recall, and the longest median delay in ms.
 INSTRUMENTS = {
-    "bass": (0.98, 0.98, 37),
-    "ensemble": (0.85, 0.745, 73),
+    "bass": (0.99, 0.99, 36),
+    "ensemble": (0.915, 0.875, 49),
     "guitar": (0.96, 0.975, 23),
     "piano": (0.865, 0.88, 32),
-    "solo": (0.98, 0.98, 54),
+    "solo": (0.99, 0.99, 32),
     "voice": (0.975, 0.97, 49),
 }
 # The least share of beats with the song's own root.

@@ -1,21 +1,54 @@
-format: 1
+format: 2
 kind: instrument
-tables: [atoms, atom_pitches, evidence_taps, evidence_key_bias, evidence_gates, evidence_gate_bias, evidence_recurrent,
-  evidence_head, evidence_head_bias, evidence_output, evidence_output_bias]
+tables: [atoms, atom_pitches, live_dense0, live_dense1, live_gates, live_head, live_output, live_dense0_bias,
+  live_dense1_bias, live_gates_bias, live_head_bias, live_output_bias, live_recurrent, hindsight_gates,
+  hindsight_head, hindsight_output, hindsight_gates_bias, hindsight_head_bias, hindsight_output_bias,
+  hindsight_recurrent, talk_dense0, talk_gates, talk_head, talk_output, talk_dense0_bias, talk_gates_bias,
+  talk_head_bias, talk_output_bias, talk_recurrent]
 description: Several winds or bowed strings at once
-sources: ['Takes synthesised by the recipe, chordwire_training.recipes.instruments', 'Sound fonts: FluidR3
-    (Frank Wen, MIT), MuseScore General (S. Christian Collins, MIT), TimGM6mb (Tim Brechbill, GPL-2; only
-    its rendered sound is used)', 'Single notes: tonejs-instruments (Nick Brosowsky, CC BY 3.0), Karoryfer
-    Samples (CC0)']
+sources:
+- These tables are offered under CC BY-SA 4.0, since they were learned in part from share-alike recordings.
+  The recipe is chordwire_training.recipes.instruments, and docs/methods/hearing.md has each licence.
+- 'Share-alike: PJS (Koguchi and Takamichi; phonemes by UtaUtaUtau), TRow, OpenAIR'
+- 'Singing: SingReal (Schwabe, Murgul and Heizmann), Turkish makam a cappella sections (MTG), vocadito
+  (Bittner et al.), sms-tools (Xavier Serra)'
+- 'Playing, model-labelled: Kimiko Ishizaka, Shelley Katz, Markus Staab, Musopen, eliogu, TONE3000, Klangio,
+  Cycfi (Joel de Guzman), Bart Massey, Sectoid, John Garner, MinJi Kim, Emil Telmanyi, Mihai Sorohan'
+- 'Single notes and noises: tonejs-instruments (Nick Brosowsky), Salamander Grand Piano (Alexander Holm),
+  Headroom (Bengt Nilsson), Splendid Grand, FreePats, Karoryfer and bigcat, Discord SFZ GM bank, Hadzi,
+  MTG, Greg Sullivan, OLPC Berklee sound library'
+- 'Sound fonts, of which only the rendered sound is used: FluidR3 (Frank Wen), MuseScore General (S. Christian
+  Collins), TimGM6mb (Tim Brechbill)'
+- 'Scores and performances: OpenScore Lieder, POP909-CL (Yao, Chen, Dubnov and Berg-Kirkpatrick), GuitarSet
+  (Xi et al.), Vienna 4x22 (Goebl)'
+- 'Rooms and speech: IR-Library (itsmusician), Reverb.js, LibriSpeech, speechocean762, FLEURS, AMI'
+model:
+  hop_ms: 10
+  features: [spectra, saliences, levels, periodicity, history, envelope]
+  live:
+    dense: [160, 96]
+    recurrent: 96
+    head: 32
+  hindsight:
+    dense: []
+    recurrent: 64
+    head: 32
+  talk:
+    dense: [96]
+    recurrent: 64
+    head: 16
 family: ensemble
 low_pitch: 34
 high_pitch: 96
 one_note: false
 onset_window_ms: 120
-start_probability: 0.7
-deadline_ms: 100
-sure_probability: 0.95
-patience_ms: 60
+start_probability: 0.65
+deadline_ms: 95
+sure_probability: 0.999
+patience_ms: 30
 end_lag_ms: 0
-late_start_probability: 0.99
+late_start_probability: 0.999
 hold_ms: 30
+softest_playing_db: -70
+start_lag_ms: -4
+wait_log_odds: 1.1

@@ -21,10 +21,13 @@ from matplotlib.figure import Figure
 
 from chordwire import Transcriber
 from chordwire.music.rates import HOP_S
+from chordwire.offline.transcription import transcribe_recording
+from chordwire.settings import Settings
 from chordwire_training.evaluation.hearing import CARD_RATE_HZ, HeardNote, Hearing, hear
 from chordwire_training.evaluation.notes import compare, summarize
 
 RESPONSES = ("fast", "balanced", "careful")
+PEERS = ("Basic Pitch", "aubio")
 COLUMNS = ("f1", "f1_off", "f1_bent", "f1_settled", "velocity_r", "delay_ms", "delay_p95_ms", "cpu")
 # aubio dates a note when it decides. It is given back its usual delay, as Chordwire takes its own.
 AUBIO_DELAY_S = 0.045
@@ -50,6 +53,16 @@ def by_chordwire(clips, preset, **options):
 
 def peer_note(onset_s, offset_s, pitch, sent_s=np.nan):
     return HeardNote(onset_s, offset_s, pitch, 64, sent_s, pitch, pitch)
+
+
+def by_whole_file(clips, preset):
+    settings = Settings().changed({"preset": preset, "tuning": 440 if "voice" in preset else None})
+    transcribe_recording(clips[0], settings)  # compiles
+    for clip in clips:
+        started_s = time.process_time()
+        notes = transcribe_recording(clip, settings).notes
+        cpu = (time.process_time() - started_s) / soundfile.info(clip).duration
+        yield Hearing([peer_note(*note[:3]) for note in notes], cpu)
 
 
 def by_basic_pitch(clips, python):
@@ -88,7 +101,7 @@ def score(clips, hearings):
 def slowest_hops(clips, preset):
     """Return the 99.9th percentile of a hop's time, as a share of the sound in it."""
     hop, times_s = round(HOP_S * CARD_RATE_HZ), []
-    for clip in clips:
+    for clip in clips[::3]:
         transcriber, audio = transcriber_for(preset), read_at_card_rate(clip)
         for start in range(0, len(audio), hop):
             started_s = time.perf_counter()
@@ -141,6 +154,7 @@ def main():
             response: score(clips, by_chordwire(clips, preset, response=response))
             for response in (RESPONSES if options.plot else ["balanced"])
         }
+        systems["whole file"] = score(clips, by_whole_file(clips, preset))
         if options.basic_pitch:
             systems["Basic Pitch"] = score(clips, by_basic_pitch(clips, options.basic_pitch))
         if shutil.which("aubionotes"):
@@ -148,9 +162,7 @@ def main():
         for system, scores in systems.items():
             print(f"{name:14}{system:12}", *(f"{scores.get(c, np.nan):12.4g}" for c in COLUMNS))
         cpu = systems["balanced"]["cpu"]
-        ratios = [
-            f"{cpu / s['cpu']:.2f} of {n}'s CPU" for n, s in systems.items() if n not in RESPONSES
-        ]
+        ratios = [f"{cpu / s['cpu']:.2f} of {n}'s CPU" for n, s in systems.items() if n in PEERS]
         print(
             " " * 13, *ratios, f"99.9th hop {slowest_hops(clips, preset):.3f}", sep="  ", flush=True
         )
