@@ -191,6 +191,7 @@ def test_stopping_the_transport_ends_the_chord(track):
 
 
 def test_bypass_ends_the_chord(track):
+    track.set("Key", "C major")
     track.perform(HELD)
     assert {channel for channel, _ in hanging_notes(track.messages)} == {0, 1, 2}
     track.set("Bypass", "1")
@@ -219,7 +220,7 @@ def test_it_shows_what_it_hears_and_nothing_in_bypass(track):
     track.perform(HELD)
     note, chord, key = shown()
     sounding = {number % 12 for channel, number in hanging_notes(track.messages) if channel}
-    assert (note, set(parse_symbol(chord).pitch_classes), key) == ("E4", sounding, "C major")
+    assert (note, set(parse_symbol(chord).pitch_classes), key) == ("C4", sounding, "C major")
     track.set("Bypass", "1")
     track.run(np.zeros(BLOCK))
     assert shown() == ["-"] * 3

@@ -157,6 +157,11 @@ def test_a_left_hand_sets_a_chord_that_lasts_under_the_right():
     )
 
 
+def test_notes_of_no_length_make_no_chords_of_a_line():
+    notes = [(step / 2, (step + 0.9 * (step > 3)) / 2, 55 + 7 * step % 12) for step in range(20)]
+    assert played_spans(records(events_of(notes)), steady_grid(120, 4, 12)) == []
+
+
 def test_a_slurred_keyboard_melody_is_harmonized():
     session = Session(RATE, bpm=120)
     keyed(session, [(step / 2, step / 2 + 0.5, (60, 64, 67, 64)[step % 4]) for step in range(8)], 4)

@@ -60,7 +60,9 @@ def test_portaudio_sends_the_transcribers_notes_to_jack_and_ends_them_on_sigterm
 
 def test_the_native_client_follows_a_clock_and_a_kill_loses_under_5_s(stage):
     sender = MidiSender(stage.server)
-    stage.start("jack", "--clock", "sender", "--midi-in", "sender", "--timing", "ahead")
+    # With the speakers on, the take would move the keys back by their latency.
+    options = "--clock", "sender", "--midi-in", "sender", "--timing", "ahead", "--no-sound"
+    stage.start("jack", *options)
     song = HostSong(jitter_s=0.002, start_s=0.1).play(4, bpm=200).jump(bar=1).play(2, bpm=200)
     origin = sender.send(sorted(song.messages + song.melody(), key=lambda timed: timed[0]))
     keys = [message.note for _, message in song.melody() if message.type == "note_on"]

@@ -10,6 +10,7 @@ from support.sounds import pluck
 from support.standins import RATE, Machine
 
 BEAT_S = 0.5
+PLAYED = (52, 57, 60, 64)
 INPUT_S, OUTPUT_S = 0.012, 0.021
 
 
@@ -26,7 +27,7 @@ def play_to_the_click(monkeypatch, folder, platform, *options, unreported_s=0.0,
 
     def join_in():
         last_s = clicks_heard_s(machine.speakers)[-1] + OUTPUT_S + unreported_s
-        for beat, pitch in enumerate([52, 57, 60, 64], 1):
+        for beat, pitch in enumerate(PLAYED, 1):
             time_s, sound = last_s + beat * BEAT_S, pluck(pitch, 0.35)
             if keys:
                 on = mido.Message("note_on", note=pitch)
@@ -38,7 +39,7 @@ def play_to_the_click(monkeypatch, folder, platform, *options, unreported_s=0.0,
     options = ["--preset", "guitar", "--bpm", 120, "--click", "--takes", folder, *options]
     assert machine.live(*options, until_s=3.6) == 0
     [take] = folder.glob("*.mid")
-    return [note.onset_s for note in read_midi(take).notes]
+    return [note.onset_s for note in read_midi(take).notes if note.pitch in PLAYED]
 
 
 @pytest.mark.parametrize("platform", ["darwin", "linux"])

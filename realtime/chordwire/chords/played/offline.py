@@ -53,6 +53,10 @@ def beliefs_of(events: Sequence[NoteEvent]) -> tuple[Doubles, Floats, Flags]:
 
 def played_spans(events: Sequence[NoteEvent], grid: BeatGrid) -> list[ChordSpan]:
     """Return the chords that were played, from beat to beat. A single line leaves a gap."""
+    # In order of time, a note of no length would end before it starts, and so ring for ever.
+    starts_s = {e.note: e.time_s for e in events if e.kind is Kind.ON}
+    empty = {e.note for e in events if e.kind is Kind.OFF and e.time_s <= starts_s.get(e.note, -1)}
+    events = [event for event in events if event.note not in empty]
     changes = [(e.kind is Kind.ON) - (e.kind is Kind.OFF) for e in in_order(list(events))]
     if np.cumsum([0, *changes]).max() < 2:
         return []
