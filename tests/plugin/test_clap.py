@@ -23,7 +23,7 @@ RATE, BLOCK = 48_000, 480
 TUNE = (60, 64, 67, 65, 69, 67)
 LOOP_TUNES = ((60, 64, 67, 65, 69), (66, 70, 73, 71, 68))
 SUNG = sounds.mix([(0, sounds.line(sounds.sing, TUNE, 0.5, start_s=0.5))], seconds=4.5)
-HELD = sounds.mix([(0.05, sounds.sing(60, 2.0))], seconds=1.5)
+HELD = sounds.mix([(0.05, sounds.sing(60, 2.6))], seconds=2.2)
 PLUCKED = sounds.mix([(0, sounds.line(sounds.pluck, (52, 57, 64)))], seconds=2.5)
 DEFAULTS = {"Preset": "Voice", "Key": "Auto", "Transpose": "0", "Delay": "Aligned", "Bypass": "0"}
 DEFAULTS |= {"Expression": "0", "Song": "None", "Pattern": "Auto"}
@@ -191,7 +191,6 @@ def test_stopping_the_transport_ends_the_chord(track):
 
 
 def test_bypass_ends_the_chord(track):
-    track.set("Key", "C major")
     track.perform(HELD)
     assert {channel for channel, _ in hanging_notes(track.messages)} == {0, 1, 2}
     track.set("Bypass", "1")
