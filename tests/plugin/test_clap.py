@@ -75,6 +75,7 @@ def instance(home):
 def track(instance):
     for name, text in DEFAULTS.items():
         instance.set(name, text)
+    instance.bounce(np.zeros(BLOCK))  # a fresh session, with no memory of the last test's singer
     instance.reset()
     instance.perform(np.zeros(BLOCK))
     assert not left_hanging(instance.messages)
