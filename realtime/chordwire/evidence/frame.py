@@ -182,4 +182,4 @@ class FeatureFrame:
 
     def recall_playing(self, level_db: float) -> None:
         """Go on as if playing at this level, against full scale, had ended a while ago."""
-        self.followers[_PLAYING] = max(level_db, QUIETEST_DB)
+        self.followers[_PLAYING] = max(level_db, float(QUIETEST_DB))
