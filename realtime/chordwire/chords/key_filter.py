@@ -124,12 +124,12 @@ def _tables() -> _Tables:
 
 def pitch_class_shares(key: Key) -> Floats:
     """Return the share of a melody's notes that falls on each pitch class, in `key`."""
-    return np.roll(_tables().degrees[MODES.index(key._replace(tonic=0))], key.tonic)
+    return np.asarray(np.roll(_tables().degrees[MODES.index(key._replace(tonic=0))], key.tonic))
 
 
 def _renewal(rest_s: float) -> float:
     """The chance that the key is drawn afresh. Breaths say nothing, hence the fourth power."""
-    return 1 - (1 - MODULATION) * 0.5 ** min(rest_s / NEW_SONG_S, 3) ** 4
+    return float(1 - (1 - MODULATION) * 0.5 ** min(rest_s / NEW_SONG_S, 3) ** 4)
 
 
 def _drifted(belief: Floats) -> Floats:
