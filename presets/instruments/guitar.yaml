@@ -56,3 +56,4 @@ bend_alone: true
 softest_playing_db: -70
 start_lag_ms: -4
 rest_patience_ms: 35
+file_end_probability: 0.25

@@ -56,4 +56,4 @@ rest_patience_ms: 35
 softest_playing_db: -70
 start_lag_ms: 6
 file_probability: 0.5
-file_end_probability: 0.6
+file_end_probability: 0.5

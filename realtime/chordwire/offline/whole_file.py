@@ -38,8 +38,10 @@ _HANDED_HOPS = 2
 # The picked onsets are certain and the evidence has no lag, so the note filter only keeps order.
 _FILTER_SETTINGS = {
     "onset_window_ms": 70, "patience_ms": 0, "deadline_ms": 0, "latest_ms": 140, "prior_weight": 0,
-    "shortest_repeat_ms": 40, "end_lag_ms": 5, "late_start_probability": 0.99, "hold_ms": 30,
+    "shortest_repeat_ms": 40, "late_start_probability": 0.99, "hold_ms": 30,
 }  # fmt: skip
+# Of a preset's `end_lag_ms`, this much is the live network's own delay.
+_LIVE_LAG_MS = 25
 _CERTAIN_LOG_ODDS = 12.0
 _OLDEST_S = 0.1  # the most by which it dates a note back
 # The belief in talk trails the sound, so each hop is judged by these later ones.
@@ -100,7 +102,11 @@ class FileTranscriber(Transcriber):
         self._expression = ExpressionFollower(self._power)
         self._past_tuner.fix(self.tuning)
         own = stages.settings.model_copy(update=_FILTER_SETTINGS)
-        own = own.model_copy(update={"end_probability": own.file_end_probability})
+        ends = {
+            "end_probability": own.file_end_probability,
+            "end_lag_ms": own.end_lag_ms - _LIVE_LAG_MS,
+        }
+        own = own.model_copy(update=ends)
         self._filter = NoteFilter(own, stages.prior)
         self._filter.configure(self._options.sensitivity)
         self._tracker = NoteTracker(
