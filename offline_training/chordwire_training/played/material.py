@@ -105,6 +105,14 @@ def melody(path: Path, rng: Generator) -> Playing:
     return _line(notes)
 
 
+def left_ringing(solo: Playing, rng: Generator) -> Playing:
+    """A microphone hears strings ring on past the ends that a pickup gives them."""
+    notes = solo.notes.copy()
+    rings = rng.random(len(notes)) < 0.4
+    notes[:, 1] += rng.uniform(0, 0.06) + rings * rng.exponential(rng.uniform(0, 0.8), len(notes))
+    return solo._replace(notes=notes)
+
+
 def _voicing(chord: Chord, rng: Generator, *, guitar: bool) -> list[int]:
     tones = chord.pitch_classes
     bass = tones[0] if chord.bass is None else chord.bass

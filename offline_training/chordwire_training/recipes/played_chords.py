@@ -19,7 +19,7 @@ STEPS = 3000
 # As many strums from each source as a model this small can use.
 PIANO_PARTS, MELODIES, BOOK_TAKES = 120, 40, 300
 # Of the crops: comping, piano parts, chords from the book, guitar solos and melodies.
-SHARES = (0.42, 0.16, 0.24, 0.09, 0.09)
+SHARES = (0.4, 0.14, 0.24, 0.15, 0.07)
 # The transcriber loses up to this share of a chord's notes, and a keyboard none.
 MOST_LOST = 0.35
 SOURCES = [
@@ -57,7 +57,7 @@ def main() -> None:
         [heard(take) for take in 6 * guitars if not take.is_line],
         [heard(part) for part in pianos if part],
         [heard(material.from_the_book(rng), 0.75 * MOST_LOST) for _ in range(BOOK_TAKES)],
-        [heard(take) for take in guitars if take.is_line],
+        [heard(material.left_ringing(take, rng)) for take in 3 * guitars if take.is_line],
         [heard(material.melody(path, rng)) for path in tunes],
     ]
 
