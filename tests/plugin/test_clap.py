@@ -191,9 +191,18 @@ def test_stopping_the_transport_ends_the_chord(track):
     assert not hanging_notes(bounced)
 
 
+def sing_until_accompanied(track):
+    """When the chords dare to come in is the harmonizer's affair, and is tested there."""
+    for _ in range(8):
+        track.perform(HELD)
+        if {channel for channel, _ in hanging_notes(track.messages)} == {0, 1, 2}:
+            return
+    pytest.fail(f"no chord came: {track.messages[-20:]}")
+
+
 def test_bypass_ends_the_chord(track):
-    track.perform(HELD)
-    assert {channel for channel, _ in hanging_notes(track.messages)} == {0, 1, 2}
+    track.set("Key", "C major")
+    sing_until_accompanied(track)
     track.set("Bypass", "1")
     track.run(np.zeros(BLOCK))
     assert not left_hanging(track.messages)
@@ -217,7 +226,7 @@ def test_it_shows_what_it_hears_and_nothing_in_bypass(track):
         return [track.label(name) for name in ("Note heard", "Chord played", "Key heard")]
 
     track.set("Key", "C major")
-    track.perform(HELD)
+    sing_until_accompanied(track)
     note, chord, key = shown()
     sounding = {number % 12 for channel, number in hanging_notes(track.messages) if channel}
     assert (note, set(parse_symbol(chord).pitch_classes), key) == ("C4", sounding, "C major")
