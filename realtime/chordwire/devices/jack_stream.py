@@ -68,6 +68,7 @@ class JackStream(AudioStream):
         self._sound_out: jack.OwnPort | None = None
         self._inputs: list[_Input] = []
         self._last_cycle: np.void | None = None
+        self._active = False
         self._audio = jack.RingBuffer(2 * 4 * RING_FRAMES)
         self._channels = 1
         self._cycles = jack.RingBuffer(CYCLE.itemsize * RING_FRAMES // _SHORTEST_USUAL_PERIOD)
@@ -171,6 +172,7 @@ class JackStream(AudioStream):
         LIBJACK.jack_set_latency_callback(client, self._on_latency, None)
         try:
             self._client.activate()
+            self._active = True
             for source, destination in self._links:
                 self._patch(source, destination)
         except jack.JackError as error:
@@ -253,13 +255,22 @@ class JackStream(AudioStream):
 
     def close(self) -> None:
         self.midi_out.close()
-        if self.frames and self._server.alive and self._client._ptr:
-            # Stay for two cycles after the last message, so that the clients after us get it.
-            deadline = time.perf_counter() + _LEAVING_S
-            while self.midi_out.ring.read_space and time.perf_counter() < deadline:
-                time.sleep(_WORK_S)
-            time.sleep(2 * self.period / self.sample_rate)
+        if self.midi_out.has_sent and self._active and self._server.alive and self._client._ptr:
+            self._await_delivery()
         self._server.close()
+
+    def _await_delivery(self) -> None:
+        """Stay until a cycle begins after the last message's, so that the clients after us have it.
+
+        Cycles are counted, not timed: a server that is held up runs few of them.
+        """
+        deadline, last_busy = time.perf_counter() + _LEAVING_S, math.inf
+        while time.perf_counter() < deadline:
+            waiting, position = self.midi_out.ring.read_space, int(self._wiring["position"][0])
+            last_busy = math.inf if waiting else min(last_busy, position)
+            if position > last_busy:
+                return
+            time.sleep(_WORK_S)
 
 
 class _Input(MidiInput):
@@ -284,12 +295,14 @@ class _Output(MidiOutput):
         super().__init__(name)
         self.ring = jack.RingBuffer(MESSAGE.itemsize * _QUEUED_MESSAGES)
         self._stream = stream
+        self.has_sent = False
 
     @property
     def delay_s(self) -> float:
         return self._stream.midi_delay_frames / self._stream.sample_rate
 
     def _write(self, data: list[int], time_s: float) -> None:
+        self.has_sent = True
         position = round(time_s * self._stream.sample_rate) + self._stream.midi_delay_frames
         if self.ring.write_space >= MESSAGE.itemsize:  # It fills only when the server has stopped.
             self.ring.write(_PACKED_MESSAGE.pack(position, len(data), bytes(data)))

@@ -1,11 +1,14 @@
 """MIDI ports as the worker thread sees them, whatever drives them."""
 
+import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Self
 
 import mido
 
 from chordwire.music.midi import BRIGHTNESS, EXPRESSION, SUSTAIN_PEDAL
+from chordwire.music.names import HIGHEST_NOTE
 from chordwire.output.events import Event
 
 # The name of our client and of our own output, as a DAW lists them.
@@ -14,6 +17,8 @@ PORT_NAME = "Chordwire"
 VIRTUAL = "virtual"
 # A synth that is left with its expression down stays quiet for whoever plays it next.
 _AT_REST = {SUSTAIN_PEDAL: 0, EXPRESSION: 127, BRIGHTNESS: 64}
+# A 5-pin cable takes this long over a channel's note-offs, and a driver drops what it cannot queue.
+_CHANNEL_CLEARED_S = 0.13
 
 
 def is_virtual(wanted: str) -> bool:
@@ -90,6 +95,17 @@ class MidiOutput(ABC):
         undo, self._undo = self._undo, {}
         for key in sorted(undo):
             self._write(undo[key].bytes(), self._time_s)
+
+    def clear(self, channels: Iterable[int]) -> None:
+        """Do for `channels` what `silence` would have, had we sent all that they can hold."""
+        for channel in channels:
+            messages = [mido.Message("note_off", note=note) for note in range(HIGHEST_NOTE + 1)]
+            messages += (
+                mido.Message("control_change", control=c, value=v) for c, v in _AT_REST.items()
+            )
+            for message in (*messages, mido.Message("aftertouch"), mido.Message("pitchwheel")):
+                self.send(message.copy(channel=channel), self._time_s)
+            time.sleep(_CHANNEL_CLEARED_S)
 
     @abstractmethod
     def close(self) -> None:

@@ -52,6 +52,11 @@ class Child:
         )
         return cls(process, patience_s)
 
+    @property
+    def has_crashed(self) -> bool:
+        """Whether it has gone without clearing up: it was killed, or a library aborted."""
+        return bool(self._process.returncode)
+
     def order(self, **arguments: Any) -> None:
         """Have it call its work with these."""
         assert self._process.stdin
@@ -70,6 +75,11 @@ class Child:
         if not self._stopping:
             status = await self._process.wait()
             raise ChordwireError(f"it stopped unexpectedly, with status {status}")
+
+    async def all_reports(self, patience_s: float) -> list[dict[str, Any]]:
+        """Return them once the order is done, or raise TimeoutError."""
+        async with asyncio.timeout(patience_s):
+            return [report async for report in self.reports()]
 
     async def stop(self) -> None:
         """Return once it has gone. Safe to call twice."""

@@ -8,9 +8,12 @@ from typing import Any, Literal
 from aiohttp import web
 
 from chordwire.devices.config import Config
+from chordwire.devices.midi import VIRTUAL, is_virtual
 from chordwire.errors import ChordwireError
 from chordwire.live.protocol import MAX_FRAME_BYTES, Command, Frame, Snapshot, dial
 from chordwire.live.routing import routed_alike
+from chordwire.output.channels import Channels
+from chordwire.settings import Settings
 from chordwire.studio.child import Child
 from chordwire.studio.controls import for_the_window
 from chordwire.studio.inputs import Inputs
@@ -24,6 +27,17 @@ from chordwire.studio.uploads import receive
 _ENGINE_PATIENCE_S = 20.0
 
 _Action = Literal["tap", "panic", "verse", "start", "section", "take"]
+
+
+async def _end_notes(devices: Config, settings: Settings) -> None:
+    """Silence the synth after a crash. A port of the engine's own has gone with it."""
+    if is_virtual(devices.midi_out or VIRTUAL):
+        return
+    channels = Channels.of(settings).in_use
+    with contextlib.suppress(ChordwireError, TimeoutError):  # The port may be what has failed.
+        async with await Child.start("chordwire.studio.silencer") as silencer:
+            silencer.order(port=devices.midi_out, uses_jack=devices.uses_jack, channels=channels)
+            await silencer.all_reports(_ENGINE_PATIENCE_S)
 
 
 class Play:
@@ -202,10 +216,16 @@ class Play:
                 raise
 
     async def _play(self) -> None:
-        async with self._engine_for("playing") as engine:
-            while self._wanted:
-                await self._play_one_take(engine)
-                self._wanted = self._again
+        engine, devices, settings = None, Config(), Settings()
+        try:
+            async with self._engine_for("playing") as engine:
+                while self._wanted:
+                    devices, settings = self._setup.preferences.devices, self._setup.settings
+                    await self._play_one_take(engine)
+                    self._wanted = self._again
+        finally:
+            if engine and engine.has_crashed:
+                await _end_notes(devices, settings)
 
     def _played(self, job: asyncio.Task[None]) -> None:
         self._wanted, self._job = False, None

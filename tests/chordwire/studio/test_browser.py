@@ -113,9 +113,12 @@ def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room
         expect(button(page, "Start")).to_be_visible()
         page.keyboard.press("Enter")
         expect(page.locator("#take-time")).to_have_text(re.compile("0:(0[3-9]|[1-5].)"))
+        page.keyboard.press("h")
+        until(lambda: left_hanging(room.synth.messages), "a note")
         os.kill(room.studio.children()["engine"], signal.SIGKILL)
         expect(page.get_by_role("alert")).to_contain_text("The engine has stopped")
         expect(page.get_by_role("link", name="Open it")).to_be_visible()
+    assert not left_hanging(room.synth.messages)
     assert len(list(room.studio.takes.glob("take-*.wav"))) == 3
 
 
@@ -248,7 +251,4 @@ def test_a_killed_studio_ends_its_notes_and_saves_its_take_and_the_page_says_so(
         expect(page.get_by_role("alert").first).to_contain_text("The studio has closed")
     until(lambda: not room.server.control.get_ports("Chordwire"), "the engine's end")
     assert note_ons(mido.MidiFile(max(set(room.studio.takes.glob("take-*.mid")) - takes)))
-    try:
-        wait_until(lambda: not left_hanging(room.synth.messages), "the last note's end", 15)
-    except AssertionError:
-        pytest.xfail(f"a known, intermittent fault leaves {left_hanging(room.synth.messages)}")
+    assert not left_hanging(room.synth.messages)
