@@ -166,7 +166,7 @@ class LiveLoop:
             self._send(events)
             if session.time - self._traced_s >= _CURVE_STEP_S:
                 self._traced_s = session.time
-                self._display.pitch(session.time, session.status().pitch)
+                self._display.pitch(session.time, session.pitch)
             if stream.sounds:
                 stream.play(session.render_stereo(len(piece)))
         self._take.advance(self._latency.sound(block), session.time)

@@ -15,7 +15,7 @@ RATE = 8000
 def _no_microphone(monkeypatch):
     """The melody comes as MIDI here, and analysing ten minutes of silence would only cost time."""
     deaf = SimpleNamespace(first_frame=None, step=lambda *_: [], tuning=440.0, pitch=None)
-    monkeypatch.setattr("chordwire.session.Transcriber", lambda **_: deaf)
+    monkeypatch.setattr("chordwire.session.engine.Transcriber", lambda **_: deaf)
 
 
 def test_chords_stay_on_the_hosts_bar_lines_through_jitter_a_ramp_a_stop_and_a_loop():

@@ -1,8 +1,8 @@
-"""The whole engine behind one object: what the commands and the plugin drive."""
+"""The session: it hears, accompanies, and hands both to its sender."""
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, SupportsFloat
+from typing import Any, SupportsFloat
 
 import mido
 import numpy as np
@@ -11,21 +11,17 @@ from chordwire.errors import ChordwireError
 from chordwire.harmonizer import Harmonizer
 from chordwire.kernel import Floats
 from chordwire.music import midi
-from chordwire.music.chart import Chart, chart_of
-from chordwire.music.chords import parse_harte
 from chordwire.music.grid import steady_grid
-from chordwire.music.keys import parse_key
 from chordwire.music.note import Kind, NoteEvent
 from chordwire.music.pitch import CONCERT_A_PITCH, hz_to_pitch
 from chordwire.music.position import BeatPosition
-from chordwire.music.rates import ANALYSIS_RATE_HZ, HOP_SAMPLES
-from chordwire.music.song import Song, SongPlace
-from chordwire.output import channels
+from chordwire.music.song import Song
 from chordwire.output.decoder import MidiDecoder
-from chordwire.output.encoder import MidiEncoder
 from chordwire.output.events import Event
-from chordwire.output.stage import OUTPUT_SETTINGS, OutputStage
-from chordwire.second_input import SecondInput
+from chordwire.session.hops import HopCounter
+from chordwire.session.second_input import SecondInput
+from chordwire.session.sender import Sender
+from chordwire.session.status import HarmonyNames, Status
 from chordwire.settings import DEFAULT_STYLE, Settings
 from chordwire.song.verse import Verse
 from chordwire.sound.click import Click, counting_in
@@ -33,21 +29,6 @@ from chordwire.sound.sequencer import Sequencer
 from chordwire.transcriber import Transcriber
 
 _TO_MONO = np.full(2, 0.5, np.float32)
-
-
-class Status(NamedTuple):
-    """What a screen shows. Chords, in Harte syntax, and the key are named as they are sent."""
-
-    pitch: float | None  # a fractional MIDI number, as played
-    tuning: float  # Hz of A4
-    chord: str
-    next_chord: str | None
-    key: str | None
-    beat: BeatPosition | None
-    held: bool = False  # by the `hold` setting or by the sustain pedal
-    song: SongPlace | None = None
-    chart: Chart | None = None  # the same object until the song or its key changes
-    notice: str | None = None  # that the melody does not fit the given key
 
 
 class Session:
@@ -71,15 +52,14 @@ class Session:
         self._harmonizer = Harmonizer(self.settings.style or DEFAULT_STYLE)
         self._harmonizer.update(**self.settings.for_chords | song)
         self._verse = Verse()
-        self._chart: tuple[Song, int, Chart] | None = None
-        self._output = OutputStage(self.settings)
-        self._encoder = MidiEncoder(channels.Channels.of(self.settings), live=True)
+        self._names = HarmonyNames(self._harmonizer)
         self.on_notes: Callable[[list[NoteEvent]], object] | None = None
         self._sequencer = Sequencer(self.sample_rate, self.settings)
+        self._sender = Sender(
+            self.settings, self._sequencer, lambda notes: self.on_notes and self.on_notes(notes)
+        )
         self._click = Click(self.sample_rate)
-        self._heard_frames = 0
-        self._first_frame = self._hops = 0
-        self._hop_end = self._end_of_hop(1)
+        self._hops = HopCounter(self.sample_rate)
         self._beat_given = self.settings.bpm is not None
         self._beat_s: float | None = None  # when the harmonizer last ran, if it is running
         self._pedal_down = False
@@ -88,12 +68,11 @@ class Session:
         self._second.tune(self.settings.tuning)
         self._chords: list[NoteEvent] = []  # of the second input, waiting for the harmonizer
         self._melody: list[NoteEvent] = []  # waiting for the harmonizer
-        self._out: list[Event] = []
 
     @property
     def time(self) -> float:
         """The seconds of sound heard so far."""
-        return self._heard_frames / self.sample_rate
+        return self._hops.frames / self.sample_rate
 
     @property
     def latency(self) -> float:
@@ -106,6 +85,11 @@ class Session:
         return self._transcriber.one_note
 
     @property
+    def pitch(self) -> float | None:
+        """The `pitch` of `status()`, which is cheap enough to read every hop."""
+        return self._transcriber.pitch
+
+    @property
     def song(self) -> Song | None:
         """The song that is being followed."""
         return self._harmonizer.song
@@ -113,7 +97,7 @@ class Session:
     @property
     def frames_to_hop(self) -> int:
         """How many more frames complete the present hop. Decisions fall only where one ends."""
-        return self._hop_end - self._heard_frames
+        return self._hops.frames_to_hop
 
     def process(
         self, block: Floats, playback: Floats | None = None, chord_block: Floats | None = None
@@ -137,18 +121,13 @@ class Session:
             notes = self._transcriber.step(block[start:end], own)
             second = None if chord_block is None else chord_block[start:end]
             self._chords += self._second.step(second, own, end - start)
-            self._heard_frames += end - start
+            hop_ended = self._hops.advance(end - start, self._transcriber.first_frame or 0)
             start = end
             if notes:
                 self._take_melody(notes)
-            if (first_frame := self._transcriber.first_frame or 0) != self._first_frame:
-                self._first_frame, self._hops = first_frame, 0  # keep in step with its hops
-                self._hop_end = self._end_of_hop(1)
-            if self._heard_frames == self._hop_end:
-                self._hops += 1
-                self._hop_end = self._end_of_hop(self._hops + 1)
+            if hop_ended:
                 self._accompany()
-        return self._drain()
+        return self._sender.drain()
 
     def hear(self, message: mido.Message) -> None:
         """Take a keyboard's melody and its sustain pedal, which holds the chord.
@@ -176,7 +155,7 @@ class Session:
     def render_stereo(self, frames: int) -> Floats:
         """Return them as [frame, channel] instead. Both count frames on the input's clock."""
         # A caller that has paused takes up again beside the sound just heard.
-        self._sequencer.skip_to(self._heard_frames - frames)
+        self._sequencer.skip_to(self._hops.frames - frames)
         start = self._sequencer.frame
         self._sequencer.tuning_semitones = self._sound_tuning()
         sound = self._sequencer.render(frames)
@@ -210,11 +189,8 @@ class Session:
 
     def verse(self) -> Callable[[], Song]:
         """Return a job that makes a song of the verse just sung or played. For any thread."""
-        events, settings, beat = (
-            self._verse.until(self.time),
-            self.settings,
-            self._position(self.time),
-        )
+        events, settings = self._verse.until(self.time), self.settings
+        beat = self._position(self.time)
         grid = None
         if self._beat_given and beat and beat.playing:
             downbeat_s = self.time - beat.beat % beat.beats_per_bar * 60 / beat.bpm
@@ -262,19 +238,12 @@ class Session:
             self._second = second
         if "bpm" in settings:
             self._beat_given = new.bpm is not None
-        rerouted = channels.Channels.of(old) != channels.Channels.of(new)
-        if rerouted or any(
-            getattr(old, name) != getattr(new, name) for name in (*OUTPUT_SETTINGS, "sound")
-        ):
-            self._send(self._output.release(self.time))
-            self._out += self._encoder.centre(self.time, channels.Channels.of(new))
-            self._send(self._output.configure(new, self.time))
-        self._send(self._output.mix(new, self.time))
+        self._sender.configure(new, self.time)
 
     def panic(self) -> list[Event]:
         """Return messages that silence the synth. Playing carries on with the next note."""
         self._lift_keys()
-        return self._silence() + self._encoder.panic(self.time)
+        return self._sender.panic(self.time)
 
     def flush(self) -> list[Event]:
         """Return the ends of whatever sounds, with the bends centred."""
@@ -282,47 +251,20 @@ class Session:
         self._second.release()
         self._lift_keys()
         self._stop_accompanying()
-        return self._silence()
+        return self._sender.silence(self.time)
 
     def status(self) -> Status:
         """Return the read-outs as they stand."""
-        pitch, tuning = self._transcriber.pitch, self._transcriber.tuning
-        beat, held = self._position(self.time), self.settings.hold or self._pedal_down
-        if not self.settings.chords_on:
-            return Status(pitch, tuning, "N", None, None, beat, held)
-        harmonizer, up = self._harmonizer, self.settings.transpose
-        key = parse_key(harmonizer.key) if harmonizer.key else None
-        key = key.transposed(up) if key else None
-        chord = parse_harte(harmonizer.chord).transposed(up).harte_in(key)
-        coming = parse_harte(harmonizer.next_chord).transposed(up).harte_in(key)
-        more = harmonizer.place, self._chart_as_sent(), harmonizer.notice
-        return Status(pitch, tuning, chord, coming, key.name if key else None, beat, held, *more)
-
-    def _chart_as_sent(self) -> Chart | None:
-        song, place = self.song, self._harmonizer.place
-        if not (song and place):
-            return None
-        up = (place.semitones + self.settings.transpose) % 12
-        if not self._chart or self._chart[:2] != (song, up):
-            self._chart = song, up, chart_of(song, up)
-        return self._chart[2]
-
-    def _end_of_hop(self, hop: int) -> int:
-        return self._first_frame - (-hop * HOP_SAMPLES * self.sample_rate // ANALYSIS_RATE_HZ)
-
-    def _drain(self) -> list[Event]:
-        out, self._out = self._out, []
-        return out
+        settings, beat = self.settings, self._position(self.time)
+        held = settings.hold or self._pedal_down
+        status = Status(self.pitch, self._transcriber.tuning, "N", None, None, beat, held)
+        return self._names.added_to(status, settings.transpose) if settings.chords_on else status
 
     def _position(self, time: float) -> BeatPosition | None:
         if self._beat_s is None:
             return None
         position = self._harmonizer.beat
         return position.after(time - self._beat_s) if position.playing else position
-
-    def _silence(self) -> list[Event]:
-        self._send(self._output.release(self.time, for_good=True))
-        return self._drain() + self._encoder.centre(self.time)
 
     def _take_melody(self, notes: list[NoteEvent]) -> None:
         # Chords and keys are named in a given tuning, as notes are: a C at A = 415 Hz is no B.
@@ -332,7 +274,7 @@ class Session:
             else note
             for note in notes
         )
-        self._send(self._output.process(notes), audible=bool(self.settings.play_as))
+        self._sender.send(notes, self.time, audible=bool(self.settings.play_as))
 
     def _take_keys(self, events: list[NoteEvent]) -> None:
         """Ends go to both hands, since the split may have moved."""
@@ -340,7 +282,7 @@ class Session:
         self._chords += (e for e in events if e.kind is Kind.OFF or e.note.number < split)
         melody = [e for e in events if e.kind is Kind.OFF or e.note.number >= split]
         self._melody += melody
-        self._send(self._output.process(melody))
+        self._sender.send(melody, self.time)
 
     def _lift_keys(self) -> None:
         self._take_keys(self._keys.release(self.time))
@@ -360,26 +302,16 @@ class Session:
         self._beat_s = now
         waiting = self._beat_given and settings.count_in > 0
         if not chords_on or (waiting and counting_in(self._harmonizer.beat, settings.count_in)):
-            rested = self._output.rest_band(True, now, drums=not chords_on)
-            self._send(rested + self._output.process(band))
+            self._sender.rest_band(band, now, drums=not chords_on)
         else:
-            self._send(self._output.process(band) + self._output.rest_band(False, now))
+            self._sender.send_band(band, now)
 
     def _stop_accompanying(self) -> None:
         self._melody.clear()
         self._chords.clear()
         if self._beat_s is not None:
             self._beat_s = None
-            self._send(self._output.process(self._harmonizer.release()))
-
-    def _send(self, events: list[NoteEvent], *, audible: bool = True) -> None:
-        if not events:
-            return
-        self._out += self._encoder.encode(events)
-        if self.on_notes:
-            self.on_notes(events)
-        audible = audible and self.settings.sound
-        self._sequencer.play((e for e in events if audible or e.kind is Kind.OFF), self.time)
+            self._sender.send(self._harmonizer.release(), self.time)
 
     def _sound_tuning(self) -> float:
         settings = self.settings
