@@ -14,6 +14,7 @@ from chordwire.music.instruments import ANY_PRESET
 from chordwire.settings import DEFAULT_STYLE
 
 
+@options.with_band
 def harmonize(
     context: typer.Context,
     source: Annotated[
@@ -50,15 +51,6 @@ def harmonize(
     key: options.Key = None,
     transpose: options.Transpose = 0,
     pattern: options.Pattern = None,
-    richness: options.Richness = 0.5,
-    brightness: options.Brightness = 0.5,
-    change_rate: options.ChangeRate = 0.5,
-    chords_db: options.ChordsDb = 0.0,
-    bass_db: options.BassDb = 0.0,
-    drums_db: options.DrumsDb = 0.0,
-    mute_chords: options.MuteChords = False,
-    mute_bass: options.MuteBass = False,
-    mute_drums: options.MuteDrums = False,
     soundfont: options.SoundFont = None,
     bpm: options.Bpm = None,
     meter: options.Meter = None,

@@ -86,6 +86,7 @@ _Screen = Annotated[
 ]
 
 
+@options.with_band
 def live(
     context: typer.Context,
     preset: options.Preset = "voice",
@@ -102,15 +103,6 @@ def live(
     key: options.Key = None,
     timing: options.Timing = "follow",
     pattern: options.Pattern = None,
-    richness: options.Richness = 0.5,
-    brightness: options.Brightness = 0.5,
-    change_rate: options.ChangeRate = 0.5,
-    chords_db: options.ChordsDb = 0.0,
-    bass_db: options.BassDb = 0.0,
-    drums_db: options.DrumsDb = 0.0,
-    mute_chords: options.MuteChords = False,
-    mute_bass: options.MuteBass = False,
-    mute_drums: options.MuteDrums = False,
     sound: options.Sound = None,
     play_as: options.PlayAs = None,
     soundfont: options.SoundFont = None,

@@ -1,6 +1,8 @@
 """Options that commands share. Name each parameter as its setting, and call `settings_from`."""
 
-from collections.abc import Mapping
+import functools
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -172,3 +174,27 @@ Jobs = Annotated[
         "--jobs", "-j", min=1, metavar="N", help="Processes to use. By default one a core."
     ),
 ]
+
+_BAND = {
+    **{"richness": Richness, "brightness": Brightness, "change_rate": ChangeRate},
+    **{"chords_db": ChordsDb, "bass_db": BassDb, "drums_db": DrumsDb},
+    **{"mute_chords": MuteChords, "mute_bass": MuteBass, "mute_drums": MuteDrums},
+}
+
+
+def with_band(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the band's dials and mixer after a command's `--pattern`, for `settings_from` to find."""
+
+    @functools.wraps(command)
+    def run(**parameters: Any) -> None:
+        command(**{name: value for name, value in parameters.items() if name not in _BAND})
+
+    own = dict(inspect.signature(command).parameters)
+    parameters, place = [*own.values()], [*own].index("pattern") + 1
+    parameters[place:place] = (
+        own["pattern"].replace(name=name, annotation=option, default=getattr(Settings(), name))
+        for name, option in _BAND.items()
+    )
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = command.__annotations__ | _BAND
+    return run
