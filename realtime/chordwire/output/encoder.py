@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import mido
 
+from chordwire.music.instruments import BAND_PROGRAMS
 from chordwire.music.midi import ALL_NOTES_OFF, BRIGHTNESS, EXPRESSION
 from chordwire.music.names import HIGHEST_NOTE
 from chordwire.music.note import Expression, Kind, Note, NoteEvent
@@ -45,7 +46,7 @@ class MidiEncoder:
         self._freed: dict[int, None] = {}  # channels, the longest silent first
         self._bent: set[int] = set()
         self._expressed: dict[int, tuple[int, int, int]] = {}  # by channel, as last sent
-        self._programs: dict[int, int] = {}  # by channel, as last sent
+        self._programs: dict[int, int | None] = {}  # by channel, as last sent; None if in doubt
         self._out: list[Event] = []
 
     def encode(self, events: Iterable[NoteEvent]) -> list[Event]:
@@ -76,7 +77,7 @@ class MidiEncoder:
     def panic(self, time_s: float) -> list[Event]:
         """Clear every channel in use, also of notes that are not ours."""
         self._announced = None
-        self._programs.clear()
+        self._programs = dict.fromkeys(self._programs)
         for channel in self._channels.in_use if self._channels else ():
             clear = mido.Message("control_change", channel=channel, control=ALL_NOTES_OFF)
             self._out += [Event(time_s, clear), Event(time_s, _wheel(channel, 0))]
@@ -124,8 +125,11 @@ class MidiEncoder:
         # A back-dated start must not fall before the end of the last note on its key.
         key.onset_s = time_s = max(time_s, self._lifted_s.get(place, time_s))
         self._down[place] = key
-        if note.program is not None and note.program != self._programs.get(channel):
-            self._change_program(channel, note.program, time_s)
+        program = note.program
+        if program is None and channel in self._programs:  # The last pattern's sound would stay.
+            program = BAND_PROGRAMS.get(note.part)
+        if program is not None and program != self._programs.get(channel):
+            self._change_program(channel, program, time_s)
         if note.part.bend_range:
             self._wheel_owners[channel] = key
             self._bend(key, note.part, time_s, event.bent_to)

@@ -54,6 +54,11 @@ def test_each_part_has_its_channel_and_is_told_its_sound_once(plain):
     assert [struck(moved, c) for c in (4, 5, 10)] == [struck(plain, c) for c in (1, 2, 9)]
 
 
+def test_a_plain_pattern_does_not_keep_the_last_bands_guitar():
+    events = perform(at={6: {"pattern": "held"}})[0]
+    assert programs(event.message for event in events) == [(2, 33), (1, 27), (1, 4)]
+
+
 def test_a_shared_channel_keeps_its_sound():
     assert programs(event.message for event in perform(channels="1,1,3")[0]) == [(2, 33)]
 
