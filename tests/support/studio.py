@@ -39,13 +39,6 @@ class Studio:
     def errors(self):
         return (self.folder / "errors").read_text()
 
-    def children(self):
-        """Return each child's process id, by the last word of its module's name."""
-        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        pids = [pid for each in lists for pid in each.read_text().split()]
-        commands = {Path(f"/proc/{pid}/cmdline").read_text(): int(pid) for pid in pids}
-        return {command.strip("\0").rpartition(".")[2]: pid for command, pid in commands.items()}
-
     def stop(self):
         """Press Ctrl-C, and return the exit status."""
         self.process.send_signal(signal.SIGINT)
@@ -57,6 +50,14 @@ class Studio:
                 self.stop()
             finally:
                 self.process.kill()
+
+
+def children_of(parent):
+    """Return the last word of each child's module, with its process id."""
+    lists = Path(f"/proc/{parent}/task").glob("*/children")
+    pids = [int(pid) for each in lists for pid in each.read_text().split()]
+    commands = (Path(f"/proc/{pid}/cmdline").read_text().strip("\0") for pid in pids)
+    return [(command.rpartition(".")[2], pid) for command, pid in zip(commands, pids, strict=True)]
 
 
 @contextlib.contextmanager

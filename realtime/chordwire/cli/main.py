@@ -24,7 +24,7 @@ from chordwire.cli import (
     transcribe,
 )
 from chordwire.cli.console import compiling_shown, complain, say
-from chordwire.cli.extras import INSTALL_TRAINER, TRAINING_LIBRARIES
+from chordwire.cli.extras import TRAINING_LIBRARIES, trainer_command
 from chordwire.cli.options import BAD_INPUT_EXIT
 from chordwire.errors import ChordwireError
 
@@ -85,8 +85,7 @@ def main(arguments: list[str] | None = None) -> None:
     except ModuleNotFoundError as error:
         if (library := str(error.name).partition(".")[0]) not in TRAINING_LIBRARIES:
             raise
-        cure = f"run `make setup` or `{INSTALL_TRAINER}` in Chordwire's folder"
-        complain(f"this needs {library}: {cure}")
+        complain(f"this needs {library}: run `{trainer_command()}`")
         sys.exit(BAD_INPUT_EXIT)
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from chordwire.cli.console import say, stderr
-from chordwire.cli.extras import INSTALL_TRAINER, TRAINING_LIBRARIES
+from chordwire.cli.extras import TRAINING_LIBRARIES, trainer_command
 
 
 def studio(
@@ -33,5 +33,5 @@ def studio(
 
     folder = takes.expanduser() if takes else takes_folder()
     can_train = all(map(find_spec, TRAINING_LIBRARIES))
-    trainer = Trainer("chordwire.cli.studio_trainer", "" if can_train else INSTALL_TRAINER)
+    trainer = Trainer("chordwire.cli.studio_trainer", "" if can_train else trainer_command())
     run_studio(folder, port, trainer=trainer, browser=browser, on_ready=announce)

@@ -1,13 +1,16 @@
 import contextlib
 import io
+import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import typer
 from rich.console import Console
 
 from chordwire.cli import console
+from chordwire.cli.extras import trainer_command
 from chordwire.cli.main import app
 from chordwire.compiling import compiling
 from support.recordings import write_audio
@@ -63,7 +66,32 @@ def test_a_missing_extra_is_named_with_the_cure(command, monkeypatch):
     status, _, err = command("transcribe", "take.wav", "--plot")
     assert status == 2
     assert "needs matplotlib" in err
-    assert ".[train]" in err
+    assert trainer_command() in err
+
+
+@pytest.mark.parametrize(
+    ("origin", "by_uv", "wanted"),
+    [
+        ({"url": "file:///c", "dir_info": {"editable": True}}, False, "make setup"),
+        (
+            {"url": "file:///c", "dir_info": {}},
+            True,
+            'uv tool install "chordwire[train] @ file:///c"',
+        ),
+        (
+            {"url": "file:///c", "vcs_info": {"vcs": "git", "commit_id": "ab"}},
+            False,
+            'pip install "chordwire[train] @ git+file:///c@ab"',
+        ),
+    ],
+)
+def test_the_trainer_is_added_as_chordwire_was(origin, by_uv, wanted, monkeypatch, tmp_path):
+    installed = SimpleNamespace(read_text=lambda _: json.dumps(origin))
+    monkeypatch.setattr("importlib.metadata.distribution", lambda _: installed)
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    if by_uv:
+        (tmp_path / "uv-receipt.toml").touch()
+    assert trainer_command() == wanted
 
 
 @pytest.mark.parametrize("in_a_bar", [False, True])

@@ -6,6 +6,7 @@ Each step waits for what it expects and never for a time, so a busy machine only
 import os
 import re
 import signal
+import sys
 import time
 from types import SimpleNamespace
 
@@ -14,12 +15,13 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
+from chordwire.cli.extras import trainer_command
 from chordwire.song.sheets.reading import read_song
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.recordings import write_audio
 from support.scores import abc
 from support.sounds import line, sing
-from support.studio import PATIENCE_S, Studio, button, choose_files, chromium, visit
+from support.studio import PATIENCE_S, Studio, button, children_of, choose_files, chromium, visit
 
 TUNE = [60, 64, 67, 64]
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -115,7 +117,7 @@ def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room
         expect(page.locator("#take-time")).to_have_text(re.compile("0:(0[3-9]|[1-5].)"))
         page.keyboard.press("h")
         until(lambda: left_hanging(room.synth.messages), "a note")
-        os.kill(room.studio.children()["engine"], signal.SIGKILL)
+        os.kill(dict(children_of(room.studio.process.pid))["engine"], signal.SIGKILL)
         expect(page.get_by_role("alert")).to_contain_text("The engine has stopped")
         expect(page.get_by_role("link", name="Open it")).to_be_visible()
     assert not left_hanging(room.synth.messages)
@@ -235,6 +237,17 @@ def test_a_lesson_hears_the_player_and_a_songbook_becomes_a_style(room, tmp_path
         expect(page.get_by_role("combobox", name="Chord style")).to_have_value("Hymns")
         page.get_by_role("combobox", name="Chord style").select_option("General")
     assert (room.studio.takes / "Styles" / "Hymns.yaml").exists()
+
+
+def test_without_the_trainer_the_page_says_how_to_get_it(room, tmp_path):
+    hidden = "import sys; sys.modules['jax'] = None; from chordwire.__main__ import start; start()"
+    with (
+        Studio(tmp_path, command=[sys.executable, "-c", hidden]) as studio,
+        visit(room.browser, f"{studio.address}#train") as page,
+    ):
+        expect(page.locator("#no-trainer")).to_be_visible()
+        expect(page.locator("#trainer-command")).to_have_text(trainer_command())
+        expect(page.locator("#train-form")).to_have_attribute("inert", "")
 
 
 def test_a_killed_studio_ends_its_notes_and_saves_its_take_and_the_page_says_so(room):
