@@ -4,7 +4,9 @@ The key is the first part of every path. A cookie would be sent to every other s
 machine too, since cookies ignore the port.
 """
 
+import math
 import secrets
+import time
 from collections.abc import Awaitable, Callable
 
 from aiohttp import hdrs, web
@@ -12,6 +14,8 @@ from aiohttp import hdrs, web
 from chordwire.live.protocol import LOOPBACK
 
 _KEY_BYTES = 18
+# Time for a browser to start on a slow computer. If none does, the ticket must not lie about.
+_TICKET_LIFE_S = 60.0
 _REFUSAL = "This is Chordwire's studio. Open the whole address that `chordwire studio` printed.\n"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -31,13 +35,14 @@ class Guard:
     def __init__(self, port: int) -> None:
         self._port = port
         self._key = secrets.token_urlsafe(_KEY_BYTES)
-        self._tickets: set[str] = set()
+        self._tickets: dict[str, float] = {}  # and when each expires
         self.prefix = f"/{self._key}"
         self.address = f"http://{LOOPBACK}:{port}{self.prefix}/"
 
     def ticket(self) -> str:
         """Return an address that works once, for a browser's command line, which all can read."""
-        self._tickets.add(ticket := secrets.token_urlsafe(_KEY_BYTES))
+        ticket = secrets.token_urlsafe(_KEY_BYTES)
+        self._tickets[ticket] = time.monotonic() + _TICKET_LIFE_S
         return f"http://{LOOPBACK}:{self._port}/{ticket}"
 
     def protect(self, app: web.Application) -> None:
@@ -63,8 +68,7 @@ class Guard:
         if not ours or request.headers.get(hdrs.ORIGIN) not in (None, f"http://{host}"):
             raise web.HTTPForbidden(text=_REFUSAL)
         given = request.rel_url.raw_path.removeprefix("/").partition("/")[0]
-        if given in self._tickets:
-            self._tickets.remove(given)
+        if time.monotonic() < self._tickets.pop(given, -math.inf):
             raise web.HTTPFound(f"{self.prefix}/")
         if not (given.isascii() and secrets.compare_digest(given, self._key)):
             raise web.HTTPForbidden(text=_REFUSAL)

@@ -43,11 +43,13 @@ def test_every_route_wants_the_key_and_our_own_host_and_origin(client):
     assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
 
 
-def test_the_browsers_ticket_works_once(client):
+def test_the_browsers_ticket_works_once_and_not_for_long(client, monkeypatch):
     ticket = client.guard.ticket()
     assert client.guard.prefix not in ticket
     assert client.fetch(ticket)[2]["Location"] == f"{client.guard.prefix}/"
     assert client.fetch(ticket)[0] == 403
+    monkeypatch.setattr("chordwire.studio.guard._TICKET_LIFE_S", 0.0)
+    assert client.fetch(client.guard.ticket())[0] == 403
 
 
 def test_a_page_names_no_file_outside_the_studios_folders(client, tmp_path):
