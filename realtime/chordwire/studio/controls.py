@@ -18,6 +18,7 @@ from chordwire.studio.library import Library
 from chordwire.studio.spelling import with_signs
 
 _KEYS = (*KEYS, *(mode.transposed(up) for mode in (DORIAN, MIXOLYDIAN, BLUES) for up in range(12)))
+_BARS = re.compile(r"\d{1,6}(\D{1,4}\d{1,6})?")
 _METERS = ("4/4", "3/4", "2/4", "2/2", "5/4", "6/8", "7/8", "9/8", "12/8")
 
 
@@ -185,6 +186,16 @@ def as_typed(settings: Mapping[str, Any]) -> dict[str, Any]:
         return ("/" if name == "meter" else ", ").join(map(str, value))
 
     return {name: typed(name, value) for name, value in settings.items()}
+
+
+def renumbered(loop: Any, by: int) -> Any:
+    """Return a loop with its bars moved, or a section's name as it is.
+
+    The page numbers bars as a sheet does, with a pickup as 0. The engine counts a pickup as 1.
+    """
+    if not (isinstance(loop, str) and _BARS.fullmatch(loop.strip())):
+        return loop
+    return re.sub(r"\d+", lambda number: str(int(number[0]) + by), loop)
 
 
 def label_of(setting: str) -> str:

@@ -5,14 +5,21 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from chordwire.chords.offline import Review
 from chordwire.files.audio import Recording
+from chordwire.music.grid import BeatGrid
+from chordwire.music.instruments import FAMILIES
 from chordwire.offline import drafting, mixdown
 from chordwire.offline.audition import RATE_HZ, Audition, Original, Stem
 from chordwire.offline.draft import Draft, History, save_history
 from chordwire.offline.edits import AnyEdit, Edit
+from chordwire.offline.sheet import lead_sheet, write_sheet
+from chordwire.output.settle import PlayedNote
+from chordwire.song.sheets.parts import top_line
+from chordwire.song.sheets.piece import NOTE
 from chordwire.studio import take_view
 from chordwire.studio.shelf import Shelved
 from chordwire.studio.spelling import chord_name
@@ -47,6 +54,16 @@ class OpenTake:
         """Whether its files were changed from outside, as by a second studio."""
         return self._shelved.stamp() != self._stamp
 
+    @property
+    def file_has_changed(self) -> bool:
+        """Whether the edits began from another file: a namesake, or this one with other tags."""
+        return self.history.source_bytes != self._shelved.path.stat().st_size
+
+    def accept_file(self) -> None:
+        """Let the edits belong to the file as it is now."""
+        size = self._shelved.path.stat().st_size
+        self._keep(self.history.model_copy(update={"source_bytes": size}))
+
     def find_chords(self, given: Sequence[drafting.Change], progress: Progress) -> None:
         """Complete a new take, around any `given` chords. This is no edit, and cannot be undone."""
         draft = drafting.with_bars(self.history.draft, self.source)
@@ -80,8 +97,9 @@ class OpenTake:
     def view(self) -> dict[str, Any]:
         """Return what the page draws."""
         own = {"rate_hz": RATE_HZ, "has_sound": self.source.sound is not None}
-        was_heard = not self.source.midi or "preset" in self.history.draft.settings
-        return take_view.view_of(self.history, was_heard=was_heard) | own
+        own["file_has_changed"] = self.file_has_changed
+        names_family = bool(self.source.sound) or self.history.draft.family != "voice"
+        return take_view.view_of(self.history, names_family=names_family) | own
 
     def likely_chords(self, start_s: float, end_s: float) -> list[str]:
         """Return the names of the chords that would suit a stretch best."""
@@ -107,10 +125,21 @@ class OpenTake:
                 self._audition = draft, Audition(drafting.arranged(draft), self._decoded())
             return self._audition[1].piece(start, frames).astype("<f4").tobytes()
 
-    def write(self, path: Path, stems: Collection[Stem] = ()) -> None:
-        """Write the format that the name's extension stands for. A WAV file has the `stems`."""
+    def write(self, path: Path, stems: Collection[Stem], *, melody_only: bool) -> None:
+        """Write the format that the name's extension stands for. A WAV file has the `stems`.
+
+        A sheet has all the notes of an instrument that plays chords, unless `melody_only`.
+        """
         draft = self.history.draft
         arrangement = drafting.arranged(draft)
+        if path.suffix == ".musicxml" and not FAMILIES[draft.family].one_note:
+            notes, (grid, meter) = arrangement.tune.notes, arrangement.timeline[:2]
+            played = draft.title, _top_line(notes, grid) if melody_only else notes, grid, meter
+            sheet = lead_sheet(
+                *played, arrangement.spans, family=draft.family, one_note=melody_only
+            )
+            write_sheet(path, sheet)
+            return
         if path.suffix != ".wav":
             arrangement.write(path, overwrite=True)
             return
@@ -128,3 +157,12 @@ class OpenTake:
         if history is not self.history:
             save_history(history, self._shelved.edits)
             self.history, self._stamp = history, self._shelved.stamp()
+
+
+def _top_line(notes: Sequence[PlayedNote], grid: BeatGrid) -> list[PlayedNote]:
+    rows = np.zeros(len(notes), NOTE)
+    rows["start"] = grid.beats_at([note.onset_s for note in notes])
+    rows["length"] = grid.beats_at([note.offset_s for note in notes]) - rows["start"]
+    rows["pitch"] = [note.note for note in notes]
+    by_place = dict(zip(rows[["start", "pitch"]].tolist(), notes, strict=True))
+    return [by_place[start, pitch] for start, _, pitch in top_line(rows).tolist()]

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 from typing import Any, Literal
 
 from aiohttp import web
@@ -12,10 +13,12 @@ from chordwire.devices.midi import VIRTUAL, is_virtual
 from chordwire.errors import ChordwireError
 from chordwire.live.protocol import MAX_FRAME_BYTES, Command, Frame, Snapshot, dial
 from chordwire.live.routing import routed_alike
+from chordwire.music.chart import chart_of
 from chordwire.output.channels import Channels
 from chordwire.settings import Settings
+from chordwire.song.sheets.reading import read_song
 from chordwire.studio.child import Child
-from chordwire.studio.controls import for_the_window
+from chordwire.studio.controls import for_the_window, renumbered
 from chordwire.studio.inputs import Inputs
 from chordwire.studio.library import SONG_SUFFIXES, Library
 from chordwire.studio.readouts import Readouts, spelt_chart
@@ -96,6 +99,10 @@ class Play:
         old = self._setup.settings
         if "song" in settings:  # The loop was the last song's.
             settings = {"loop": None} | settings
+        elif settings.get("loop"):
+            if old.song and not self._link:
+                self._setup.has_pickup = chart_of(read_song(Path(old.song))).has_pickup
+            settings = settings | {"loop": renumbered(settings["loop"], self._setup.has_pickup)}
         new = self._setup.checked(old, settings)
         values = new.model_dump(mode="json", include=set(settings))
         self._setup.remember(settings=self._setup.preferences.settings | values)
@@ -285,6 +292,7 @@ class Play:
             self._show(state="playing", progress="", take=now.take_name, route=route)
         if (chart := now.status.get("chart")) is not before.status.get("chart"):
             self._tabs.publish("chart", chart and spelt_chart(chart))
+            setup.has_pickup = bool(chart and chart["has_pickup"])
         if now.choices != before.choices:
             setup.offer(now.choices)
         if now.settings != setup.live:

@@ -32,6 +32,8 @@ class Setup:
         self._unreadable, self._unwritable = "", ""
         self.live: Mapping[str, Any] = {}
         """The settings of the run in progress, which a pedal or a host can change too."""
+        self.has_pickup = False
+        """Of the song whose bars the loop names."""
         try:
             self.preferences = load_preferences(self._path)
         except ChordwireError as error:  # The file is left as it is, for whoever can read it.
@@ -76,6 +78,7 @@ class Setup:
         # The engine holds a song, and not its file's name.
         song = {"song": self.preferences.settings.get("song")}
         settings = {**(self.live or self.settings.model_dump(mode="json")), **song}
+        settings["loop"] = controls.renumbered(settings["loop"], -self.has_pickup)
         self._tabs.publish(
             "setup",
             {

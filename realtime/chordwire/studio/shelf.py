@@ -85,14 +85,17 @@ class Shelf:
         return sorted(rows, key=lambda row: (row["made_s"], row["name"]), reverse=True)
 
     def history(self, take: Shelved) -> History | None:
-        """Return the take's edits. Those of an earlier file with its name are put aside."""
+        """Return the take's edits. If its file has changed, only the player's work is kept."""
         if not take.edits.exists():
             return None
         history = load_history(take.edits)
-        if history.source_bytes == take.path.stat().st_size:
-            return history
+        chosen = any(chord.chosen for chord in history.draft.chords or ())
+        is_current = history.source_bytes == take.path.stat().st_size
+        return history if is_current or history.undo or history.redo or chosen else None
+
+    def put_edits_aside(self, take: Shelved) -> None:
+        """Have the take start afresh."""
         self._library.put_aside([take.edits], take.path.stem)
-        return None
 
     def place(self, folder: Path, title: str, suffix: str) -> Path:
         """Return where a new file can go without inheriting another's edits."""

@@ -22,7 +22,7 @@ from chordwire.studio.spelling import chord_name, with_signs
 _SLIVER_S = 0.03
 
 
-def view_of(history: History, *, was_heard: bool) -> dict[str, Any]:
+def view_of(history: History, *, names_family: bool) -> dict[str, Any]:
     """Return the fields of the page's `Take` that follow from the draft."""
     draft = history.draft
     up, spans = drafting.semitones_up(draft), drafting.spans_of(draft)
@@ -32,7 +32,7 @@ def view_of(history: History, *, was_heard: bool) -> dict[str, Any]:
     settings["key"] = settings["key"] and parse_key(settings["key"]).transposed(up).name
     settings["preset"] = draft.settings.get("preset")
     facts = [key and with_signs(key.name), str(meter), f"{grid.bpm:.0f} BPM"]
-    if was_heard:
+    if names_family:
         facts.insert(0, draft.family.capitalize())
     if draft.chords is None:
         facts = ["Finding the beat and the chords…"]

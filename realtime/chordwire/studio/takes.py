@@ -13,7 +13,7 @@ import secrets
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
@@ -23,8 +23,8 @@ from aiohttp import hdrs, web
 from chordwire.compiling import when_compiling
 from chordwire.errors import ChordwireError
 from chordwire.settings import Settings
-from chordwire.studio.child import Child
 from chordwire.studio.controls import for_the_window
+from chordwire.studio.engraving import Engraver
 from chordwire.studio.library import Library, file_stem
 from chordwire.studio.play import Play
 from chordwire.studio.setup import Setup
@@ -65,7 +65,7 @@ class Takes:
 
     def __init__(self, tabs: Tabs, setup: Setup, play: Play, library: Library) -> None:
         self._tabs, self._setup, self._play, self._library = tabs, setup, play, library
-        self._shelf = Shelf(library)
+        self._shelf, self._engraver = Shelf(library), Engraver()
         self._rows: list[dict[str, Any]] = []
         self._open: dict[str, OpenTake] = {}
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -82,7 +82,7 @@ class Takes:
         play.on_stopped = lambda: tabs.start(self._keep_song_chords())
         tabs.offer(self.list_takes, self.open_take, self.cancel_take, self.remove_take)
         tabs.offer(self.edit_take, self.likely_chords, self.engrave_take, self.export_take)
-        tabs.offer(self.sing_with_take)
+        tabs.offer(self.sing_with_take, self.settle_take)
         self.routes = [
             web.post("/takes", self._receive),
             web.get("/takes/wave", self._wave),
@@ -135,6 +135,18 @@ class Takes:
         self._changed(name)
         return str(folder)
 
+    async def settle_take(self, name: str, keep_edits: bool) -> None:
+        """Go on with the edits of a take whose file has changed, or put them aside."""
+        async with self._turns[name]:
+            take = await self._finished(name)
+            if keep_edits:
+                await in_thread(take.accept_file)
+            elif take.file_has_changed:
+                self._shelf.put_edits_aside(self._shelf.find(name))
+                del self._open[name]
+        await self.list_takes()
+        self._changed(name)
+
     async def edit_take(self, name: str, edit: dict[str, Any]) -> None:
         """Change a take, and save it."""
         settings = edit.get("settings", {})
@@ -155,11 +167,10 @@ class Takes:
 
     async def engrave_take(self, name: str) -> list[str]:
         """Return the lead sheet's pages, as SVG."""
-        async with await Child.start("chordwire.studio.engraver", patience_s=0) as engraver:
-            path = await self._written(name, ".musicxml")
-            engraver.order(musicxml=path.read_text("utf-8"))
-            path.unlink()
-            return [report["page"] async for report in engraver.reports()]
+        path = await self._written(name, ".musicxml")
+        musicxml = path.read_text("utf-8")
+        path.unlink()
+        return await self._engraver.pages(musicxml)
 
     async def export_take(self, name: str, suffix: _Suffix, stems: list[_Stem]) -> str:
         """Write a file for the browser to fetch, and return its address."""
@@ -172,7 +183,7 @@ class Takes:
     async def sing_with_take(self, name: str) -> None:
         """Keep the take's lead sheet among the songs, and choose it."""
         take = await self._finished(name)
-        sheet = await self._written(name, ".musicxml")
+        sheet = await self._written(name, ".musicxml", melody_only=True)
         song = self._library.keep_song(sheet.stem, sheet.suffix, sheet.read_bytes())
         self._setup.offer({})
         band = {k: v for k, v in take.history.draft.settings.items() if k in ("style", "pattern")}
@@ -184,6 +195,7 @@ class Takes:
             await asyncio.wait_for(self._keep_song_chords(), _CLOSING_S)
         for job in self._jobs.values():
             job.cancel()
+        await self._engraver.close()
         self._scratch.cleanup()
 
     async def _keep_song_chords(self) -> None:
@@ -283,11 +295,13 @@ class Takes:
         finally:
             wanted = False
 
-    async def _written(self, name: str, suffix: str, stems: list[_Stem] | None = None) -> Path:
+    async def _written(
+        self, name: str, suffix: str, stems: Sequence[_Stem] = (), *, melody_only: bool = False
+    ) -> Path:
         take = await self._finished(name)
         stem = file_stem(take.history.draft.title)
         path = Path(self._scratch.name, secrets.token_hex(8), stem + suffix)
-        await in_thread(take.write, path, stems or ())
+        await in_thread(take.write, path, stems, melody_only=melody_only)
         return path
 
     def _show(self, name: str, stage: str, share: float | None) -> None:

@@ -1,7 +1,10 @@
 """Takes as a page meets them: dropped in, edited, heard and exported."""
 
 import io
+import os
 import shutil
+import signal
+import sys
 from pathlib import Path
 
 import mido
@@ -12,11 +15,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire.errors import ChordwireError
+from chordwire.song.passage import Passage
 from chordwire.song.sheets.reading import read_song
 from support.jack_server import left_hanging, note_ons
 from support.scores import midi
 from support.singers import ARPEGGIOS
 from support.sounds import hertz, line, sing
+from support.studio import children_of
 from support.studio_client import Client
 
 STORED = Path(__file__).parents[2] / "stored" / "studio_1"
@@ -191,6 +196,75 @@ def test_a_namesake_gets_neither_the_name_nor_the_edits(client):
     assert keys(client.take(client.drop("Tune.mid", TUNE))) == KEYS
     (client.library.takes / name).unlink()
     assert client.drop("Tune.mid", TUNE) == "Tune 3.mid"
+
+
+def test_a_changed_file_keeps_its_edits_until_the_player_decides(client):
+    name = client.drop("Tune.mid", TUNE)
+    path, shorter = client.library.takes / name, midi(("Tune", ARPEGGIOS[:16]))
+    client.take(name)
+    path.write_bytes(shorter)
+    assert keys(client.take(name)) == KEYS[:16]  # There was nothing to lose.
+    assert not client.edit(name, "delete", note=0)["file_has_changed"]
+    for keep_edits, content, wanted in ((True, shorter + b"tag", KEYS[1:16]), (False, TUNE, KEYS)):
+        path.write_bytes(content)
+        take = client.take(name)
+        assert (take["file_has_changed"], keys(take)) == (True, KEYS[1:16])
+        client.ask("settle_take", name=name, keep_edits=keep_edits)
+        take = client.take(name)
+        assert (take["file_has_changed"], keys(take)) == (False, wanted)
+    assert (client.library.takes / "Removed" / "Tune" / f"{name}.json").exists()
+
+
+def test_a_midi_take_is_written_for_its_instrument(client):
+    def sheet(name, notes, *programs):
+        extra = [(0, mido.Message("program_change", program=program)) for program in programs]
+        name = client.drop(name, midi(("Tune", notes), extra=extra))
+        return client.take(name)["facts"].split(" · ")[0], client.export(name, ".musicxml")
+
+    left_hand = [(4 * bar, 4, key) for bar in range(8) for key in (41, 48)]
+    family, written = sheet("Hands.mid", [*ARPEGGIOS, *left_hand])
+    assert family == "Piano"
+    assert b"<staves>2</staves>" in written
+    assert written.count(b"<pitch>") == len(ARPEGGIOS) + len(left_hand)
+    client.ask("sing_with_take", name="Hands.mid")
+    assert read_song(Path(client.topics["setup"]["settings"]["song"])).melody[:, 2].tolist() == KEYS
+    assert sheet("Line.mid", ARPEGGIOS, 25)[0] == "Guitar"
+    assert sheet("Tune.mid", ARPEGGIOS, 0)[0] == "C major"
+
+
+def test_a_pickup_has_no_number_in_takes_or_in_play(client):
+    late = [(3, 1, 55), *((start + 4, length, key) for start, length, key in ARPEGGIOS)]
+    name = client.drop("Tune.mid", midi(("Tune", late)))
+    take = client.take(name)
+    assert take["bars_s"][take["bar_1"]] == 2
+    client.ask("sing_with_take", name=name)
+    client.ask("change", settings={"loop": "1-4"})
+    assert client.topics["setup"]["settings"]["loop"] == "1-4"
+    settings = client.play._setup.settings
+    passage = Passage(read_song(Path(settings.song)), settings.loop)
+    assert (passage.first, passage.last) == (4, 20)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds the engraver through /proc")
+def test_one_engraver_serves_every_sheet_until_it_takes_too_long(client, monkeypatch):
+    def engravers():
+        return {pid for module, pid in children_of(os.getpid()) if module == "engraver"}
+
+    name = client.drop("Tune.mid", TUNE)
+    [page] = client.ask("engrave_take", name=name)
+    first = engravers()
+    client.edit(name, "title", title="Retitled")
+    assert "Retitled" not in page
+    assert "Retitled" in client.ask("engrave_take", name=name)[0]
+    [pid] = engravers()
+    assert first == {pid}
+    os.kill(pid, signal.SIGSTOP)
+    with monkeypatch.context() as patch:
+        patch.setattr("chordwire.studio.engraving._PATIENCE_S", 0.1)
+        with pytest.raises(ChordwireError, match="too long to engrave"):
+            client.ask("engrave_take", name=name)
+    assert not engravers()
+    assert client.ask("engrave_take", name=name)
 
 
 def test_two_studios_on_one_folder_keep_each_others_edits(client):

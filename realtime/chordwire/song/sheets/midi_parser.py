@@ -15,14 +15,14 @@ from mido.midifiles import midifiles
 # Five hours of busy piano, with its pedalling.
 MOST_MESSAGES = 400_000
 
-_NOTES_AND_CONTROLS = (0x8, 0x9, 0xB)
-_ONE_DATA_BYTE = (0xC, 0xD)
+_NOTES_CONTROLS_AND_PROGRAMS = (0x8, 0x9, 0xB, 0xC)
+_PRESSURE = 0xD  # which has one data byte
 
 
 def parse_midi(content: bytes) -> tuple[int, int, list[tuple[int, int, mido.Message]]]:
     """Return the division, the number of tracks, and (tick, track, message); or raise ValueError.
 
-    A negative division counts in timecode. Bends, pressure and programs are left out.
+    A negative division counts in timecode. Bends and pressure are left out.
     """
     if not content.startswith(b"MThd") or len(content) < 14:
         raise ValueError("this is not a standard MIDI file")
@@ -62,7 +62,7 @@ def _next_track(file: BytesIO) -> Iterator[tuple[int, mido.Message]]:
             yield tick, midifiles.read_sysex(chunk, 0, clip=True)
         else:
             running, data = (status, []) if status & 0x80 else (running, [status])
-            if running >> 4 in _NOTES_AND_CONTROLS or not running:
+            if running >> 4 in _NOTES_CONTROLS_AND_PROGRAMS or not running:
                 yield tick, midifiles.read_message(chunk, running, data, 0, clip=True)
             else:
-                chunk.read((1 if running >> 4 in _ONE_DATA_BYTE else 2) - len(data))
+                chunk.read((1 if running >> 4 == _PRESSURE else 2) - len(data))

@@ -26,6 +26,7 @@ class MidiScore:
     tempos: list[tuple[float, float]] = field(default_factory=list)  # quarter notes a minute
     meters: list[tuple[float, Meter]] = field(default_factory=list)
     keys: list[tuple[float, str]] = field(default_factory=list)  # "Eb" or "F#m"
+    programs: dict[int, int] = field(default_factory=dict)  # each channel's first
 
 
 def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
@@ -44,7 +45,9 @@ def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
         ticks_per_quarter = division if division > 0 else _ticks_per_s(division) * quarter_s
         quarters = (tick - change_tick) / ticks_per_quarter
         now = Moment(change.time_s + quarters * quarter_s, change.quarters + quarters)
-        if not message.is_meta:
+        if message.type == "program_change":
+            score.programs.setdefault(message.channel, message.program)
+        elif not message.is_meta:
             keyboard.play(message, track, now)
         elif message.type == "set_tempo" and message.tempo:
             change, change_tick, quarter_s = now, tick, message.tempo / 1e6

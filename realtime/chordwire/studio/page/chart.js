@@ -36,10 +36,11 @@ export function addSongButton() {
 }
 
 /** @param {Chart} chart */
-function linesOf({ sections, line_starts: starts }) {
+function linesOf({ sections, line_starts: starts, has_pickup: hasPickup }) {
   const names = new Map(sections.map(({ bar, name }) => [bar, name]));
   return starts.map((first, line) => {
-    const label = make("span", { className: "caption" }, names.get(first) || String(first + 1));
+    const number = first + (hasPickup ? 0 : 1);
+    const label = make("span", { className: "caption" }, names.get(first) || String(number || ""));
     return make("div", { className: "line" }, label, ...bars.slice(first, starts[line + 1]));
   });
 }

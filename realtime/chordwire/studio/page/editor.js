@@ -42,14 +42,13 @@ export function showTake(next, { inSight = true } = {}) {
   take = next;
   transport.follow(take);
   if (!take) return;
-  if (isNew) {
-    showMode("roll");
-    loadWave(take);
-  }
+  if (isNew) showMode("roll");
+  if (isNew || take.file_has_changed) loadWave(take);
   roll.show(take, isNew);
   choose(isNew ? null : (take.notes.find(([id]) => id === roll.chosen?.[0]) ?? null));
   if (isNew || document.activeElement !== title) title.value = take.title;
   setText(byId("facts"), take.facts);
+  byId("file-changed").hidden = !take.file_has_changed;
   for (const [id, step] of Object.entries({ undo: take.undo, redo: take.redo })) {
     const button = byId(id, HTMLButtonElement);
     Object.assign(button, { disabled: !step, title: `${button.ariaLabel} ${step ?? ""}` });
@@ -237,6 +236,8 @@ const ACTIONS = {
   "note-up": () => moveNote({ semitones: 1 }),
   "note-down": () => moveNote({ semitones: -1 }),
   "note-delete": deleteNote,
+  "keep-edits": () => act("settle_take", { name: take?.name, keep_edits: true }),
+  "start-afresh": () => act("settle_take", { name: take?.name, keep_edits: false }),
 };
 for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = action;
 

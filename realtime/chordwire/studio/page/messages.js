@@ -56,6 +56,7 @@
  * @property {string[][]} bars a cell for each beat
  * @property {{bar: number, name: string}[]} sections
  * @property {string[]} words for each bar, or none
+ * @property {boolean} has_pickup a first bar that has no number
  * @property {number[]} line_starts the first bar of each line
  *
  * @typedef {object} Place in the song
@@ -115,6 +116,7 @@
  * @property {number} length_s
  * @property {number} rate_hz of the sound that is played
  * @property {boolean} has_sound
+ * @property {boolean} file_has_changed since the edits began
  * @property {Note[]} notes in order of their starts
  * @property {string[]} note_names by key
  * @property {number[]} beats_s
