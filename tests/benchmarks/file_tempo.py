@@ -8,6 +8,7 @@ and a transcriber's mistakes. None of it was trained on.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import mir_eval
@@ -43,27 +44,43 @@ def recorded(data):
         yield "amateur singers, recorded", "voice", notes, beats_s, beats_s[places == 1]
 
 
+def melody(piece, *rest):
+    """Leave out the second part, which only spells the chords."""
+    notes = piece.notes[piece.notes["part"] == piece.notes["part"].min()]
+    return music_of(replace(piece, notes=notes), *rest)
+
+
+def pop_song(piece, *rest):
+    """POP909's files start on any beat of a bar, so the bar lines come from its labelled chords.
+
+    A song is left out unless they change on one beat of nearly every bar, and less on any other.
+    """
+    changes = np.unique(piece.notes["start"][piece.notes["part"] > piece.notes["part"].min()])
+    if not len(changes) or set(piece.meters) != {(4, 4)}:
+        return []
+    shares = np.array([np.isclose(changes % 4, beat).sum() for beat in range(4)])
+    shares = shares / (np.ptp(changes) / 4)
+    if shares.max() < 0.9 or np.sort(shares)[-2] > 0.8:
+        return []
+    return [each._replace(bars=each.bars + shares.argmax()) for each in melody(piece, *rest)]
+
+
 def written(data):
     rng = np.random.default_rng(0)
-
-    def without_labels(piece, *rest):
-        notes = piece.notes[piece.notes["part"] == piece.notes["part"].min()]
-        return music_of(type(piece)(**vars(piece) | {"notes": notes}), *rest)
-
     for name, family, pattern, convert in (
         ("guitar comping", "guitar", "training/midi/guitarset/05_*comp.mid", music_of),
         ("guitar solos", "guitar", "training/midi/guitarset/05_*solo.mid", music_of),
-        ("pop piano", "piano", "scores/pop/*", without_labels),
-        ("jazz melodies", "solo", "songs/standards/*", without_labels),
+        ("pop piano", "piano", "scores/pop/*", pop_song),
+        ("jazz melodies", "solo", "songs/standards/*", melody),
     ):
-        for found in collect(sorted(data.glob(pattern))[:PIECES], convert, jobs=1).items:
-            for music in found[:1]:
-                if family == "piano":
-                    music = music._replace(bpm=rng.uniform(*POP_BPM), played=False)
-                notes, beats_s, downbeats_s = perform(rng, music, PASSAGE_S)
-                yield name, family, notes, beats_s, downbeats_s
-                if rng.random() < 0.3:
-                    yield "free time", family, in_free_time(rng, notes), None, None
+        read = collect(sorted(data.glob(pattern))[: 3 * PIECES], convert, jobs=1).items
+        for music in [found[0] for found in read if found][:PIECES]:
+            if family == "piano":
+                music = music._replace(bpm=rng.uniform(*POP_BPM), played=False)
+            notes, beats_s, downbeats_s = perform(rng, music, PASSAGE_S)
+            yield name, family, notes, beats_s, downbeats_s
+            if rng.random() < 0.3:
+                yield "free time", family, in_free_time(rng, notes), None, None
 
 
 def score(family, rows, beats_s, downbeats_s):
