@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from chordwire.kernel import Doubles
 from chordwire.music.grid import BeatGrid
+from chordwire.music.instruments import STRUM_S
 from chordwire.music.notation import BEAT_TICKS
 
 Ticks = NDArray[np.intp]
@@ -36,8 +37,8 @@ _SAME_PLACE_COST_PER_S = 25.0
 _SPREADS_S = (0.012, 0.022, 0.04, 0.065)
 # Errors have heavy tails: those of Student's t with this many degrees of freedom.
 _DEGREES = 6
-# A strum's strings follow each other this closely, and all sound within the second time.
-_SPREAD_CHORD_S = (0.04, 0.12)
+# A chord's notes all start within this long, however closely each follows the last.
+_WIDEST_CHORD_S = 0.12
 _WINDOW_NOTES = 512  # bounds the memory
 
 
@@ -48,11 +49,16 @@ class Rhythm(NamedTuple):
     in_three: NDArray[np.bool_]
 
 
-def find_rhythm(onsets_s: Sequence[float], grid: BeatGrid, *, compound: bool) -> Rhythm:
-    """Place one or more notes by their rising `onsets_s`. The ticks never fall."""
-    strikes, first_s = [0], onsets_s[0]
+def find_rhythm(
+    onsets_s: Sequence[float], grid: BeatGrid, *, compound: bool, spread_s: float = STRUM_S
+) -> Rhythm:
+    """Place one or more notes by their rising `onsets_s`. The ticks never fall.
+
+    Notes that follow each other within `spread_s` were meant together.
+    """
+    strikes, first_s, widest_s = [0], onsets_s[0], max(_WIDEST_CHORD_S, 2 * spread_s)
     for last_s, onset_s in pairwise(onsets_s):
-        is_new = onset_s - last_s > _SPREAD_CHORD_S[0] or onset_s - first_s > _SPREAD_CHORD_S[1]
+        is_new = onset_s - last_s > spread_s or onset_s - first_s > widest_s
         strikes.append(strikes[-1] + is_new)
         first_s = onset_s if is_new else first_s
     strikes_s = np.bincount(strikes, onsets_s) / np.bincount(strikes)

@@ -29,11 +29,16 @@ from chordwire.music.notation import (
     Staff,
     WrittenNote,
 )
+from chordwire.offline.hands import left_hand_counts
 from chordwire.offline.rhythm import Ticks, find_rhythm
 from chordwire.offline.sung import as_meant
 from chordwire.output.settle import PlayedNote
+from chordwire.song.sheets.parts import top_line
+from chordwire.song.sheets.piece import NOTE
 
 SHEET_SUFFIXES = (*MUSICXML_SUFFIXES, *CHORDPRO_SUFFIXES)
+
+_Placed = tuple[int, float, PlayedNote]  # with the ticks of its written start and its played end
 
 # A drone counts as no more than a long note.
 _LONGEST_WEIGHT_S = 1.0
@@ -62,20 +67,20 @@ def lead_sheet(
 
     `key` holds where `spans` name none. Left out, it is found.
     """
-    key = key or key_of(notes)
+    key, kind = key or key_of(notes), FAMILIES[family]
+    if one_note and any(a.onset_s + a.offset_s > 2 * b.onset_s for a, b in pairwise(notes)):
+        notes = _top_line(notes, grid)
     if family == "voice":
         notes = as_meant(notes, spans, key)
-    ticks = find_rhythm([note.onset_s for note in notes], grid, compound=meter.compound).ticks
+    onsets_s = [note.onset_s for note in notes]
+    ticks = find_rhythm(onsets_s, grid, compound=meter.compound, spread_s=kind.spread_s).ticks
     swung = set() if meter.compound else _swung_beats(ticks)
     is_late = np.isin(ticks // BEAT_TICKS, list(swung)) & (ticks % BEAT_TICKS > 0)
     ticks = ticks - (_SWUNG_TICK - HALF_BEAT_TICKS) * is_late
     ends = BEAT_TICKS * grid.beats_at([note.offset_s for note in notes])
     placed = list(zip(ticks.tolist(), ends.tolist(), notes, strict=True))
 
-    kind = FAMILIES[family]
-    upper = [each for each in placed if each[2].note >= MIDDLE_C]
-    lower = [each for each in placed if each[2].note < MIDDLE_C]
-    hands = [upper, lower] if kind.staves > 1 and not one_note and upper and lower else [placed]
+    hands = _hands(placed) if kind.staves > 1 and not one_note else [placed]
     clefs: list[Clef] = ["treble", "bass"] if len(hands) > 1 else [_clef(notes, kind)]
     staves = [
         Staff(clef, _stems(hand, meter, one_note)) for clef, hand in zip(clefs, hands, strict=True)
@@ -102,12 +107,36 @@ def key_of(notes: Sequence[PlayedNote]) -> Key:
     return infer_keys(np.array(rows), (), np.array([0, _LONGEST_WEIGHT_S]), [None])[0]
 
 
+def _top_line(notes: Sequence[PlayedNote], grid: BeatGrid) -> list[PlayedNote]:
+    """Return the tune of playing that has chords or a bass under it."""
+    rows = np.zeros(len(notes), NOTE)
+    rows["start"] = grid.beats_at([note.onset_s for note in notes])
+    rows["length"] = grid.beats_at([note.offset_s for note in notes]) - rows["start"]
+    rows["pitch"] = [note.note for note in notes]
+    by_place = dict(zip(rows[["start", "pitch"]].tolist(), notes, strict=True))
+    return [by_place[start, pitch] for start, _, pitch in top_line(rows).tolist()]
+
+
 def _swung_beats(ticks: Ticks) -> set[int]:
     places = defaultdict(set)
     for tick in ticks[ticks % BEAT_TICKS > 0].tolist():
         places[tick // BEAT_TICKS].add(tick % BEAT_TICKS)
     swung = {beat for beat, found in places.items() if found == {_SWUNG_TICK}}
     return swung if len(swung) >= max(_SWUNG_SHARE * len(places), _FEWEST_SWUNG_BEATS) else set()
+
+
+def _hands(placed: Sequence[_Placed]) -> list[list[_Placed]]:
+    """Return the notes of the right hand and of the left, or of the only one that plays."""
+    strikes = [
+        sorted(group, key=lambda each: each[2].note)
+        for _, group in groupby(placed, lambda each: each[0])
+    ]
+    counts = left_hand_counts([[note.note for *_, note in strike] for strike in strikes])
+    right, left = list[_Placed](), list[_Placed]()
+    for strike, count in zip(strikes, counts, strict=True):
+        left += strike[:count]
+        right += strike[count:]
+    return [hand for hand in (right, left) if hand]
 
 
 def _clef(notes: Sequence[PlayedNote], kind: Family) -> Clef:
@@ -119,9 +148,7 @@ def _clef(notes: Sequence[PlayedNote], kind: Family) -> Clef:
     return "treble" if middle >= MIDDLE_C else "bass"
 
 
-def _stems(
-    placed: Sequence[tuple[int, float, PlayedNote]], meter: Meter, one_note: bool
-) -> list[WrittenNote]:
+def _stems(placed: Sequence[_Placed], meter: Meter, one_note: bool) -> list[WrittenNote]:
     """Put the notes that start together on a stem, and give it a length that is easy to read."""
     groups = [(start, list(group)) for start, group in groupby(placed, lambda each: each[0])]
     in_three = {start // BEAT_TICKS for start, _ in groups if start % QUARTER_BEAT_TICKS}
@@ -144,8 +171,11 @@ def _stems(
 def _in_the_tune(notes: Sequence[PlayedNote]) -> PlayedNote:
     """Return the top of a chord, or else the longest of notes that follow each other."""
     longest = max(notes, key=lambda note: note.offset_s - note.onset_s)
-    third_s = (2 * longest.onset_s + longest.offset_s) / 3
-    together = (note for note in notes if note.onset_s <= third_s <= note.offset_s)
+    together = (
+        note
+        for note in notes
+        if longest.onset_s <= (note.onset_s + note.offset_s) / 2 <= longest.offset_s
+    )
     return max(together, key=lambda note: note.note)
 
 

@@ -99,6 +99,36 @@ def test_a_scoop_and_a_short_breath_leave_no_sliver():
     assert notes == [(0, 12, (60,)), (12, 24, (62,)), (24, 48, (64,)), (48, 96, (60,))]
 
 
+@pytest.mark.parametrize("shift", [-7, -3, 0, 2])
+def test_a_broken_chord_that_crosses_middle_c_stays_in_the_left_hand(shift):
+    tune = [(beat, 1, pitch + shift) for beat, pitch in enumerate([74, 77, 76, 74] * 2)]
+    under = [(step / 2, 0.5, pitch + shift) for step, pitch in enumerate([55, 62, 59, 62] * 4)]
+    sheet = sheet_of(played(sorted(tune + under)), family="piano", one_note=False)
+    for staff, rows in zip(sheet.staves, (tune, under), strict=True):
+        assert staff.notes == [(12 * at, 12 * (at + long), (pitch,)) for at, long, pitch in rows]
+
+
+def test_a_tune_for_one_hand_that_dips_under_middle_c_has_one_staff():
+    tune = one_after_another([1] * 9, [72, 69, 67, 64, 62, 60, 59, 60, 64])
+    assert [s.clef for s in sheet_of(played(tune), family="piano", one_note=False).staves] == [
+        "treble"
+    ]
+
+
+def test_the_melody_of_a_piano_part_is_its_top_line():
+    tune = one_after_another([1, 1, 2] * 2, [72, 74, 76, 77, 74, 72])
+    under = [(0, 4, 48), (2.5, 0.5, 55), (3, 0.5, 52), (4, 4, 43)]
+    notes = sheet_of(played(sorted(tune + under), held=1)).staves[0].notes
+    assert notes == [(12 * at, 12 * (at + long), (pitch,)) for at, long, pitch in tune]
+
+
+def test_players_who_come_in_one_after_another_are_written_together():
+    entries = [(-0.2, 72), (-0.08, 67), (0, 64), (0.05, 48)]
+    rows = [(beat + late, 0.9, pitch) for beat in range(1, 9) for late, pitch in entries]
+    sheet = sheet_of(played(rows), family="ensemble", one_note=False)
+    assert {note.start for staff in sheet.staves for note in staff.notes} == {*range(12, 108, 12)}
+
+
 @pytest.mark.parametrize(
     ("pitch", "key", "chord", "towards", "name"),
     [
