@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from chordwire.presets.store import check_destination
 Change = Literal["better", "no clear change", "worse"]
 Progress = Callable[[str, int, int], None]  # the stage, and how much of how much is done
 Tell = Callable[[str], None]
+_Played = TypeVar("_Played")
 
 _RESAMPLINGS = 400
 # In standard errors. A loss needs less proof than a gain, since keeping the base costs little.
@@ -94,15 +95,25 @@ class Report:
         return f"No clear change from {self.base}. More material may bring one."
 
 
-def sound_paths(output: Path) -> dict[str, Path]:
-    """Return where the sounds before and after go, beside the preset."""
+def _sound_paths(output: Path) -> dict[str, Path]:
     return {when: output.with_name(f"{output.stem}-{when}.wav") for when in ("before", "after")}
+
+
+def write_sounds(
+    output: Path, play: Callable[[_Played, Path], None], both: Sequence[_Played], progress: Progress
+) -> dict[str, Path]:
+    """Have `play` write what was there before and after, beside the preset at `output`."""
+    sounds = _sound_paths(output)
+    for done, (played, path) in enumerate(zip(both, sounds.values(), strict=True)):
+        progress("Playing before and after", done, len(sounds))
+        play(played, path)
+    return sounds
 
 
 def check_outputs(output: Path, *, overwrite: bool) -> None:
     """Raise now if any file of a training could not be written at its end."""
     check_destination(output)
-    for path in (output, output.with_suffix(".npz"), *sound_paths(output).values()):
+    for path in (output, output.with_suffix(".npz"), *_sound_paths(output).values()):
         check_writable(path, overwrite=overwrite)
 
 

@@ -1,6 +1,7 @@
 """From a folder of lead sheets to a style, a verdict, and a song to hear before and after."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from chordwire.chords.style import Style, load_style
@@ -12,40 +13,33 @@ from chordwire.offline.timeline import given_timeline
 from chordwire.offline.tune import Tune
 from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
+from chordwire_training import verdict
 from chordwire_training.corpora.sheets import LeadSheet, read_lead_sheets
 from chordwire_training.harmonization.songs import songs_of
 from chordwire_training.harmonization.training import save_style, train_style
-from chordwire_training.verdict import (
-    Progress,
-    Report,
-    Tell,
-    check_outputs,
-    memory_named,
-    sound_paths,
-    verdict_of,
-)
+from chordwire_training.verdict import Progress, Report, Tell
 
 _PLAYED_S = 30.0
 _PLAYED_BPM = 100.0  # of a sheet that names no tempo
 _VELOCITY = 80
 
 
-@memory_named()
+@verdict.memory_named()
 def learn_style(
     paths: Sequence[Path],
     output: Path,
-    base: str = "general",
+    base: str,
     *,
     melody_track: str | None = None,
     chord_track: str | None = None,
     seed: int = 0,
     jobs: int | None = None,
-    overwrite: bool = False,
-    progress: Progress = lambda stage, done, total: None,
-    tell: Tell = lambda text: None,
+    overwrite: bool,
+    progress: Progress,
+    tell: Tell,
 ) -> Report:
     """Write the style at `output`. `tell` gets a line for each song left out or in doubt."""
-    check_outputs(output, overwrite=overwrite)
+    verdict.check_outputs(output, overwrite=overwrite)
     base_style, base_name = load_style(base), Path(base).stem
     sheets = read_lead_sheets(
         paths,
@@ -60,7 +54,7 @@ def learn_style(
     if not songs:
         raise ChordwireError("no song with both a melody and chords was found")
     trained = train_style([song for _, song in songs], base_style, seed=seed, progress=progress)
-    if verdict_of(trained.scores) == "worse":
+    if verdict.verdict_of(trained.scores) == "worse":
         save_style(output, base_style)
     else:
         description = f"{len(songs)} songs, blended with {base_name}"
@@ -68,10 +62,8 @@ def learn_style(
 
     # A song that the style has not seen shows what it will do with a new one.
     sheet = next(s for s, song in songs if not trained.tested or song is trained.tested[0])
-    sounds = sound_paths(output)
-    for done, (when, style) in enumerate((("before", base_style), ("after", trained.as_tested))):
-        progress("Playing before and after", done, 2)
-        _play(sheet, style, sounds[when], overwrite)
+    play = partial(_play, sheet, overwrite=overwrite)
+    sounds = verdict.write_sounds(output, play, (base_style, trained.as_tested), progress)
     remarks = [
         f"Songs read: {len(songs)}. Skipped: {len(sheets.skipped)}.",
         f"The songs make up {trained.share:.0%} of the tables, and {base_name} the rest.",

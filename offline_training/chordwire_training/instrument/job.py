@@ -1,6 +1,7 @@
 """From a player's recordings to a preset, a verdict, and a passage to hear before and after."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,37 +14,30 @@ from chordwire.music.parts import CHORDS
 from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.notes.instrument import load_instrument
 from chordwire.offline import mixdown
+from chordwire_training import verdict
 from chordwire_training.instrument import material
 from chordwire_training.instrument.clip import Clip, Notes
 from chordwire_training.instrument.training import Trained, save_instrument, train_instrument
-from chordwire_training.verdict import (
-    Progress,
-    Report,
-    Tell,
-    check_outputs,
-    memory_named,
-    sound_paths,
-    verdict_of,
-)
+from chordwire_training.verdict import Progress, Report, Tell
 
 _PLAYED_S = 20.0
 # The recording lies under the notes, loud enough to show one that is missing or false.
 _RECORDING_PEAK = 0.15
 
 
-@memory_named()
+@verdict.memory_named()
 def learn_instrument(
     paths: Sequence[Path],
     output: Path,
-    base: str = "piano",
+    base: str,
     *,
     seed: int = 0,
-    overwrite: bool = False,
-    progress: Progress = lambda stage, done, total: None,
-    tell: Tell = lambda text: None,
+    overwrite: bool,
+    progress: Progress,
+    tell: Tell,
 ) -> Report:
     """Write the preset at `output`. `tell` gets a line for each file that is left out or mended."""
-    check_outputs(output, overwrite=overwrite)
+    verdict.check_outputs(output, overwrite=overwrite)
     instrument, base_name = load_instrument(base), Path(base).stem
     span = instrument.settings.low_pitch, instrument.settings.high_pitch
     # The matrices are small, so more threads would only wait for each other.
@@ -52,16 +46,14 @@ def learn_instrument(
             paths, span, tell=tell, progress=lambda done, total: progress("Reading", done, total)
         )
         trained = train_instrument(takes, instrument, seed=seed, progress=progress)
-    if verdict_of(trained.scores) == "worse":
+    if verdict.verdict_of(trained.scores) == "worse":
         save_instrument(output, instrument, instrument.tables, f"A copy of {base_name}")
     else:
         description = f"{base_name}, trained on {_inventory(takes)}"
         save_instrument(output, instrument, trained.tables, description)
 
-    sounds = sound_paths(output)
-    for done, (when, notes) in enumerate(trained.heard.items()):
-        progress("Playing before and after", done, len(sounds))
-        _play(trained.example, notes, sounds[when], overwrite)
+    play = partial(_play, trained.example, overwrite=overwrite)
+    sounds = verdict.write_sounds(output, play, trained.heard, progress)
     remarks = [f"Read {_inventory(takes)}.", *_remarks(trained, base_name)]
     tested_on = "Against the whole-file pass" if trained.guessed else "On what was held back"
     return Report(output, base_name, remarks, trained.scores, tested_on, sounds)

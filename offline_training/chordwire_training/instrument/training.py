@@ -44,7 +44,7 @@ class Trained:
     guessed: bool  # whether the whole-file pass stood in for labels
     scores: list[Score]
     example: Clip
-    heard: dict[str, Notes]  # in the example, "before" and "after"
+    heard: tuple[Notes, Notes]  # in the example, before and after
 
 
 def train_instrument(
@@ -90,7 +90,7 @@ def train_instrument(
         new, played = learn(new, takes, " on everything")
     if not played:
         raise ChordwireError(f"no note in the range of {base.path.stem} was heard in the takes")
-    heard = {"before": before[0], "after": after[0]}
+    heard = before[0], after[0]
     return Trained(_tempered(new, base), played, adapts, guessed, scores, examples[0], heard)
 
 
