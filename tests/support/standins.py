@@ -175,6 +175,8 @@ class Machine:
         stream, frames, start = self.stream, next(self.block_sizes), self.frames
         heard = np.zeros((frames, stream.counts["input"]), np.float32)
         source = start - stream.ring_frames
+        if self.midi_api == _WINDOWS and len(stream.devices) > 1:
+            source = round(start / self.speakers_clock)  # It skips what the output had no room for.
         if source >= 0 and not self.unplugged:
             block = self.microphone[source : source + frames, : heard.shape[1]]
             if heard.shape[1] == 1:  # WASAPI and PulseAudio mix a stereo source down.

@@ -62,9 +62,10 @@ class PortAudioStream(AudioStream):
         input_count = max(*channels, min(2, source.channels)) if source else 0
         self._separate: SeparateSpeakers | None = None
         # CoreAudio joins two devices by a ring that is as long as the slower one's latency, and
-        # goes on calling back when the input has gone. Apart, the notes wait for no headphones.
+        # goes on calling back when the input has gone. WASAPI takes input only while the output
+        # has room, and loses the rest. Apart, the notes wait for no headphones.
         apart = source and speakers and source.number != speakers.number
-        if apart and leader.host_api == CORE_AUDIO:
+        if apart and leader.host_api in (CORE_AUDIO, WASAPI):
             self._open_apart(source, input_count, speakers, buffer_s)
         else:
             count = self._speaker_count

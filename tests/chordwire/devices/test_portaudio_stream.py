@@ -142,6 +142,13 @@ def test_speakers_that_drift_stay_in_step_without_a_click(monkeypatch, clock):
     assert np.abs(np.diff(machine.speakers[RATE // 10 : end])).max() < 1.1 * 2 * np.pi * 200 / RATE
 
 
+def test_slow_speakers_cost_no_input_on_windows(monkeypatch):
+    machine = Machine(monkeypatch, "win32")
+    machine.microphone, machine.speakers_clock = noise(1), 0.998
+    heard = pass_through(machine, 0.9)[1]
+    assert np.array_equal(heard, machine.microphone[: len(heard), 0])
+
+
 def test_separate_speakers_come_back_after_a_stall_longer_than_their_ring(monkeypatch):
     machine = Machine(monkeypatch, "darwin")
     machine.microphone, machine.block_sizes = noise(14), itertools.cycle([1024])

@@ -277,7 +277,8 @@ def test_files_need_no_audio_or_midi_system(monkeypatch, tmp_path):
 @on("win32")
 def test_a_singer_on_windows_needs_no_midi_port(machine, capfd):
     assert machine.live(until_s=0.05) == 0
-    assert machine.stream.devices == {"input": 2, "output": 3}  # WASAPI's
+    opened = machine.stream.devices | machine.speakers_stream.devices
+    assert opened == {"input": 2, "output": 3}  # WASAPI's
     assert "No MIDI is being sent" in capfd.readouterr().err
 
 
