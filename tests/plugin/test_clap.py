@@ -48,9 +48,12 @@ class Track(ClapInstance):
         """Play as in real time, on a machine that keeps up."""
         for start in range(0, len(audio), self.block):
             self.run(audio[start : start + self.block])
-            while self.memory.blocks_read < self.memory.blocks_written:
-                assert is_engine(self.engine)
-                time.sleep(0.0005)
+            self.await_engine()
+
+    def await_engine(self):
+        while self.memory.blocks_read < self.memory.blocks_written:
+            assert is_engine(self.engine)
+            time.sleep(0.0005)
 
     def bounce(self, audio, transport=lambda seconds: None):
         """Return the MIDI of an offline render, with time counted from its first frame."""
@@ -59,6 +62,7 @@ class Track(ClapInstance):
         start, first = self.frame, len(self.messages)
         hanging = len(left_hanging(self.messages))
         self.run(audio, transport)
+        self.await_engine()  # or it would drop the last block, and with a short bounce all of it
         self.render_offline(False)
         # The first messages end what an earlier test left sounding.
         return [m.copy(time=m.time - start) for m in self.messages[first + hanging :]]
