@@ -5,21 +5,16 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from pydantic import TypeAdapter
 
 from chordwire.chords.offline import Review
 from chordwire.files.audio import Recording
-from chordwire.music.grid import BeatGrid
 from chordwire.music.instruments import FAMILIES
 from chordwire.offline import drafting, mixdown
 from chordwire.offline.audition import RATE_HZ, Audition, Original, Stem
 from chordwire.offline.draft import Draft, History, save_history
 from chordwire.offline.edits import AnyEdit, Edit
 from chordwire.offline.sheet import lead_sheet, write_sheet
-from chordwire.output.settle import PlayedNote
-from chordwire.song.sheets.parts import top_line
-from chordwire.song.sheets.piece import NOTE
 from chordwire.studio import take_view
 from chordwire.studio.shelf import Shelved
 from chordwire.studio.spelling import chord_name
@@ -132,12 +127,9 @@ class OpenTake:
         """
         draft = self.history.draft
         arrangement = drafting.arranged(draft)
-        if path.suffix == ".musicxml" and not FAMILIES[draft.family].one_note:
-            notes, (grid, meter) = arrangement.tune.notes, arrangement.timeline[:2]
-            played = draft.title, _top_line(notes, grid) if melody_only else notes, grid, meter
-            sheet = lead_sheet(
-                *played, arrangement.spans, family=draft.family, one_note=melody_only
-            )
+        if path.suffix == ".musicxml" and not (melody_only or FAMILIES[draft.family].one_note):
+            played = draft.title, arrangement.tune.notes, *arrangement.timeline[:2]
+            sheet = lead_sheet(*played, arrangement.spans, family=draft.family, one_note=False)
             write_sheet(path, sheet)
             return
         if path.suffix != ".wav":
@@ -157,12 +149,3 @@ class OpenTake:
         if history is not self.history:
             save_history(history, self._shelved.edits)
             self.history, self._stamp = history, self._shelved.stamp()
-
-
-def _top_line(notes: Sequence[PlayedNote], grid: BeatGrid) -> list[PlayedNote]:
-    rows = np.zeros(len(notes), NOTE)
-    rows["start"] = grid.beats_at([note.onset_s for note in notes])
-    rows["length"] = grid.beats_at([note.offset_s for note in notes]) - rows["start"]
-    rows["pitch"] = [note.note for note in notes]
-    by_place = dict(zip(rows[["start", "pitch"]].tolist(), notes, strict=True))
-    return [by_place[start, pitch] for start, _, pitch in top_line(rows).tolist()]
