@@ -8,6 +8,7 @@ import numpy as np
 
 from chordwire.errors import ChordwireError
 from chordwire.evidence.estimator import Estimator
+from chordwire.evidence.gating import gate_for
 from chordwire.kernel import Floats
 from chordwire.music.names import HIGHEST_NOTE, note_name
 from chordwire.music.note import NoteEvent
@@ -77,8 +78,9 @@ class _Stages:
         settings = self.settings = instrument.settings
         self.window_s = settings.onset_window_ms / 1000
         keys = _keys(instrument, options.pitch_range, strict=new_range)
+        gate = gate_for(keys, one_note=settings.one_note)
         self.estimator = Estimator(
-            instrument.atoms, instrument.atom_pitches, instrument.model, keys
+            instrument.atoms, instrument.atom_pitches, instrument.model, gate
         )
         front_end, evidence = self.estimator.front_end, self.estimator.evidence
         model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)

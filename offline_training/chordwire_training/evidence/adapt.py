@@ -14,8 +14,7 @@ from scipy import signal
 from chordwire.evidence.model import Model
 from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.notes.instrument import Instrument
-from chordwire_training.evidence.examples import Pool
-from chordwire_training.evidence.fit import BATCH_ROWS, fit
+from chordwire_training.evidence.fit import Schedule, fit
 from chordwire_training.evidence.recordings import with_levels, with_pitch_curves
 from chordwire_training.evidence.rehearsal import mixed, rehearse
 from chordwire_training.instrument.clip import Clip
@@ -29,14 +28,12 @@ from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre, make_sa
 # The more playing there is, the longer and harder the model may learn without forgetting the
 # rest. These pairs run from single notes alone to two minutes.
 _PLAYED_S = (0, 120)
-_STEPS = (100, 300)
+_STEPS = (150, 450)
 _LEARNING_RATES = (0.0004, 0.0015)
 # Guessed notes hold mistakes, so however many there are, they count as this much at most.
 _MOST_GUESSED_S = 60
 # The pool fills about 350 MB.
-_POOL_SLOTS = 64
-_FIRST_RENDERINGS = 24
-_STEPS_A_RENDERING = 2.0
+_SCHEDULE = Schedule(0, 0.0, steps_a_rendering=3.0, first_renderings=24, pool_slots=50)
 _SHARES = {"invented": 1.0, "remixed": 6.0, "sampled": 3.0}
 # The player's sound already holds their room, so little is added.
 _OWN_DIRECT_DB = (10.0, 30.0)
@@ -94,12 +91,11 @@ def adapt_evidence(
         rehearse(rng, studio, dictionary, window_s): _SHARES[name]
         for name, studio in _studios(rng, instrument, clips).items()
     }
-    pool = Pool(rng, _POOL_SLOTS)
+    rate = float(np.interp(played_s, _PLAYED_S, _LEARNING_RATES))
     return fit(
+        rng,
         instrument.model,
-        pool,
-        pool.batches(BATCH_ROWS, mixed(rng, sources), _FIRST_RENDERINGS, _STEPS_A_RENDERING),
-        steps=steps,
-        rate=float(np.interp(played_s, _PLAYED_S, _LEARNING_RATES)),
-        report=lambda step, _errors, _model: progress(step, steps),
+        mixed(rng, sources),
+        _SCHEDULE._replace(steps=steps, rate=rate),
+        lambda step, _error, _model: progress(step, steps),
     )

@@ -1,41 +1,44 @@
-"""A pool of renderings as frames and targets, and batches of crops drawn from it."""
+"""A pool of renderings as frames and targets, and batches of crops drawn from it.
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+The network hears each rendering as it comes in. Crops are then drawn where it went wrong, and
+weighted to undo some of that bias (Schaul et al., "Prioritized experience replay", 2016).
+Each starts from the memory that the network had there
+(Kapturowski et al., "Recurrent experience replay in distributed reinforcement learning", 2019).
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy.ndimage import binary_dilation
 
-from chordwire.evidence.frame import BAND_RISES, FRAME_SIZE, RISE, SALIENCE
-from chordwire.kernel import Flags, Ints
-from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
+from chordwire.evidence.estimator import Keyboard, weigh_keys
+from chordwire.evidence.frame import FRAME_SIZE, STARTING
+from chordwire.evidence.gating import gate_for
+from chordwire.evidence.model import Model
+from chordwire.evidence.outputs import ONSET, SOUNDING
+from chordwire.kernel import Floats, Ints, kernel
+from chordwire.music.pitch import PITCH_COUNT
 from chordwire.music.rates import HOP_S
-from chordwire_training.evidence.targets import TARGET_COUNT, mark
-from chordwire_training.features import Frames
+from chordwire_training.evidence.losses import LIVE, chance
+from chordwire_training.evidence.targets import TARGET_COUNT, TARGET_STEPS, UNASKED, Targets, mark
+from chordwire_training.features import FRAME_STEPS, Frames
 from chordwire_training.synthesis.rendering import RENDERING_S, Rendering
 
-CROP_HOPS = 80
-# A crop's keys read mostly the same lines of memory, and are the ones to be told apart.
-CROP_KEYS = 4
-_SLOT_HOPS = round(RENDERING_S / HOP_S)
-
-# Most keys at most times are plainly silent, so crops are drawn where the mistakes are: at an
-# onset, a note's end, a noise, or anywhere.
-_MOMENT_SHARES = (0.64, 0.08, 0.14, 0.14)
-_MOMENTS = 128  # of each kind, for each rendering
-# Their keys are that of the note, one that starts soon after it, a relative, one that the NMF finds
-# salient or rising, or any.
-_KEY_SHARES = (0.17, 0.3, 0.22, 0.17, 0.14)
-_RELATIVES = (12, 12, 12, -12, -12, 19, 19, 24, 1, -1, 1, -1, 1, -1, 2, -2, 7, -7, -5, -19, 28)
-_SALIENCE_SPREAD_STEPS = 9.0  # 5 dB
-_DECOY_RISE_STEPS = 60  # 8 dB in 20 ms, across a band
-_DECOY_CLEARANCE_HOPS = 5
-# A crop that goes on where it stopped teaches the model to remember further back than one.
-_GO_ON_SHARE = 0.3
-# The key gate may wake a key only as its note starts.
-_LATE_WAKING_SHARE = 0.08
+# Crops start and end on whole blocks.
+BLOCK_HOPS = 8
+_SLOT_BLOCKS = round(RENDERING_S / HOP_S) // BLOCK_HOPS
+_SLOT_HOPS = _SLOT_BLOCKS * BLOCK_HOPS
+# The block that a crop is drawn for comes after one or two others.
+_LEAD_BLOCKS = (1, 2)
+# A hop counts as at least this wrong: where a note starts or sounds, since its time, level and
+# pitch are to be learned there too, and anywhere, since the network may change its mind.
+_LEAST_ERRORS = (0.1, 0.008)
+_LEAST_ERROR = 0.0015
+# A rendering's say grows as the root of its notes, of which even silence is worth this many.
+_LEAST_NOTES = 20
+# At 1 the weights would undo the drawing wholly, and a few easy crops would rule each batch.
+CORRECTION = 0.3
 
 
 class Example(NamedTuple):
@@ -55,97 +58,100 @@ class Batch(NamedTuple):
     starts: Ints  # hops of the pool
     keys: Ints
     instruments: Ints
-    fresh: Flags  # false where the row goes on from the batch before
+    memories: Floats  # [row, unit]
+    weights: Floats  # [hop, row]
+
+
+@kernel
+def _hear(
+    frames: NDArray[np.int8],
+    targets: Targets,
+    frame: Floats,
+    keyboard: tuple[Any, ...],
+    memories: NDArray[np.int8],
+    errors: Floats,
+) -> None:
+    """Fill in the context of `frames`, and each block's first `memories` and summed `errors`."""
+    memory, evidence = keyboard[-1][-2:]
+    steps = np.float32(FRAME_STEPS)
+    for hop in range(len(frames)):
+        block, row, context = hop // BLOCK_HOPS, frames[hop], frame[STARTING:]
+        for place in range(STARTING):
+            frame[place] = np.float32(row[place]) * (np.float32(1) / steps)
+        for place in range(len(context)):
+            frames[hop, STARTING + place] = np.rint(context[place] * steps)
+        for key in range(PITCH_COUNT * (hop % BLOCK_HOPS == 0)):
+            for unit in range(memory.shape[1]):
+                memories[block, key, unit] = np.rint(memory[key, unit] * steps)
+        weigh_keys(frame, keyboard)
+        for key in range(PITCH_COUNT):
+            for output in (ONSET, SOUNDING):
+                wanted, said = targets[hop, key, output], evidence[key, output]
+                if wanted != UNASKED and (wanted > 0 or said > -7):
+                    error = LIVE[output, 3] * abs(chance(said) - wanted / TARGET_STEPS)
+                    errors[block, key] += error + _LEAST_ERRORS[output] * (wanted > 0)
 
 
 class Pool:
-    """Holds the latest `slots` examples end to end, in about 5.5 MB each."""
+    """Holds the latest `slots` examples end to end, in about 7 MB each."""
 
-    def __init__(self, rng: Generator, slots: int) -> None:
-        self._rng, self._added = rng, 0
+    def __init__(self, rng: Generator, slots: int, crop_blocks: int, units: int) -> None:
+        self._rng, self._added, self._crop_blocks = rng, 0, crop_blocks
         self.frames = np.zeros((slots * _SLOT_HOPS, FRAME_SIZE), np.int8)
         self.targets = np.zeros((slots * _SLOT_HOPS, PITCH_COUNT, TARGET_COUNT), np.int16)
-        # [slot, kind, draw] of a hop, a key and the key of a note that starts soon after.
-        self._moments = np.zeros((slots, len(_MOMENT_SHARES), _MOMENTS, 3), np.int32)
-        self._ranges = np.zeros(
-            (slots, 3), np.int32
-        )  # instrument, lowest key, and one past highest
-        self._shares = np.zeros(slots)
+        self._memories = np.zeros((slots * _SLOT_BLOCKS, PITCH_COUNT, units), np.int8)
+        self._weights = np.zeros((slots * _SLOT_BLOCKS, PITCH_COUNT), np.float32)
+        # For each slot, the running sum of the chances of each first block and key.
+        self._chances = np.zeros((slots, (_SLOT_BLOCKS - crop_blocks + 1) * PITCH_COUNT))
+        self._instruments, self._shares = np.zeros(slots, np.int32), np.zeros(slots)
 
-    def add(self, example: Example) -> None:
-        """Put `example` in the place of the oldest."""
+    def add(self, example: Example, model: Model) -> float:
+        """Put `example` in the place of the oldest, and return the error of `model` for a note."""
         rendering, (values, reference_db), instrument, keys, window_s, one_note = example
         slot, self._added = self._added % len(self._shares), self._added + 1
-        place = slice(slot * _SLOT_HOPS, slot * _SLOT_HOPS + len(values))
-        self.frames[place] = values
-        notes, pedal = rendering.notes, rendering.pedal
-        mark(self.targets[place], notes, pedal, reference_db, window_s, one_note=one_note)
-        rows = [
-            (n.onset_s / HOP_S, n.offset_s / HOP_S, n.pitch - LOWEST_PITCH + 0.5) for n in notes
+        hops, blocks = (slice(slot * n, (slot + 1) * n) for n in (_SLOT_HOPS, _SLOT_BLOCKS))
+        frames, targets, notes = self.frames[hops], self.targets[hops], rendering.notes
+        frames[:] = values
+        mark(targets, notes, rendering.pedal, reference_db, window_s, one_note=one_note)
+        keyboard = Keyboard(of_instrument(model, instrument), gate_for(keys, one_note=one_note))
+        frame, errors = np.zeros(FRAME_SIZE, np.float32), np.zeros_like(self._weights[blocks])
+        _hear(frames, targets, frame, keyboard.state, self._memories[blocks], errors)
+        errors[:, : keys.start] = errors[:, keys.stop :] = 0
+        error = float(errors.sum()) / (len(notes) + _LEAST_NOTES)
+        errors[:, keys] += _LEAST_ERROR * BLOCK_HOPS
+        firsts = np.zeros((_SLOT_BLOCKS - self._crop_blocks + 1, PITCH_COUNT))
+        for lead in _LEAD_BLOCKS:
+            np.add.at(firsts, np.clip(np.arange(_SLOT_BLOCKS) - lead, 0, len(firsts) - 1), errors)
+        firsts /= firsts.sum()
+        covered = np.full(errors.shape, 1e-12)
+        for block in range(self._crop_blocks):
+            covered[block : block + len(firsts)] += firsts
+        self._weights[blocks] = (covered * (len(notes) + _LEAST_NOTES)) ** -CORRECTION
+        self._chances[slot] = firsts.cumsum()
+        self._instruments[slot], self._shares[slot] = instrument, (len(notes) + _LEAST_NOTES) ** 0.5
+        return error
+
+    def draw(self, rows: int) -> Batch:
+        """Return `rows` crops."""
+        rng = self._rng
+        slots = rng.choice(len(self._shares), rows, p=self._shares / self._shares.sum())
+        draws = rng.uniform(0, 1 - 1e-9, rows)
+        cells = [
+            self._chances[s].searchsorted(x, "right") for s, x in zip(slots, draws, strict=True)
         ]
-        table = np.array(sorted(rows), np.int32).reshape(-1, 3)
-        self._moments[slot] = self._draw_moments(table, values)
-        self._ranges[slot] = instrument, keys.start, keys.stop
-        self._shares[slot] = np.sqrt(len(notes) + 20)
-
-    def _draw_moments(self, notes: Ints, values: NDArray[np.int8]) -> Ints:
-        rng, hops = self._rng, len(values)
-        moments = np.full((len(_MOMENT_SHARES), _MOMENTS, 3), -1, np.int32)
-        moments[..., 0] = rng.integers(hops, size=moments.shape[:2])
-        near_note = np.zeros(hops, bool)
-        near_note[notes[:, 0].clip(0, hops - 1)] = True
-        near_note = binary_dilation(near_note, iterations=_DECOY_CLEARANCE_HOPS)
-        rising = values[:, BAND_RISES].max(axis=1) > _DECOY_RISE_STEPS
-        if len(decoys := np.flatnonzero(rising & ~near_note)):
-            moments[:3:2, :, 0] = rng.choice(decoys, (2, _MOMENTS))
-        for kind in range(2 * (len(notes) > 0)):
-            drawn = rng.integers(len(notes), size=_MOMENTS)
-            soon = np.clip(drawn + rng.choice((-2, -1, 1, 1, 2, 3), _MOMENTS), 0, len(notes) - 1)
-            moments[kind] = np.c_[notes[drawn, kind], notes[drawn, 2], notes[soon, 2]]
-        return moments
-
-    def _draw(self, crops: int) -> tuple[Ints, Ints]:
-        rng, shape = self._rng, (crops, CROP_KEYS)
-        slots = rng.choice(len(self._shares), crops, p=self._shares / self._shares.sum())
-        kinds = rng.choice(len(_MOMENT_SHARES), crops, p=_MOMENT_SHARES)
-        hops, own, soon = self._moments[slots, kinds, rng.integers(_MOMENTS, size=crops)].T
-        low, high = self._ranges[slots, 1:2], self._ranges[slots, 2:]
-        frames = self.frames[slots * _SLOT_HOPS + np.minimum(hops + 4, _SLOT_HOPS - 1)]
-        saliences = frames[:, None, SALIENCE:RISE] + rng.gumbel(
-            0, _SALIENCE_SPREAD_STEPS, (*shape, PITCH_COUNT)
+        firsts, keys = np.divmod(cells, PITCH_COUNT)
+        firsts += slots * _SLOT_BLOCKS
+        weights = self._weights[firsts + np.arange(self._crop_blocks)[:, None], keys]
+        return Batch(
+            firsts * BLOCK_HOPS,
+            keys,
+            self._instruments[slots],
+            self._memories[firsts, keys] * np.float32(1 / FRAME_STEPS),
+            np.repeat(weights, BLOCK_HOPS, axis=0),
         )
-        every = np.arange(PITCH_COUNT)
-        saliences -= 999 * ((every < low) | (every >= high))[:, None]
-        rises = frames[:, None, RISE + SALIENCE : 2 * RISE]
-        salient, rising = saliences.argmax(axis=2), (saliences + 0.3 * rises).argmax(axis=2)
-        relative = np.where(own[:, None] < 0, -1, own[:, None] + rng.choice(_RELATIVES, shape))
-        choices = [soon[:, None], relative, salient, rising, rng.integers(low, high, shape)]
-        keys = np.choose(rng.choice(len(_KEY_SHARES), shape, p=_KEY_SHARES), choices)
-        keys[:, 0] = own
-        keys = np.where((keys >= low) & (keys < high), keys, salient)
-        leads = rng.integers(8, CROP_HOPS - 26, crops)
-        leads = np.where(rng.random(crops) < _LATE_WAKING_SHARE, rng.integers(-3, 3, crops), leads)
-        return slots * _SLOT_HOPS + np.clip(hops - leads, 0, _SLOT_HOPS - CROP_HOPS), keys
 
-    def batches(
-        self, rows: int, examples: Iterator[Example], first: int, steps_each: float
-    ) -> Iterator[Batch]:
-        """Add the `first` examples, then yield batches for ever, adding one every `steps_each`."""
-        for _ in range(first):
-            self.add(next(examples))
-        starts, keys = self._draw(rows // CROP_KEYS)
-        fresh, owed = np.ones(len(starts), bool), 0.0
-        while True:
-            instruments = self._ranges[starts // _SLOT_HOPS, 0]
-            each: Sequence[Ints] = [np.repeat(x, CROP_KEYS) for x in (starts, instruments)]
-            yield Batch(each[0], keys.ravel(), each[1], np.repeat(fresh, CROP_KEYS))
-            fresh = self._rng.random(len(starts)) > _GO_ON_SHARE
-            fresh |= starts % _SLOT_HOPS + 2 * CROP_HOPS > _SLOT_HOPS
-            owed += 1 / steps_each
-            while owed >= 1:
-                fresh |= starts // _SLOT_HOPS == self._added % len(self._shares)
-                self.add(next(examples))
-                owed -= 1
-            new_starts, new_keys = self._draw(len(starts))
-            starts = np.where(fresh, new_starts, starts + CROP_HOPS)
-            keys = np.where(fresh[:, None], new_keys, keys)
+
+def of_instrument(model: Model, instrument: int) -> Model:
+    """Return a model of several instruments with the key biases of one."""
+    biases = model.live["dense0_bias"][instrument * PITCH_COUNT :][:PITCH_COUNT]
+    return model._replace(live=model.live | {"dense0_bias": biases})

@@ -202,7 +202,7 @@ class Unrolled:
         """
         joined = self._layer_back("head", self._layer_back("output", slopes))
         if joined_slopes is not None:
-            joined += joined_slopes
+            joined.reshape(joined_slopes.shape)[:] += joined_slopes
         slopes, gates, feedback = self._back["gates"], self._out["gates"], self._out["recurrent"]
         slopes[:] = joined[:, : slopes.shape[1]]
         self._state_slopes[: self._rows] = 0

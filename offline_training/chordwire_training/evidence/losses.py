@@ -47,7 +47,8 @@ _SHARPNESS = np.float32(3.0)
 
 
 @kernel
-def _chance(log_odds: np.float32) -> np.float32:
+def chance(log_odds: np.float32) -> np.float32:
+    """Return the probability."""
     return np.float32(np.float32(1) / (np.float32(1) + np.exp(-max(log_odds, np.float32(-25)))))
 
 
@@ -60,11 +61,10 @@ def add_slopes(
     terms: Doubles,
     hops: Ints,
     slopes: Floats,
-    errors: Doubles,
 ) -> None:
     """`said` and `slopes` are [step, row, output], and step `n` is at `hops[n]` of each crop.
 
-    A negative hop asks nothing. `errors` sums each term's squared slope, to show progress.
+    A negative hop asks nothing.
     """
     slopes[:] = 0
     for row in range(len(keys)):
@@ -75,12 +75,11 @@ def add_slopes(
                     continue
                 output, right = int(terms[term, 0]), np.float32(wanted / TARGET_STEPS)
                 if terms[term, 2]:
-                    error = slope = _chance(said[step, row, output]) - right
+                    slope = chance(said[step, row, output]) - right
                 else:
                     error = said[step, row, output] - right
                     slope = min(max(error / _HUBER_KNEE, np.float32(-1)), np.float32(1))
                 slopes[step, row, output] = terms[term, 3] * slope
-                errors[term] += error * error
 
 
 @kernel
@@ -109,6 +108,6 @@ def add_firing_slopes(
             if wanted == 0:
                 gain = min(gain, -_LEAST_FALSE_COST)
             if hop < last_hop:
-                error = _chance(said[hop, row, FIRE]) - (gain > 0)
+                error = chance(said[hop, row, FIRE]) - (gain > 0)
                 slopes[hop, row, FIRE] = _FIRE_WEIGHT * abs(gain) * error
-            waiting += _chance(_SHARPNESS * said[hop, row, FIRE]) * (worth - waiting)
+            waiting += chance(_SHARPNESS * said[hop, row, FIRE]) * (worth - waiting)

@@ -34,7 +34,7 @@ _PIANO_TREBLE_DB = 2.5
 # The labels of PJS lie this far before the sound.
 _PJS_LEAD_S = 0.015
 PIANO_SLACK_S, SUNG_SLACK_S = 0.004, 0.016
-_RECORDED_SHARES = {"piano": 0.3, "voice": 0.2}
+_RECORDED_SHARES = {"piano": 0.5, "voice": 0.2}
 
 
 def _scores(folder: Path) -> list[Doubles]:

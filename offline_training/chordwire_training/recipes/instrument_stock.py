@@ -158,14 +158,13 @@ class Branch:
     # Those that the trunk labels, beside the labelled ones, and how many times each counts.
     recordings: dict[str, int] = field(default_factory=dict)
     driven_share: float = 0.0
-    # Further steps, at a lower rate, whose renderings also hold tones as plain as a buzz.
-    drone_steps: int = 0
+    drone_share: float = 0.0  # of the renderings, which hold tones as plain as a buzz
 
 
 BRANCHES = {
     # With more real singing, whose labels are rough, notes end late and their keys are less sure.
     "voice": Branch(
-        8_000, 0.17, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}, drone_steps=1_000
+        8_000, 0.17, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}, drone_share=0.05
     ),
     "guitar": Branch(
         13_000,
@@ -178,8 +177,8 @@ BRANCHES = {
         3_200,
         0.15,
         {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1},
-        drone_steps=1_000,
+        drone_share=0.05,
     ),
-    "ensemble": Branch(5_000, 0.1, {"solo/*.ogg": 1}, drone_steps=1_000),
+    "ensemble": Branch(5_000, 0.1, {"solo/*.ogg": 1}, drone_share=0.04),
     "bass": Branch(1_000, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
 }

@@ -9,14 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.random import Generator
 
 from chordwire.evidence.model import Model
-from chordwire.notes.instrument import load_instrument
 from chordwire.presets import store
 from chordwire_training.evidence import recordings
-from chordwire_training.evidence.examples import Pool
-from chordwire_training.evidence.fit import BATCH_ROWS, fit
+from chordwire_training.evidence.fit import Schedule, fit
 from chordwire_training.evidence.guessing import guess_notes, snapped
 from chordwire_training.evidence.rehearsal import rehearse
 from chordwire_training.recipes import trunk
@@ -26,12 +23,9 @@ from chordwire_training.recipes.talk import train_talk
 from chordwire_training.synthesis.dictionaries import Dictionary
 from chordwire_training.synthesis.players import with_drones
 from chordwire_training.synthesis.remix import Labelled
-from chordwire_training.synthesis.rendering import Studio
 
 DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
-_RATE, _DRONE_RATE = 0.0035, 0.0008
-_DRONE_SHARE = 0.12
-_FIRST_RENDERINGS = 120
+_RATE = 0.003
 # SingReal's notes run on through the next consonant.
 _LATE_ENDS_S = 0.12
 _TEACHER_SETTINGS = {
@@ -70,21 +64,6 @@ def _label(path: Path, teacher: Path, *, sung: bool) -> Labelled:
     return line._replace(notes=[replace(note, early_s=_LATE_ENDS_S) for note in line.notes])
 
 
-def _train(
-    rng: Generator,
-    name: str,
-    studio: Studio,
-    dictionary: Dictionary,
-    start: Model,
-    steps: int,
-    rate: float,
-) -> Model:
-    examples = rehearse(rng, studio, dictionary, RECIPES[name].window_s)
-    pool, report = Pool(rng, trunk.POOL_SLOTS), trunk.checkpoints(name, lambda _model: None)
-    batches = pool.batches(BATCH_ROWS, examples, _FIRST_RENDERINGS, trunk.STEPS_A_RENDERING)
-    return fit(start, pool, batches, steps=steps, rate=rate, report=report)
-
-
 def rebuild(name: str, data: Data, output: Path) -> None:
     """Train one instrument on from the trunk, which also labels the real recordings for it."""
     branch, rng = BRANCHES[name], np.random.default_rng(trunk.SEED + 1)
@@ -99,14 +78,11 @@ def rebuild(name: str, data: Data, output: Path) -> None:
         recordings=labelled,
         recorded_share=branch.recorded_share,
         driven_share=branch.driven_share,
+        player=with_drones(studio.player, branch.drone_share),
     )
-    if not (trained := data.work / f"{name}.yaml").is_file():
-        model = _train(rng, name, studio, dictionary, start, branch.steps, _RATE)
-        _save(name, dictionary, model, trained)
-    model, rng = load_instrument(trained).model, np.random.default_rng(trunk.SEED + 2)
-    if branch.drone_steps:
-        studio = replace(studio, player=with_drones(studio.player, _DRONE_SHARE))
-        model = _train(rng, name, studio, dictionary, model, branch.drone_steps, _DRONE_RATE)
+    examples = rehearse(rng, studio, dictionary, RECIPES[name].window_s)
+    schedule = Schedule(branch.steps, _RATE)
+    model = fit(rng, start, examples, schedule, trunk.checkpoints(name, data))
     _save(name, dictionary, model._replace(talk=train_talk(data)), output, kept=True)
 
 

@@ -1,7 +1,7 @@
 """The trunk: one model of all the instruments, from which each factory preset is trained on."""
 
+import math
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,35 +10,30 @@ from chordwire.evidence.model import Model
 from chordwire.evidence.network import weight_shapes
 from chordwire.evidence.outputs import OUTPUT_COUNT
 from chordwire.evidence.stack import GROUPS, feature_count
-from chordwire.kernel import Doubles
 from chordwire.music.pitch import PITCH_COUNT
-from chordwire_training.evidence.examples import Pool
-from chordwire_training.evidence.fit import BATCH_ROWS, Report, blank_weights, fit
+from chordwire_training.evidence.examples import of_instrument
+from chordwire_training.evidence.fit import Report, Schedule, blank_weights, fit
 from chordwire_training.evidence.rehearsal import mixed, rehearse
 from chordwire_training.recipes.instrument_data import Data
 from chordwire_training.recipes.instrument_stock import RECIPES
 
 SEED = 2027
 _FEATURES = tuple(GROUPS)
-_DENSE, _RECURRENT, _HEAD = (160, 96), 96, 32
+_DENSE, _RECURRENT, _HEAD = (160, 96), 96, 48
 _HINDSIGHT_RECURRENT = 64
-_STEPS = 22_000
-_RATE = 0.005
-# New renderings replace the old ones before the model can learn them by heart.
-POOL_SLOTS = 400
-FIRST_RENDERINGS = 80
-STEPS_A_RENDERING = 4.0
-_CHECKPOINT_STEPS = 500
+# A blank network gives no context worth reading, so it first learns a little without any.
+_WARM_UP = Schedule(400, 0.01, steps_a_rendering=math.inf, first_renderings=60)
+_SCHEDULE = Schedule(18_000, 0.006)
+_CHECKPOINT_STEPS = 1000
 
 
-def checkpoints(name: str, save: Callable[[Model], None]) -> Report:
-    """Return a report that prints the errors and saves the model now and then."""
+def checkpoints(name: str, data: Data) -> Report:
+    """Return a report that prints the error and saves the model now and then."""
 
-    def report(step: int, errors: Doubles, model: Model) -> None:
+    def report(step: int, error: float, model: Model) -> None:
         if step % _CHECKPOINT_STEPS == 0:
-            shown = np.round(1000 * errors.ravel(), 2).tolist()
-            print(f"{name}: step {step}, {time.process_time():.0f} s, errors {shown}", flush=True)
-            save(model)
+            print(f"{name}: step {step}, {time.process_time():.0f} s, {error=:.3f}", flush=True)
+            save_model(data.work / f"{name} so far.npz", model)
 
     return report
 
@@ -60,10 +55,21 @@ def load_model(path: Path) -> Model:
     return model
 
 
+def _before(group: str) -> tuple[str, ...]:
+    return _FEATURES[: _FEATURES.index(group)]
+
+
+def _reading(model: Model, features: tuple[str, ...]) -> Model:
+    """Return `model` with its last groups of features cut off, or with more that weigh nothing."""
+    count = feature_count(features)
+    first = np.pad(model.live["dense0"], ((0, count), (0, 0)))[:count]
+    return model._replace(features=features, live=model.live | {"dense0": first})
+
+
 def branch(trunk: Model, name: str) -> Model:
-    """Return the trunk with the key biases of one instrument."""
-    biases = np.split(trunk.live["dense0_bias"], len(RECIPES))[list(RECIPES).index(name)]
-    return trunk._replace(live=trunk.live | {"dense0_bias": biases})
+    """Return the trunk for one instrument. Where a singer will go next is the pitch model's job."""
+    model = of_instrument(trunk, list(RECIPES).index(name))
+    return _reading(model, _before("repeats")) if name == "voice" else model
 
 
 def train_trunk(data: Data) -> Model:
@@ -74,14 +80,13 @@ def train_trunk(data: Data) -> Model:
     for index, (name, recipe) in enumerate(RECIPES.items()):
         examples = rehearse(rng, *data.studio(rng, name), recipe.window_s, index)
         sources[examples] = recipe.trunk_share
-    pool = Pool(rng, POOL_SLOTS)
-    batches = pool.batches(BATCH_ROWS, mixed(rng, sources), FIRST_RENDERINGS, STEPS_A_RENDERING)
-    inputs, keys = feature_count(_FEATURES), len(RECIPES) * PITCH_COUNT
+    examples, report = mixed(rng, sources), checkpoints("trunk", data)
+    inputs, keys = feature_count(_before("context")), len(RECIPES) * PITCH_COUNT
     live = weight_shapes(inputs, _DENSE, _RECURRENT, _HEAD, OUTPUT_COUNT, keys)
     joined = _DENSE[-1] + _RECURRENT
     hindsight = weight_shapes(joined, (), _HINDSIGHT_RECURRENT, _HEAD, OUTPUT_COUNT)
-    start = Model(_FEATURES, blank_weights(rng, live), blank_weights(rng, hindsight), {})
-    report = checkpoints("trunk", lambda model: save_model(data.work / "trunk so far.npz", model))
-    trunk = fit(start, pool, batches, steps=_STEPS, rate=_RATE, report=report, blank=True)
+    trunk = Model(_before("context"), blank_weights(rng, live), blank_weights(rng, hindsight), {})
+    trunk = fit(rng, trunk, examples, _WARM_UP, report, blank=True)
+    trunk = fit(rng, _reading(trunk, _FEATURES), examples, _SCHEDULE, report)
     save_model(path, trunk)
     return trunk

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.special import lambertw
 
 from chordwire.music.rates import HOP_S
 from chordwire_training.synthesis.chance import log_uniform, pick, pick_by_share, wander
@@ -127,6 +128,8 @@ def phrase(rng: Generator, notes: list[Played]) -> None:
         if leap and rng.random() < slurs:
             note.skip_s, note.attack_s = rng.uniform(0.1, 0.5), log_uniform(rng, 0.01, 0.06)
             last.release_s = log_uniform(rng, 0.008, 0.05) * ring
+            # A rising line meets a falling exponential at Lambert's W.
+            note.masked_s = last.release_s * lambertw(note.attack_s / last.release_s).real
             if abs(leap) <= 5 and rng.random() < slides:
                 glide_s = log_uniform(rng, 0.008, 0.03)
                 note.bend -= leap / 2 * np.exp(-note_times_s(note) / glide_s)

@@ -82,8 +82,8 @@ def guitarist(rng: Generator, stock: Stock) -> list[Part]:
     """Play a performance, comp, or play a line or power chords."""
     timbre = pick_by_share(rng, stock.timbres)
     way = pick_by_share(rng, {"replay": 40, "comping": 24, "riff": 29, "power": 7})
-    driven = rng.random() < (0.8 if way == "power" else 0.14)
-    boxed = rng.random() < (0.2 if timbre.electronic or driven else 0.7)
+    driven = rng.random() < (0.8 if way == "power" else 0.16)
+    boxed = rng.random() < (0.2 if timbre.electronic else 0.4 if driven else 0.7)
     if way == "replay" and stock.performances:
         notes = fretboard.replay(rng, pick(rng, stock.performances), MUSIC_S)
     elif way == "power":

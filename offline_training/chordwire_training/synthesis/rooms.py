@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -49,9 +50,16 @@ def _gain(level_db: float) -> float:
     return float(10 ** (level_db / 20))
 
 
+@cache
+def _butterworth(order: int, kind: str, *tones: float) -> Doubles:
+    hz = np.squeeze(2 ** (np.array(tones) / 6))
+    return np.asarray(signal.butter(order, hz, kind, fs=ANALYSIS_RATE_HZ, output="sos"))
+
+
 def _filtered(audio: Doubles, order: int, corner_hz: float | Doubles, kind: str) -> Doubles:
-    sections = signal.butter(order, corner_hz, kind, fs=ANALYSIS_RATE_HZ, output="sos")
-    return np.asarray(signal.sosfilt(sections, audio))
+    """A filter takes longer to design than to run, so its corners go down to a whole tone."""
+    tones = np.floor(6 * np.log2(np.atleast_1d(corner_hz)))
+    return np.asarray(signal.sosfilt(_butterworth(order, kind, *tones), audio))
 
 
 def _room(rng: Generator, direct_db: float) -> Doubles:
@@ -99,10 +107,12 @@ def _levels(audio: Doubles) -> Doubles:
 
 def _overdrive(rng: Generator, audio: Doubles, around: Surroundings) -> Doubles:
     """A clipping stage between a tone control and a cabinet. It runs at twice the rate."""
+    if rng.random() < 0.6:  # the stage turns up whatever the pickup hears
+        audio = audio + _noise(rng, len(audio)) * audio.std() * _gain(rng.uniform(-60, -30))
     if rng.random() < 0.5:
         audio = _filtered(audio, 1, log_uniform(rng, 60, 700), "highpass")
     level, bias = audio.std(), rng.uniform(0, 0.25)
-    hot = signal.resample_poly(audio * _gain(rng.uniform(6, 42)) / np.abs(audio).max(), 2, 1)
+    hot = signal.resample_poly(audio * _gain(rng.triangular(6, 36, 44)) / np.abs(audio).max(), 2, 1)
     audio = signal.resample_poly(np.tanh(hot + bias) - np.tanh(bias), 1, 2)
     if around.speakers and rng.random() < 0.3:
         audio = convolved(audio, _real_room(rng, pick(rng, around.speakers), 0))
@@ -221,7 +231,7 @@ def _add_background(rng: Generator, audio: Doubles, silent: bool, wired: bool) -
     length = len(audio)
     if not wired and rng.random() < (0.7 if silent else 0.95):
         audio += _noise(rng, length) * _gain(
-            rng.uniform(*pick(rng, ((-60, -22),) * 5 + ((-22, -7),)))
+            rng.uniform(*pick(rng, ((-60, -22),) * 4 + ((-22, -7),)))
         )
     if rng.random() < (0.4 if silent else 0.1):
         audio += _hum(rng, length) * _gain(rng.uniform(-45, -6))
@@ -269,8 +279,9 @@ def record(
         audio, before = _ride_gain(rng, audio), audio
         gains_db += _levels(audio) - _levels(before)
     peak_db = rng.triangular(-46, -10, 0)
-    if rng.random() < 0.15:
-        peak_db = pick(rng, (rng.uniform(0, 8), *rng.uniform(quietest_peak_db, -30, 2)))
+    if rng.random() < 0.17:
+        quiet_db = rng.triangular(quietest_peak_db, quietest_peak_db + 6, -30, 3)
+        peak_db = pick(rng, (rng.uniform(0, 8), *quiet_db))
     gain = _gain(peak_db) / (float(np.abs(audio).max()) or 1.0)
     audio *= gain
     if silent and rng.random() < 0.3:  # nothing but a faint buzz, which may start at any time

@@ -39,6 +39,7 @@ class Played:
     skip_s: float = 0.0  # a slurred note starts this far into its sample
     bend: NDArray[np.float64] = field(default_factory=_flat)  # semitones
     swell_db: NDArray[np.float64] = field(default_factory=_flat)
+    masked_s: float = 0.0  # the note before rings on, and is the louder for this long
     touch_s: float = 0.0  # the pick meets the string this long before it lets go
     sure: bool = True  # false where a listener could write this note down or leave it out
     slack_s: float = 0.0  # how far the true onset may lie from the labelled one
@@ -151,4 +152,5 @@ def render(
         place += sound
         if note.touch_s:
             _touch(rng, sound, out[: round(note.onset_s * ANALYSIS_RATE_HZ)], note.touch_s)
-        note.onset_s += _HEARD_SHARE * min(note.attack_s, note.offset_s - note.onset_s)
+        unheard_s = max(_HEARD_SHARE * note.attack_s, note.masked_s)
+        note.onset_s += min(unheard_s, _HEARD_SHARE * (note.offset_s - note.onset_s))

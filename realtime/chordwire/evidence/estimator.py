@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from chordwire.evidence import talk
+from chordwire.evidence.context import feed_back
 from chordwire.evidence.front_end import FrontEnd, extract
-from chordwire.evidence.gating import choose_keys
+from chordwire.evidence.gating import Gate, choose_keys
 from chordwire.evidence.model import Model
 from chordwire.evidence.network import Network, advance, gather, weight_shapes
 from chordwire.evidence.outputs import FIRE, NEVER, ONSET, SOUNDING
@@ -17,22 +18,48 @@ from chordwire.music.rates import HOP_SAMPLES
 
 # The networks were trained on sound that begins with silence.
 _SILENT_HOPS = 10
-_HOPS, _LOW, _HIGH, _CHOSEN = range(4)
+_HOPS, _CHOSEN = range(2)
+
+
+@kernel
+def weigh_keys(frame: Floats, state: tuple[Any, ...]) -> None:
+    """Step a `Keyboard`, and leave its context in `frame`."""
+    gate, counts, stack, keys, live = state
+    evidence, hops = live[-1], counts[_HOPS]
+    counts[_CHOSEN] = choose_keys(frame, evidence, gate, hops, keys)
+    counts[_HOPS], chosen = hops + 1, keys[: counts[_CHOSEN]]
+    gather(frame, stack, chosen, live[0])
+    advance(chosen, live)
+    feed_back(evidence, chosen, frame)
 
 
 @kernel
 def estimate(hop: Floats, tuning_ratio: float, state: tuple[Any, ...]) -> None:
     """Step an `Estimator`."""
-    front_end, stack, counts, keys, live, history, talker, only_row = state
-    frame, hops = front_end[-1][-1], counts[_HOPS]
+    front_end, keyboard, history, talker, only_row = state
+    frame, hops = front_end[-1][-1], keyboard[1][_HOPS]
     extract(hop, tuning_ratio, front_end)
-    counts[_CHOSEN] = choose_keys(frame, live[-1], counts[_LOW], counts[_HIGH], hops, keys)
-    gather(frame, stack, keys[: counts[_CHOSEN]], live[0])
-    advance(keys[: counts[_CHOSEN]], live)
+    weigh_keys(frame, keyboard)
     if hops % talk.STEP_HOPS == 0:
         talk.describe(frame, hops // talk.STEP_HOPS, history, talker[0][0])
         advance(only_row, talker)
-    counts[_HOPS] += 1
+
+
+class Keyboard:
+    """Runs the live network on feature frames, for the keys that pass `gate`."""
+
+    def __init__(self, model: Model, gate: Gate) -> None:
+        self.network = Network(model.live, PITCH_COUNT)
+        self.network.outputs[:, [ONSET, SOUNDING, FIRE]] = NEVER
+        self._keys = np.zeros(PITCH_COUNT, np.int32)
+        self._counts = np.zeros(2, np.int64)
+        stack = harmonic_stack(model.features)
+        self.state = (gate, self._counts, stack, self._keys, self.network.state)
+
+    @property
+    def chosen(self) -> Ints:
+        """The keys that the last hop ran the network for."""
+        return self._keys[: self._counts[_CHOSEN]]
 
 
 def _hears_no_talk() -> dict[str, Floats]:
@@ -47,27 +74,19 @@ class Estimator:
     `evidence` is [key, output], and `talk_log_odds[0]` says whether the sound is talk.
     """
 
-    def __init__(self, atoms: Floats, atom_pitches: Ints, model: Model, keys: range) -> None:
+    def __init__(self, atoms: Floats, atom_pitches: Ints, model: Model, gate: Gate) -> None:
         self.front_end = FrontEnd(atoms, atom_pitches)
-        self.network = Network(model.live, PITCH_COUNT)
-        self.evidence = self.network.outputs
-        self.evidence[:, [ONSET, SOUNDING, FIRE]] = NEVER
+        self.keyboard = Keyboard(model, gate)
+        self.evidence = self.keyboard.network.outputs
         talker = Network(model.talk or _hears_no_talk(), 1)
         self.talk_log_odds = talker.outputs[0]
-        stack, self._keys = harmonic_stack(model.features), np.zeros(PITCH_COUNT, np.int32)
-        self._counts = np.array([0, keys.start, keys.stop, 0])
         self.state = (
-            *(self.front_end.state, stack, self._counts, self._keys, self.network.state),
+            *(self.front_end.state, self.keyboard.state),
             *(talk.new_history(), talker.state, np.zeros(1, np.int32)),
         )
         for _ in range(_SILENT_HOPS):
-            self.evidence[keys, SOUNDING] = 0  # a key in doubt passes the gate
+            self.evidence[gate.low : gate.high, SOUNDING] = 0  # a key in doubt passes the gate
             self.step(np.zeros(HOP_SAMPLES, np.float32))
-
-    @property
-    def keys(self) -> Ints:
-        """The keys that the last hop ran the network for."""
-        return self._keys[: self._counts[_CHOSEN]]
 
     def step(self, hop: Floats, tuning_ratio: float = 1.0) -> None:
         """Take in one hop. `tuning_ratio` is the player's A over 440 Hz."""

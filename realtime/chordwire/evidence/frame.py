@@ -31,7 +31,10 @@ ENVELOPE = FOREGROUND + BIN_COUNT
 ENVELOPE_BANDS = 16
 _ENVELOPE_EDGES = np.rint(np.linspace(0.25, 1, ENVELOPE_BANDS + 1) ** 0.8 * BIN_COUNT).astype(int)
 UNDER_PLAYING = ENVELOPE + 2 * ENVELOPE_BANDS
-NOTHING = UNDER_PLAYING + 2  # always zero: what is read off the end of the axis
+# Last comes the context, which `evidence.context` fills in.
+STARTING = UNDER_PLAYING + 2
+HELD, HELD_LATELY, TOTALS = (STARTING + row * PITCH_COUNT for row in (1, 2, 3))
+NOTHING = TOTALS + 3  # always zero: what is read off the end of the axis
 FRAME_SIZE = NOTHING + 1
 
 RANGE_DB = np.float32(70.0)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chordwire.evidence.estimator import Estimator
+from chordwire.evidence.estimator import Keyboard
 from chordwire.evidence.network import Network, Weights, advance
 from chordwire.evidence.outputs import NEVER, ONSET, OUTPUT_COUNT, SOUNDING
 from chordwire.kernel import Floats, Ints, kernel
@@ -28,21 +28,21 @@ def _look_back(
 
 
 class Hindsight:
-    """Keeps the last `hops` of an estimator's hidden features."""
+    """Keeps the last `hops` of a keyboard's hidden features."""
 
-    def __init__(self, estimator: Estimator, weights: Weights, hops: int) -> None:
-        self._estimator, self._network = estimator, Network(weights, PITCH_COUNT)
+    def __init__(self, keyboard: Keyboard, weights: Weights, hops: int) -> None:
+        self._keyboard, self._network = keyboard, Network(weights, PITCH_COUNT)
         self._counts = np.zeros(hops, np.int32)
         self._keys = np.zeros((hops, PITCH_COUNT), np.int32)
-        self._joined = np.zeros((hops, *estimator.network.joined.shape), np.float32)
+        self._joined = np.zeros((hops, *keyboard.network.joined.shape), np.float32)
         self._hops = 0
 
     def step(self) -> None:
-        """Keep the hop that the estimator has just heard."""
-        keys, slot = self._estimator.keys, self._hops % len(self._counts)
+        """Keep the hop that the keyboard has just heard."""
+        keys, slot = self._keyboard.chosen, self._hops % len(self._counts)
         self._counts[slot] = count = len(keys)
         self._keys[slot, :count] = keys
-        self._joined[slot, :count] = self._estimator.network.joined[:count]
+        self._joined[slot, :count] = self._keyboard.network.joined[:count]
         self._hops += 1
 
     def look_back(self, hops: int) -> Floats:

@@ -75,6 +75,9 @@ _HISTORY = {
     frame.FOREGROUND: _around((1 / 3, 1 / 2, 1, 3 / 2, 2, 3, 4, 5, 6, 7)),
 }
 
+_OTHER_KEYS = (-36, -31, -28, -24, -19, -12, -7, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7, 12, 19)
+_CONTEXT = dict.fromkeys((frame.STARTING, frame.HELD), _OTHER_KEYS)
+
 _KEYS = np.arange(PITCH_COUNT)[:, None]
 _OWN_BINS = (_KEYS + LOWEST_PITCH - LOWEST_SEMITONE) * BINS_PER_SEMITONE + 1
 
@@ -95,7 +98,9 @@ GROUPS = {
     "levels": _shared(frame.OVERALL, frame.PERIODICITY),
     "periodicity": _relative(_OWN_BINS, BIN_COUNT, _PERIODICITY),
     "history": _relative(_OWN_BINS, BIN_COUNT, _HISTORY),
-    "envelope": _shared(frame.ENVELOPE, NOTHING),
+    "envelope": _shared(frame.ENVELOPE, frame.STARTING),
+    "context": np.hstack([_relative(_KEYS, PITCH_COUNT, _CONTEXT), _shared(frame.TOTALS, NOTHING)]),
+    "repeats": _relative(_KEYS, PITCH_COUNT, {frame.HELD_LATELY: (-12, -1, 0, 1, 12)}),
 }
 
 

@@ -89,8 +89,8 @@ class FileTranscriber(Transcriber):
         self.on_onset: Callable[[float, int, float], None] | None = None
         self._pressed_s: float | None = None
         stages, kept_hops = self._stages, _BEFORE_HOPS + _STRETCH_HOPS + _AHEAD_HOPS
-        weights = stages.instrument.model.hindsight
-        self._hindsight = Hindsight(stages.estimator, weights, kept_hops) if weights else None
+        keyboard, weights = stages.estimator.keyboard, stages.instrument.model.hindsight
+        self._hindsight = Hindsight(keyboard, weights, kept_hops) if weights else None
         self._moments: list[_Moment] = []
         self._judged = 0  # of those moments
         self._evidence, self._replay, self._past_tuner = (

@@ -1,17 +1,21 @@
 import numpy as np
 import pytest
 
-from chordwire.evidence.network import Network, gather, padded, weight_shapes
+from chordwire.evidence import frame as places
+from chordwire.evidence.estimator import Estimator, Keyboard, weigh_keys
+from chordwire.evidence.gating import gate_for
+from chordwire.evidence.network import Network, padded, weight_shapes
 from chordwire.evidence.outputs import AGE, FIRE, ONSET, SOUNDING
-from chordwire.evidence.stack import harmonic_stack
 from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
 from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.notes.instrument import load_instrument
 from chordwire_training import features
 from chordwire_training.evidence import adapt, losses, targets
-from chordwire_training.evidence.fit import blank_weights
+from chordwire_training.evidence.examples import BLOCK_HOPS, CORRECTION, Example, Pool
+from chordwire_training.evidence.fit import Schedule, blank_weights
 from chordwire_training.evidence.gradients import Unrolled
 from chordwire_training.instrument.clip import Clip
+from chordwire_training.synthesis.rendering import RENDERING_S, Rendering
 from chordwire_training.synthesis.sampler import Played
 from support.sounds import line, pluck
 
@@ -103,23 +107,60 @@ def test_firing_early_is_worth_little_if_the_network_will_fire_soon_anyway():
     assert 10 * slope_at_onset(-9) < 100 * slope_at_onset(9) < 0
 
 
+@pytest.fixture(scope="module")
+def pooled():
+    """A pool of six plucks, of which the labels leave out the third."""
+    bass, pitches = load_instrument("bass"), [45, 50, 47, 52, 48, 55]
+    audio = np.pad(line(pluck, pitches, 0.4, RATE), (RATE, 10 * RATE))
+    audio = audio[: round(RENDERING_S * RATE)].astype(np.float32)
+    notes = [Played(1.2 + 0.4 * i, 1.54 + 0.4 * i, p) for i, p in enumerate(pitches) if i != 2]
+    frames = features.frames(audio, bass.atoms, bass.atom_pitches)
+    pool = Pool(np.random.default_rng(0), 1, 5, len(bass.model.live["recurrent"]))
+    pool.add(Example(Rendering(audio, notes), frames, 0, bass.settings.keys, 0.1, True), bass.model)
+    return bass, audio, pool
+
+
+def test_the_trainer_sees_the_context_that_the_engine_does(pooled):
+    bass, audio, pool = pooled
+    gate = gate_for(bass.settings.keys, one_note=True)
+    estimator = Estimator(bass.atoms, bass.atom_pitches, bass.model, gate)
+    for hop in features.hops(audio, RATE)[:220]:
+        estimator.step(hop)
+    context = estimator.front_end.frame.values[places.STARTING :]
+    stored = pool.frames[220, places.STARTING :] / features.FRAME_STEPS
+    for each in (context, stored):
+        held, lately = (each[row * PITCH_COUNT :][:PITCH_COUNT] for row in (1, 2))
+        assert (np.flatnonzero(held > 0.7) + LOWEST_PITCH).tolist() == [47]
+        assert (np.flatnonzero(lately > 0.7) + LOWEST_PITCH).tolist() == [45, 47, 50]
+
+
+def test_crops_go_where_the_network_is_wrong_and_their_weights_tell_how_often(pooled):
+    bass, _, pool = pooled
+    batch = pool.draw(20_000)
+    crops, weights = np.zeros((2, len(pool.frames) // BLOCK_HOPS, PITCH_COUNT))
+    cells = (batch.starts // BLOCK_HOPS + np.arange(5)[:, None], batch.keys)
+    np.add.at(crops, cells, 1)
+    np.add.at(weights, cells, batch.weights[::BLOCK_HOPS] ** (1 / CORRECTION))
+    wrong, silent = np.s_[25:28, 47 - LOWEST_PITCH], np.s_[70:110, bass.settings.keys]
+    assert crops[wrong].mean() > 20 * crops[silent].mean()
+    assert weights[wrong].mean() == pytest.approx(weights[silent].mean(), rel=0.15)
+
+
 def test_adapting_learns_what_the_labels_say(monkeypatch):
     """This player's strings are labelled an octave below what the base preset hears."""
     monkeypatch.setattr(adapt, "_LEARNING_RATES", (0.01, 0.01))
     monkeypatch.setattr(adapt, "_STEPS", (60, 60))
-    monkeypatch.setattr(adapt, "_STEPS_A_RENDERING", 60)
-    monkeypatch.setattr(adapt, "_FIRST_RENDERINGS", 12)
-    monkeypatch.setattr(adapt, "BATCH_ROWS", 32)
+    monkeypatch.setattr(adapt, "_SCHEDULE", Schedule(0, 0, 10, 6, 12, batch_rows=64))
     base, pitches = load_instrument("bass"), np.array([45, 50, 47, 52, 48, 55])
     audio, onsets_s = line(pluck, pitches, 0.4, RATE), 0.2 + 0.4 * np.arange(6)
     notes = np.column_stack([onsets_s, onsets_s + 0.34, pitches - 12, 0 * pitches])
     adapted = adapt.adapt_evidence(base, [Clip("line", audio, notes)], rng=np.random.default_rng(1))
     frames = features.frames(audio, base.atoms, base.atom_pitches).values
-    stack, keys = harmonic_stack(base.model.features), np.array(base.settings.keys, np.int32)
     for model, expected in ((base.model, pitches), (adapted, pitches - 12)):
-        network, sounding = Network(model.live, PITCH_COUNT), []
-        for frame in frames * np.float32(1 / features.FRAME_STEPS):
-            gather(frame, stack, keys, network.inputs)
-            network.step(keys)
-            sounding.append(keys[network.outputs[keys, SOUNDING].argmax()] + LOWEST_PITCH)
+        keyboard, sounding = Keyboard(model, gate_for(base.settings.keys, one_note=False)), []
+        frame = np.zeros(places.FRAME_SIZE, np.float32)
+        for values in frames[:, : places.STARTING]:
+            frame[: places.STARTING] = values / features.FRAME_STEPS
+            weigh_keys(frame, keyboard.state)
+            sounding.append(keyboard.network.outputs[:, SOUNDING].argmax() + LOWEST_PITCH)
         assert [sounding[round(100 * onset_s) + 15] for onset_s in onsets_s] == list(expected)
