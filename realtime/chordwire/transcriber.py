@@ -78,7 +78,7 @@ class _Stages:
         settings = self.settings = instrument.settings
         self.window_s = settings.onset_window_ms / 1000
         keys = _keys(instrument, options.pitch_range, strict=new_range)
-        gate = gate_for(keys, one_note=settings.one_note)
+        gate = gate_for(keys, narrow=settings.one_note and settings.narrow_gate)
         self.estimator = Estimator(
             instrument.atoms, instrument.atom_pitches, instrument.model, gate
         )

@@ -113,7 +113,7 @@ class Pool:
         frames, targets, notes = self.frames[hops], self.targets[hops], rendering.notes
         frames[:] = values
         mark(targets, notes, rendering.pedal, reference_db, window_s, one_note=one_note)
-        keyboard = Keyboard(of_instrument(model, instrument), gate_for(keys, one_note=one_note))
+        keyboard = Keyboard(of_instrument(model, instrument), gate_for(keys, narrow=one_note))
         frame, errors = np.zeros(FRAME_SIZE, np.float32), np.zeros_like(self._weights[blocks])
         _hear(frames, targets, frame, keyboard.state, self._memories[blocks], errors)
         errors[:, : keys.start] = errors[:, keys.stop :] = 0

@@ -47,6 +47,7 @@ def _save(
         "low_pitch": recipe.span[0],
         "high_pitch": recipe.span[1],
         "one_note": recipe.one_note,
+        "narrow_gate": recipe.one_note,
         "onset_window_ms": round(1000 * recipe.window_s),
     }
     tables = {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches} | model.tables

@@ -38,6 +38,7 @@ class InstrumentSettings(store.Document):
     low_pitch: _Pitch
     high_pitch: _Pitch
     one_note: bool = False
+    narrow_gate: bool = False
     bend_alone: bool = False
     # The evidence weights were trained for this window: change one only with the other.
     onset_window_ms: float = Field(ge=50, le=140)
