@@ -1,7 +1,7 @@
 """Chordwire's Windows wheels and its Windows plugin, under Wine.
 
     sh tests/benchmarks/wine_setup.sh FOLDER
-    PYTHONPATH=tests python tests/benchmarks/wine.py FOLDER [CHECK...]
+    PYTHONPATH=realtime:tests python tests/benchmarks/wine.py FOLDER [CHECK...]
 
 It also needs PulseAudio's programs and Chromium. It starts a sound server of its own, which Wine
 offers as WASAPI devices. Wine has no MIDI ports here, and its timings mean nothing.
@@ -27,7 +27,7 @@ from support.terminal import Terminal
 
 TUNE = [60, 64, 67, 64]
 MICROPHONE_HZ, SPEAKERS_HZ = 44_100, 48_000
-PATIENCE_S = 900
+PATIENCE_S = 300
 
 BOUNCE = """
 import sys, soundfile
@@ -90,6 +90,7 @@ class Windows:
             "module-remap-source source_name=microphone master=room.monitor",
         ]
         server = ["pulseaudio", "-n", "--exit-idle-time=-1", "--log-level=0", "--use-pid-file=no"]
+        server += ["--realtime=no", "--high-priority=no"]
         with self.running(*server, *(word for module in modules for word in ("-L", module))):
             wait_until((self.scratch / "pulse-socket").exists, "the sound server")
             self.run("pactl", "set-default-sink", "speakers")
@@ -113,18 +114,23 @@ def check_transcribe(windows):
     assert melody_in(windows.scratch / "Zoë's tune.mid") == TUNE
 
 
+def written(terminal):
+    """Wine 8's console takes escape codes for text, and wraps them: no screen can be made of it."""
+    return re.sub(r"\x1b\[K|[\r\n]|\x1b\[[\d;]*m", "", terminal.output[-20_000:].decode("latin1"))
+
+
 def check_live(windows):
     takes = windows.scratch / "takes"
     command = [*windows.chordwire, "live", "--key", "C", "--takes", windows_path(takes)]
     with windows.singer(), Terminal(command, windows.env) as terminal:
-        for keys, shown in (("", "preset voice"), ("", r"delay \d+ ms"), ("h", "HOLD")):
+        for keys, shown in (("", r"delay +\d+ ms"), ("h", "HOLD")):
             terminal.type(keys)
-            terminal.wait_until(lambda shown=shown: re.search(shown, terminal.text), PATIENCE_S)
+            terminal.wait_until(lambda shown=shown: re.search(shown, written(terminal)), PATIENCE_S)
         tape = windows.scratch / "speakers.raw"
         terminal.wait_until(lambda: np.fromfile(tape, np.float32).any(), PATIENCE_S)
         terminal.type("q")
         terminal.wait_until(lambda: terminal.process.poll() is not None, PATIENCE_S)
-    assert terminal.process.returncode == 0, terminal.text
+    assert terminal.process.returncode == 0, written(terminal)
     [take] = takes.glob("*.mid")
     assert set(melody_in(take)) & set(TUNE)
 

@@ -7,6 +7,7 @@ does not matter. `evidence.stack` says which values each pitch looks at.
 import numpy as np
 
 from chordwire.kernel import Floats, Ints, kernel
+from chordwire.kernel.views import viewed_as
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire.music.rates import HOP_S
 from chordwire.spectrum.analyser import LONG, MIDDLE, SHORT, SPECTRUM_COUNT
@@ -63,7 +64,7 @@ _QUICK, _SLOW, _PLAYING, REFERENCE, FRESHNESS = range(5)
 @kernel
 def _to_decibels(powers: Floats) -> None:
     """Within 0.01 dB, from a float's exponent and a cubic in its mantissa: that vectorises."""
-    bits = powers.view(np.int32)
+    bits = viewed_as(powers, np.int32)
     for index in range(len(powers)):
         octaves = np.float32((bits[index] >> 23) - 127)
         x = np.float32(bits[index] & 0x7FFFFF) * np.float32(2.0**-23)
@@ -107,7 +108,7 @@ def _mean(values: Floats, start: int, end: int) -> np.float32:
 @kernel
 def largest(values: Floats) -> np.float32:
     """Return the largest of values that are not negative. As integers they compare in vectors."""
-    bits, most = values.view(np.int32), np.int32(0)
+    bits, most = viewed_as(values, np.int32), np.int32(0)
     for index in range(len(bits)):
         most = max(most, bits[index])
     return np.int32(most).view(np.float32)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from chordwire.kernel import Floats, kernel
 from chordwire.kernel.arrays import aligned
+from chordwire.kernel.views import viewed_as
 
 # Each word holds `PER_WORD` numbers that follow one another in the sum.
 Words = NDArray[np.uint32]
@@ -121,7 +122,7 @@ def add_tiles(left: Words, rows: int, right: Words, out: Floats) -> None:
 @kernel
 def pack_left(values: Floats, rows: int, words: Words) -> None:
     """Make the first `rows` of `values` a left factor. `words` may be wider than they need."""
-    bits, halves = values.view(np.uint32), words.view(np.uint16)
+    bits, halves = viewed_as(values, np.uint32), viewed_as(words, np.uint16)
     for row in range(rows):
         for column in range(values.shape[1]):
             if PER_WORD == 2:
@@ -133,7 +134,7 @@ def pack_left(values: Floats, rows: int, words: Words) -> None:
 @kernel
 def pack_right(values: Floats, words: Words) -> None:
     """Make `values`, of an even number of rows, a right factor."""
-    bits = values.view(np.uint32)
+    bits = viewed_as(values, np.uint32)
     for row in range(len(values) // PER_WORD):
         for column in range(values.shape[1]):
             if PER_WORD == 2:

@@ -20,6 +20,6 @@ def kernel(function: _Function) -> _Function:
     """Compile `function` on its first call, to run without the GIL, and keep the result on disk.
 
     It may call kernels in any file. Write loops: array expressions, `a[:] = b` and reductions such
-    as `a.max()` are slow to compile, and most of them allocate.
+    as `a.max()` are slow to compile, and most allocate, which in the engine does not compile.
     """
     return cast(_Function, Kernel(function))

@@ -83,9 +83,11 @@ class Kernel(CPUDispatcher):  # type: ignore[misc]
     """A function that is compiled when Python first calls it, or as part of a kernel that does."""
 
     def __init__(self, function: Callable[..., object]) -> None:
-        super().__init__(function, {}, _KERNEL_OPTIONS | {"nogil": True}, _WholeCompiler)
+        # Only what allocates needs Numba's reference counts, and no kernel of the engine may.
+        options = _KERNEL_OPTIONS | {"_nrt": not function.__module__.startswith("chordwire.")}
+        super().__init__(function, {}, options | {"nogil": True}, _WholeCompiler)
         self._cache = KernelCache(function)
-        inner_options = _KERNEL_OPTIONS | {"no_cpython_wrapper": True}
+        inner_options = options | {"no_cpython_wrapper": True}
         self._inner = _InnerKernel(function, {}, inner_options, _InnerCompiler)
 
     def _compilation_chain_init_hook(self) -> None:

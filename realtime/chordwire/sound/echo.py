@@ -7,6 +7,7 @@ follow, so the input is also muted while it holds nothing that the playback coul
 import numpy as np
 
 from chordwire.kernel import Floats, Ints, fft, kernel
+from chordwire.kernel.reductions import max_of, sum_of
 from chordwire.music.rates import HOP_SAMPLES
 from chordwire.sound.echo_path import FIT_HOPS, PARTITIONS, TINY, Complexes, EchoPath, late_window
 
@@ -173,7 +174,7 @@ def _remember(
             spectra[_MIC, index],
         )
         ringing[index] = REVERB_MEMORY * ringing[index] + TINY
-    _rises(played, newest, FAINTEST_ATTACK * played[newest].max() + TINY, attacks[newest])
+    _rises(played, newest, FAINTEST_ATTACK * max_of(played[newest]) + TINY, attacks[newest])
     _rises(heard, newest, TINY, mic_rises)
     fresh = 0.0
     for index in range(BINS):
@@ -193,7 +194,7 @@ def _remember(
 def _expect(scores: Floats, attacks: float, rooms: Floats, profile: Floats) -> None:
     """Mix the rooms of all delays, each by how far its score stands out from chance."""
     profile[:] = 0
-    best, total = scores.max(), 0.0
+    best, total = max_of(scores), 0.0
     for delay in range(DELAYS):
         odds = np.exp(DELAY_CERTAINTY * (scores[delay] - best) / np.sqrt(attacks + 1))
         total += odds
@@ -236,11 +237,11 @@ def _gate(
         # A wrong prediction adds to the rest, but never to the microphone.
         unexplained += max(min(spectra[_MIC, index], spectra[_REST, index]) - bound, 0)
     share = STAY_OPEN_SHARE if state[_HOLD] > 0 else OPEN_SHARE
-    is_singing = unexplained >= share * gain * ringing.sum()
+    is_singing = unexplained >= share * gain * sum_of(ringing)
     state[_HOLD] = HOLD_HOPS if is_singing else state[_HOLD] - 1
 
-    state[_MIC_LEVEL] = LEVEL_MEMORY * state[_MIC_LEVEL] + spectra[_MIC].sum() + TINY
-    state[_REST_LEVEL] = LEVEL_MEMORY * state[_REST_LEVEL] + spectra[_REST].sum() + TINY
+    state[_MIC_LEVEL] = LEVEL_MEMORY * state[_MIC_LEVEL] + sum_of(spectra[_MIC]) + TINY
+    state[_REST_LEVEL] = LEVEL_MEMORY * state[_REST_LEVEL] + sum_of(spectra[_REST]) + TINY
     helps = state[_REST_LEVEL] < HARMFUL_RATIO * state[_MIC_LEVEL]
     opening, subtracted = state[_OPENING], state[_SUBTRACTED]
     state[_OPENING], state[_SUBTRACTED] = state[_HOLD] > 0, helps

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chordwire.kernel import Floats, Ints, fft, kernel
+from chordwire.kernel.reductions import max_of, sum_of
 from chordwire.music.rates import HOP_SAMPLES
 
 Complexes = NDArray[np.complex64]
@@ -211,7 +212,7 @@ def _fit(
         then = past[(delay + FIT_HOPS // 2) // FIT_HOPS]
         for index in range(FIT_BINS):
             weights[index] += profile[delay] * then[index]
-    strongest = weights.max()
+    strongest = max_of(weights)
     if strongest < TINY:
         return
 
@@ -225,7 +226,7 @@ def _fit(
         left += (window[index] * sound[start + index]) ** 2
         energy += window[index] ** 2
     _latest_spectrum(sound, window, error, step, axes)
-    powers[_PLAYED] = POWER_MEMORY * powers[_PLAYED] + weights.sum() * 2 / FIT_SAMPLES
+    powers[_PLAYED] = POWER_MEMORY * powers[_PLAYED] + sum_of(weights) * 2 / FIT_SAMPLES
     powers[_ECHOED] = POWER_MEMORY * powers[_ECHOED] + echoed
     powers[_LEFT] = POWER_MEMORY * powers[_LEFT] + left
     doubt = (DOUBT_OF_ECHO * powers[_ECHOED] + doubt_of_rest * powers[_LEFT]) / powers[_PLAYED]

@@ -1,75 +1,56 @@
-"""No kernel on the way from sound to notes allocates."""
+"""No kernel of the engine allocates, and none is compiled while the music plays."""
 
 import sys
-from collections import Counter
 
 import numpy as np
 import pytest
 from numba.core.dispatcher import Dispatcher
-from numba.core.runtime import _nrt_python, rtsys
+from numba.core.errors import NumbaError
 
 from chordwire import Transcriber
 from chordwire.kernel import kernel
+from chordwire.kernel.views import viewed_as
 from support.sounds import line, pluck
 
 
-def count_arrays(value):
-    return (
-        sum(map(count_arrays, value)) if isinstance(value, tuple) else isinstance(value, np.ndarray)
-    )
+def test_only_the_trainers_kernels_may_allocate(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
 
+    def doubled(values):
+        return (2 * values)[0]
 
-def counted(name, compiled, allocations):
-    def call(*arguments):
-        before = rtsys.get_allocation_stats().alloc
-        result = compiled(*arguments)
-        # Numba wraps each array that it is handed in a small record.
-        allocations[name] += rtsys.get_allocation_stats().alloc - before - count_arrays(arguments)
-        return result
-
-    return call
-
-
-@pytest.fixture
-def allocations():
-    _nrt_python.memsys_enable_stats()
-    yield Counter()
-    _nrt_python.memsys_disable_stats()
+    doubled.__module__ = "chordwire.notes.filter"
+    with pytest.raises(NumbaError, match="NRT required"):
+        kernel(doubled)(np.ones(4))
+    doubled.__module__ = "chordwire_training.dictionary.coding"
+    assert kernel(doubled)(np.ones(4)) == 2
 
 
 @kernel
-def doubled_sum(values):
-    return (2 * values).sum()
+def half_word(values, row, column):
+    halves = viewed_as(values, np.uint16)
+    return halves[row, column], halves.shape, halves.strides
 
 
-def test_the_count_sees_a_temporary_array(allocations):
-    doubled_sum(np.ones(4))
-    counted("doubled_sum", doubled_sum, allocations)(np.ones(4))
-    assert allocations["doubled_sum"] == 1
+def test_a_view_is_numpys():
+    values = np.random.default_rng(0).random((3, 4), np.float32)
+    wanted = values.view(np.uint16)
+    assert half_word(values, 2, 5) == (wanted[2, 5], wanted.shape, wanted.strides)
 
 
 @pytest.mark.parametrize("preset", ["piano", "voice"])
-def test_kernels_allocate_nothing_and_are_compiled_before_the_first_block(
-    preset, allocations, monkeypatch
-):
+def test_kernels_are_compiled_before_the_first_block(preset):
     transcriber = Transcriber(preset)
-    kernels = {
-        (module, name): value
+    kernels = [
+        value
         for path, module in list(sys.modules.items())
         if path.startswith("chordwire.")
-        for name, value in vars(module).items()
+        for value in vars(module).values()
         if isinstance(value, Dispatcher)
-    }
-    warmed = [len(compiled.signatures) for compiled in kernels.values()]
-    for (module, name), compiled in kernels.items():
-        monkeypatch.setattr(
-            module, name, counted(f"{module.__name__}.{name}", compiled, allocations)
-        )
+    ]
+    warmed = [len(compiled.signatures) for compiled in kernels]
     audio = line(pluck, [52, 55, 59, 64], 0.3)
     assert transcriber.process(audio, 0.1 * audio[::-1])
-    assert {"chordwire.evidence.estimator.estimate", "chordwire.notes.filter.filter_notes"} < set(
-        allocations
-    )
-    assert not any(allocations.values()), allocations
-    assert [len(compiled.signatures) for compiled in kernels.values()] == warmed
-    assert all(compiled.targetoptions["nogil"] for compiled in kernels.values())
+    assert [len(compiled.signatures) for compiled in kernels] == warmed
+    assert all(compiled.targetoptions["nogil"] for compiled in kernels)
+    assert not any(compiled.targetoptions["_nrt"] for compiled in kernels)
