@@ -4,9 +4,10 @@
     PYTHONPATH=realtime:tests python tests/benchmarks/engine_soak.py file [--minutes 120]
     PYTHONPATH=realtime:tests python tests/benchmarks/engine_soak.py drift [--minutes 10]
 
-`session` loops FOLDER's recordings of singing through a session with chords, the built-in sound and
-its echo. `file` compares the peak memory of `chordwire transcribe` on one minute and on a long
-recording. `drift` transcribes a pluck a second at four sample rates. Memory is read as on Linux.
+`session` loops FOLDER's recordings of singing through a session with a band, the built-in sound and
+its echo, by ear or round and round a `--song`. `file` compares the peak memory of `chordwire
+transcribe` on one minute and on a long recording. `drift` transcribes a pluck a second at four
+sample rates. Memory is read as on Linux.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -50,9 +52,10 @@ def soak_session(options):
     songs = [soxr.resample(*read_audio(path), RATE) for path in find_recordings(options.folder)]
     singing = np.concatenate(songs)
     marker = mix([(2 + PLUCK_AT_S, pluck(PITCH, 0.4, RATE))], RATE, seconds=4)
-    session, synth = Session(RATE, sound=True), Synth()
+    song = {"song": options.song, "loop": "all"} if options.song else {}
+    session, synth = Session(RATE, sound=True, pattern="pop", **song), Synth()
     speaker = np.zeros(BLOCK_FRAMES, np.float32)
-    memory_mb, costs, errors_s, notes = [], [], [], 0
+    memory_mb, costs, errors_s, notes = [], [], [], Counter()
     for minute in range(options.minutes):
         began = time.process_time()
         excerpt = np.resize(np.roll(singing, -minute * 56 * RATE), 56 * RATE)
@@ -65,9 +68,10 @@ def soak_session(options):
             speaker[: len(block)] = session.render(len(block))
             synth.play(events)
             for at_s, message, _ in events:
-                if message.type == "note_on" and message.channel == 0:
-                    notes += 1
-                    errors_s += [at_s - due_s] if abs(at_s - due_s) < 0.1 else []
+                if message.type == "note_on":
+                    notes[message.channel + 1] += 1
+                    if message.channel == 0 and abs(at_s - due_s) < 0.1:
+                        errors_s.append(at_s - due_s)
         del excerpt, sound, block
         memory_mb.append(resident_mb())
         costs.append((time.process_time() - began) / 60)
@@ -75,7 +79,7 @@ def soak_session(options):
     part = max(options.minutes // 4, 1)
     growth_mb = max(memory_mb[1:]) - memory_mb[1]
     drift_s = np.median(errors_s[-part:]) - np.median(errors_s[:part])
-    print(f"{session.time / 60:.0f} minutes, {notes} notes, every one ended: {at_rest}")
+    print(f"{session.time / 60:.0f} minutes, notes by channel {dict(notes)}, all ended: {at_rest}")
     print(f"memory: {memory_mb[1]:.1f} MB after 2 minutes, at most {growth_mb:.1f} MB more later")
     print(f"drift of {len(errors_s)} plucks, last quarter against first: {1000 * drift_s:+.2f} ms")
     print(f"CPU seconds a second: {np.mean(costs[:part]):.3f}, then {np.mean(costs[-part:]):.3f}")
@@ -119,6 +123,7 @@ def main():
         mode.add_argument("--minutes", type=int, default=minutes)
         mode.set_defaults(run=run)
     modes.choices["session"].add_argument("folder", type=Path)
+    modes.choices["session"].add_argument("--song", type=Path)
     options = parser.parse_args()
     sys.exit(not options.run(options))
 

@@ -105,7 +105,8 @@ def main():
         # Ardour's own files count beats and hold no tempo, which reads as 120 BPM.
         recorded = notes_in(record(stage, audio, options.backend, options.preset), 120 / BPM)
         soundfile.write(clip := stage.folder / "clip.wav", audio, RATE, "FLOAT")
-        app(["transcribe", str(clip), "--preset", options.preset], standalone_mode=False)
+        as_live = ["--preset", options.preset, "--response", "balanced"]
+        app(["transcribe", str(clip), *as_live], standalone_mode=False)
         found, kept = notes_in(clip.with_suffix(".mid")), notes_in(stage.take)
         marks = {message.type: message for message in mido.MidiFile(stage.take).tracks[0]}
 

@@ -1,7 +1,7 @@
 """Run `chordwire live` for a long time under JACK, while CPU hogs come and go.
 
     export PYTHONPATH=realtime:offline_training:tests
-    python tests/benchmarks/live_soak.py AUDIO [--minutes 15] [--backend jack]
+    python tests/benchmarks/live_soak.py AUDIO [--minutes 15] [--backend jack] [LIVE OPTIONS]
 
 AUDIO is looped. It fails if a note hangs, or if the last lap's notes come later than the first's.
 """
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import mido
@@ -31,8 +32,7 @@ SAME_DELAY_MS = 5
 
 
 @contextlib.contextmanager
-def hogs():
-    count = len(os.sched_getaffinity(0))
+def hogs(count):
     processes = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(count)]
     try:
         yield
@@ -58,9 +58,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("audio", type=Path)
     parser.add_argument("--minutes", type=float, default=15)
-    parser.add_argument("--preset", default="voice")
+    parser.add_argument("--hogs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--backend", choices=("portaudio", "jack"), default="portaudio")
-    options = parser.parse_args()
+    options, for_live = parser.parse_known_args()
 
     audio = np.pad(soxr.resample(*read_audio(options.audio), RATE), (RATE, 0))
     laps = max(round(60 * options.minutes * RATE / len(audio)), 3)
@@ -71,12 +71,12 @@ def main():
         def play_until(frame):
             stage.wait_for(lambda: stage.player.position >= frame, "the laps", 60 + frame / RATE)
 
-        stage.start(options.backend, "--preset", options.preset)
+        stage.start(options.backend, *for_live)
         stage.player.play(audio, loop=True)
         play_until(len(audio))
         first_mb, last_lap = memory_mb(stage.process.pid)[0], (laps - 1) * len(audio)
         while stage.player.position < last_lap:
-            with hogs():
+            with hogs(options.hogs):
                 play_until(min(stage.player.position + HOGGING_S * RATE, last_lap))
             play_until(min(stage.player.position + RESTING_S * RATE, last_lap))
         play_until(laps * len(audio))
@@ -93,6 +93,8 @@ def main():
         print(
             f"{laps * len(audio) / RATE / 60:.1f} minutes: {len(note_ons(sent))} notes arrived, "
             f"{len(kept)} are in the take, {len(hanging)} hang\n"
+            f"by channel: {dict(Counter(on.channel + 1 for on in note_ons(sent)))}; "
+            f"load average {os.getloadavg()[2]:.1f}\n"
             f"the last lap has {len(late_ms)} of the first's {first} notes, "
             f"{np.median(late_ms):+.1f} ms later\n"
             f"peak memory {first_mb:.0f} MB after the first lap and {last_mb:.0f} MB at the end\n"

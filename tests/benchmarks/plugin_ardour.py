@@ -164,7 +164,7 @@ def main():
 
         clip, written = session / "interchange/take/audiofiles/clip.wav", home / "file.mid"
         command = ["transcribe", str(clip), "-o", str(written), "--preset", options.preset]
-        app(command, standalone_mode=False)
+        app([*command, "--response", "balanced"], standalone_mode=False)
         transcribed = notes_in(written)
 
     for name, notes in (("plugin", recorded), ("transcribe", transcribed)):

@@ -16,13 +16,13 @@ import mido
 import numpy as np
 import soxr
 
-from chordwire.bridge.controls import PRESETS
+from chordwire.bridge.controls import PATTERNS, PRESETS
 from chordwire.files.audio import read_audio
 from support.jack_server import JackServer, Player, note_ons, wait_until
 from support.jalv import Jalv
 from support.plugin import hanging_notes, installed_in, is_engine
 
-# The first has chords as well.
+# The first has a band as well.
 INSTANCES = ("voice", "guitar", "piano", "solo")
 
 
@@ -54,8 +54,9 @@ def main():
         server = stack.enter_context(JackServer("soak", synchronous=options.synchronous))
         player, tape, hosts = Player(server), Tape(server), {}
         for name in INSTANCES:
+            band = {"pattern": PATTERNS.index("pop")} if name == INSTANCES[0] else {}
             hosts[name] = stack.enter_context(
-                Jalv(server, name, preset=PRESETS.index(name), delay=0)
+                Jalv(server, name, preset=PRESETS.index(name), delay=0, **band)
             )
             hosts[name].connect("player:out", f"tape:{name}")
         for host in hosts.values():
