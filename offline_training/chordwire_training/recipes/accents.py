@@ -88,21 +88,25 @@ def _batches(rng: Generator, corpora: Sequence[Sequence[Music]]) -> Iterator[tup
         yield np.array(inputs), np.array(targets, np.float32)
 
 
+def blank_layers(rng: Generator, width: int, count: int) -> store.Tables:
+    """Return untrained weights for `accents.convolved`, but for its input and its head's bias."""
+    weights, taps = {"head": np.zeros((width, 2))}, accents.KERNEL * width
+    for layer in range(count):
+        weights[f"kernel{layer}"] = rng.normal(0, np.sqrt(2 / taps), (taps, width))
+        weights[f"bias{layer}"] = np.zeros(width)
+        weights[f"mix{layer}"] = rng.normal(0, 0.5 / np.sqrt(width), (width, width))
+    return weights
+
+
 def fit(rng: Generator, corpora: Sequence[Sequence[Music]]) -> store.Tables:
     """Return the network's weights."""
     weights = {
         "input": rng.normal(0, 0.5, (accents.FEATURES, WIDTH)),
-        "head": np.zeros((WIDTH, 2)),
         "head_bias": np.array([-2.0, -3.5]),
-    }
-    for layer in range(len(accents.DILATIONS)):
-        taps = accents.KERNEL * WIDTH
-        weights[f"kernel{layer}"] = rng.normal(0, np.sqrt(2 / taps), (taps, WIDTH))
-        weights[f"bias{layer}"] = np.zeros(WIDTH)
-        weights[f"mix{layer}"] = rng.normal(0, 0.5 / np.sqrt(WIDTH), (WIDTH, WIDTH))
+    } | blank_layers(rng, WIDTH, len(accents.DILATIONS))
 
     def loss(weights: Any, inputs: Any, targets: Any) -> Any:
-        logits = accents.logits(weights, inputs, jnp)
+        logits = accents.convolved(weights, inputs, accents.DILATIONS, jnp)
         return optax.sigmoid_binary_cross_entropy(logits, targets).mean()
 
     return descend(weights, loss, _batches(rng, corpora), STEPS, LEARNING_RATE, WEIGHT_DECAY)

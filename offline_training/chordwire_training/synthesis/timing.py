@@ -11,6 +11,8 @@ from chordwire_training.synthesis.chance import log_uniform, pick, wander
 _SLOWEST_BPM, _FASTEST_BPM = 52, 200
 _TRIADS = np.array([(0, 4, 7), (2, 5, 9), (4, 7, 11), (5, 9, 12), (7, 11, 14), (9, 12, 16)])
 _INVENTED_BARS = 24
+# Beats in a bar, and notes in a beat.
+_PICKED_METERS = ((4, 2), (4, 2), (4, 2), (4, 4), (3, 2), (3, 2), (2, 3), (2, 3), (4, 3))
 
 
 class Music(NamedTuple):
@@ -58,7 +60,39 @@ def invented_song(rng: Generator) -> Music:
     return Music(notes, np.arange(_INVENTED_BARS + 1.0) * beats, bpm)
 
 
-def perform(rng: Generator, music: Music, length_s: float) -> tuple[Doubles, Doubles, Doubles]:
+def picked_song(rng: Generator) -> Music:
+    """Return chords that are picked or strummed in one pattern, over a bass that may alternate."""
+    beats, division = pick(rng, _PICKED_METERS)
+    steps = beats * division
+    period = pick(rng, [n for n in (division, 2 * division, steps) if n > 2 and not steps % n])
+    rising = np.arange(period)
+    shapes = (rising, np.minimum(rising, period - rising), np.r_[0, rng.integers(1, 5, period - 1)])
+    shape, strummed = pick(rng, shapes), rng.random() < 0.4
+    struck = rng.random(steps) < np.where(np.arange(steps) % division, rng.uniform(0.2, 1.6), 0.9)
+    bass_every = pick(rng, (steps, steps, steps if beats == 3 else steps // 2, 2 * steps))
+    alternates, ring, accent = rng.random() < 0.5, pick(rng, (1, 1, 3, steps)), rng.uniform(0, 12)
+    rows, start = [], 0
+    while start < _INVENTED_BARS * steps:
+        halves = (1,) if start % steps else (2, 2, 2, 2, 4, 2 if beats == 3 else 1)
+        triad, end = pick(rng, _TRIADS.tolist()), start + pick(rng, halves) * steps // 2
+        for step in range(start, end):
+            velocity = 65 + accent * ((step % division == 0) + (step % steps == 0))
+            if (step - start) % bass_every == 0:
+                fifth = alternates and (step - start) // bass_every % 2
+                rows.append((step, min(step + bass_every, end), 36 + triad[2 * fifth], velocity))
+            tones = range(4) if strummed else [shape[step % period] % 7]
+            if struck[step % steps] != (rng.random() < 0.03):
+                pitches = [48 + triad[tone % 3] + 12 * (tone // 3) for tone in tones]
+                rows += [(step, min(step + ring, end), pitch, velocity) for pitch in pitches]
+        start = end
+    notes = np.array(rows, np.float64) / [division, division, 1, 1]
+    bpm = rng.uniform(*{4: (58, 110), 3: (52, 115), 2: (75, 170)}[division])
+    return Music(notes, np.arange(_INVENTED_BARS + 1.0) * beats, bpm)
+
+
+def perform(
+    rng: Generator, music: Music, length_s: float, opening_share: float = 0.25
+) -> tuple[Doubles, Doubles, Doubles]:
     """Return a passage's notes in seconds and in order, its beats and its downbeats."""
     count = int(music.bars[-1]) + 1
     bpm = np.clip(music.bpm * log_uniform(rng, 0.8, 1.25), _SLOWEST_BPM, _FASTEST_BPM)
@@ -68,7 +102,8 @@ def perform(rng: Generator, music: Music, length_s: float) -> tuple[Doubles, Dou
     # A recording starts some time before its first note, or in the middle of things.
     opening_s = np.interp(music.notes[:, 0].min(), np.arange(count + 1), beats_s)
     latest_s = max(beats_s[-1] - 0.8 * length_s, 0)
-    beats_s -= opening_s - rng.uniform(0, 2) if rng.random() < 0.25 else rng.uniform(0, latest_s)
+    opens = rng.random() < opening_share
+    beats_s -= opening_s - rng.uniform(0, 2) if opens else rng.uniform(0, latest_s)
     notes = music.notes.copy()
     notes[:, :2] = np.interp(notes[:, :2], np.arange(count + 1), beats_s)
     notes = notes[(notes[:, 0] >= 0) & (notes[:, 0] < length_s)]

@@ -5,7 +5,7 @@ musical audio beat tracking" (2019). It reads notes, so one table serves every i
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -39,14 +39,16 @@ def accents(notes: Doubles, frames: int) -> Floats:
         start = max(first - _REACH_FRAMES, 0)
         stop = min(first + _WINDOW_FRAMES + _REACH_FRAMES, frames)
         window = features(notes - np.array([start, start, 0, 0]) * FRAME_S, stop - start)
-        found.append(logits(_weights(), window[None], np)[0, first - start :][:_WINDOW_FRAMES])
+        logits = convolved(read_weights("accents"), window[None], DILATIONS, np)
+        found.append(logits[0, first - start :][:_WINDOW_FRAMES])
     return np.concatenate(found)
 
 
 @functools.cache
-def _weights() -> store.Tables:
-    stored = store.load("rhythm", "accents")
-    return {name: table.astype(np.float32) for name, table in stored.tables.items()}
+def read_weights(name: str) -> store.Tables:
+    """Return one of the factory's rhythm networks."""
+    stored = store.load("rhythm", name)
+    return {layer: table.astype(np.float32) for layer, table in stored.tables.items()}
 
 
 def features(notes: Doubles, frames: int) -> Floats:
@@ -65,7 +67,7 @@ def features(notes: Doubles, frames: int) -> Floats:
     lowest = np.full(frames + 2 * _BASS_FRAMES, np.inf)
     np.minimum.at(lowest, starts + _BASS_FRAMES, pitches)
     around = np.lib.stride_tricks.sliding_window_view(lowest, 2 * _BASS_FRAMES + 1)[starts]
-    height, accent = _against_neighbours(pitches) / 12, _against_neighbours(notes[:, 3]) / 15
+    height, accent = against_neighbours(pitches) / 12, against_neighbours(notes[:, 3]) / 15
     commonness = sounding.sum(axis=0)[classes] / sounding.sum(axis=0).max()
     length = np.log1p((ends - starts) * FRAME_S / 0.2)
     is_bass = pitches <= around.min(axis=1)
@@ -82,7 +84,8 @@ def features(notes: Doubles, frames: int) -> Floats:
     return found
 
 
-def _against_neighbours(values: Doubles) -> Doubles:
+def against_neighbours(values: Doubles) -> Doubles:
+    """Return how far each note's value lies above the mean of those around it."""
     padded = np.pad(values, _NEIGHBOURS, "symmetric")
     return values - np.convolve(padded, np.ones(2 * _NEIGHBOURS + 1), "valid") / (
         2 * _NEIGHBOURS + 1
@@ -97,14 +100,20 @@ def _harmonic_change(summed: Doubles, frames: NDArray[np.intp], reach: int) -> D
     return np.asarray(1 - (before * after).sum(axis=1) / np.maximum(sizes, 1))
 
 
-def logits(weights: Mapping[str, Any], values: Any, arrays: ModuleType) -> Any:
-    """Map [take, frame, feature] to logits. `arrays` is NumPy, or JAX's twin of it in training."""
-    values, frames = values @ weights["input"], values.shape[1]
-    for layer, dilation in enumerate(DILATIONS):
-        reach = KERNEL // 2 * dilation
-        padded = arrays.pad(values, ((0, 0), (reach, reach), (0, 0)))
-        taps = [padded[:, tap * dilation :][:, :frames] for tap in range(KERNEL)]
-        hidden = arrays.concatenate(taps, axis=-1) @ weights[f"kernel{layer}"]
+def taps(values: Any, dilation: int, arrays: ModuleType) -> Any:
+    """Put beside each step of [take, step, ..., feature] the features of the steps around it."""
+    reach, steps = KERNEL // 2 * dilation, values.shape[1]
+    padded = arrays.pad(values, ((0, 0), (reach, reach), *[(0, 0)] * (values.ndim - 2)))
+    return arrays.concatenate([padded[:, tap * dilation :][:, :steps] for tap in range(KERNEL)], -1)
+
+
+def convolved(
+    weights: Mapping[str, Any], values: Any, dilations: Sequence[int], arrays: ModuleType
+) -> Any:
+    """Map [take, step, feature] to logits. `arrays` is NumPy, or JAX's twin of it in training."""
+    values = values @ weights["input"]
+    for layer, dilation in enumerate(dilations):
+        hidden = taps(values, dilation, arrays) @ weights[f"kernel{layer}"]
         hidden = arrays.maximum(hidden + weights[f"bias{layer}"], 0)
         values = values + hidden @ weights[f"mix{layer}"]
     return values @ weights["head"] + weights["head_bias"]

@@ -1,7 +1,8 @@
 """The tempo, metre and bar lines of any take, with how sure they are.
 
 Beats are the best path through `accents` over periods, after Krebs, Böck and Widmer, "An efficient
-state-space model for joint tempo and meter tracking" (2015). Bars are then counted on those beats.
+state-space model for joint tempo and meter tracking" (2015). They are weighed against other
+`readings` of the rhythm, and bars are counted on the best.
 """
 
 import math
@@ -15,12 +16,12 @@ from chordwire.kernel import Doubles, Floats
 from chordwire.music.grid import BeatGrid
 from chordwire.music.meter import Meter
 from chordwire.offline.accents import FRAME_S, accents
+from chordwire.offline.readings import FEWEST_BEATS, ON_THE_BEAT_S, best_reading, divisions
 from chordwire.output.settle import PlayedNote
 
 Indices = NDArray[np.intp]
 
 FEWEST_NOTES = 8
-_FEWEST_BEATS = 6
 _PERIODS = np.arange(14, 61)  # frames: 214 to 50 BPM
 # Added to each beat's logit. Without it the path with the fewest beats would win.
 _BEAT_REWARD = 1.5
@@ -32,18 +33,18 @@ _TEMPO_SPREAD = 0.01
 _TEMPO_TAILS = 6.0
 # What an odd bar costs, and what each beat of a metre gains: most music is in four.
 _ODD_BAR_COST = 7.0
-_METRE_GAINS = {4: 0.0, 3: -0.03, 2: -0.06}
-# A note this close to a beat is on it.
-_ON_THE_BEAT_S = 0.05
+_METRE_GAINS = {4: 0.0, 3: -0.1, 2: -0.2}
 # Beats that keep this close to a straight line were played to a click, or as well as to one.
 _STEADY_S = 0.05
 _SAME_BEAT_S = 0.03
+# The best of many readings flatters free playing, so its odds count for less than the accents'.
+_READING_WEIGHT = 0.3
 # Free playing and talk stay under this.
-_SURE_LOGIT = -0.4
+_SURE_LOGIT = 0.3
 
 
 class FoundTempo(NamedTuple):
-    """`evidence` is the mean logit of the beats, where there are notes."""
+    """`evidence` sums the mean logits of the tracked beats and of the chosen reading."""
 
     grid: BeatGrid
     meter: Meter
@@ -70,30 +71,35 @@ def find_tempo(notes: Doubles, meter: Meter | None = None) -> FoundTempo | None:
     frames = frames[
         (frames * FRAME_S > onsets_s[0] - 0.1) & (frames * FRAME_S < onsets_s[-1] + 0.1)
     ]
-    if len(frames) < _FEWEST_BEATS:
+    if len(frames) < FEWEST_BEATS:
         return None
-    times_s = _timed(frames * FRAME_S, onsets_s)
-    beats = np.interp(onsets_s, times_s, np.arange(len(times_s)))
-    first_third, second_third, straight = (
-        sum(np.sum(np.abs(beats % 1 - place) < 0.05) for place in places)
-        for places in ((1 / 3,), (2 / 3,), (1 / 4, 1 / 2, 3 / 4))
-    )
-    swung = meter.compound if meter else second_third > max(straight, len(times_s) / 8)
+    played = np.unique(np.rint(np.interp(onsets_s, frames * FRAME_S, np.arange(len(frames)))))
+    evidence = float(logits[frames[played.astype(np.intp)], 0].mean())
+    tracked_s = _timed(frames * FRAME_S, onsets_s)
+    beats_s, judged = best_reading(notes, tracked_s, compound=bool(meter and meter.compound))
+    times_s = tracked_s if beats_s is tracked_s else _timed(beats_s, onsets_s)
+    evidence += _READING_WEIGHT * float(judged[:, 0].mean())
+    is_rare = meter and meter.beats_per_bar not in _METRE_GAINS
+    odds = _downbeat_odds(logits, times_s) if is_rare else judged[:, 1].astype(np.float64)
+    divided = divisions(onsets_s, times_s)
+    swung = meter.compound if meter else divided.swung
     counts = [meter.beats_per_bar] if meter else list(_METRE_GAINS)
-    # The share of a beat's chance that is a downbeat's.
+    _, count, places = max((_bars(odds, count) for count in counts), key=lambda x: x[0])
+    if not meter:
+        is_compound = swung and (count == 2 or divided.in_three)
+        meter = Meter(3 * count, 8) if is_compound else Meter(count, 4)
+    return FoundTempo(_grid(times_s, places, count, swung, notes[:, 1].max()), meter, evidence)
+
+
+def _downbeat_odds(logits: Floats, beats_s: Doubles) -> Doubles:
+    """Return the log odds that each beat is a downbeat, by the accents.
+
+    A reading is judged by the common metres, but the accents also mark bars of five or seven.
+    """
+    frames = np.rint(beats_s / FRAME_S).astype(np.intp).clip(0, len(logits) - 1)
     chances = 1 / (1 + np.exp(-logits[frames].astype(np.float64)))
     share = np.clip(chances[:, 1] / chances[:, 0], 0.02, 0.98)
-    _, count, places = max(
-        (_bars(np.log(share / (1 - share)), count) for count in counts), key=lambda x: x[0]
-    )
-    if not meter:
-        is_compound = swung and (count == 2 or first_third > second_third / 2)
-        meter = Meter(3 * count, 8) if is_compound else Meter(count, 4)
-    played = np.unique(np.rint(beats).astype(np.intp))
-    evidence = float(logits[frames[played], 0].mean())
-    return FoundTempo(
-        _grid(times_s, places, count, bool(swung), notes[:, 1].max()), meter, evidence
-    )
+    return np.asarray(np.log(share / (1 - share)))
 
 
 def _beats(gains: Floats) -> Indices:
@@ -130,7 +136,7 @@ def _beats(gains: Floats) -> Indices:
 
 def _timed(beats_s: Doubles, onsets_s: Doubles) -> Doubles:
     """Move beats onto the notes that mark them, and make one tempo of them if they are steady."""
-    low, high = (onsets_s.searchsorted(beats_s + side * _ON_THE_BEAT_S) for side in (-1, 1))
+    low, high = (onsets_s.searchsorted(beats_s + side * ON_THE_BEAT_S) for side in (-1, 1))
     marked, summed, counted = high > low, np.r_[0, onsets_s.cumsum()], np.arange(len(beats_s))
     times_s = np.where(marked, (summed[high] - summed[low]) / np.maximum(high - low, 1), beats_s)
     weights = marked + 0.1

@@ -27,7 +27,7 @@ def downbeats_s(found):
 
 @pytest.mark.parametrize(
     ("bpm", "meter", "division"),
-    [(84, (4, 4), 4), (131, (4, 4), 2), (112, (3, 4), 2)],
+    [(84, (4, 4), 4), (131, (4, 4), 2), (112, (3, 4), 2), (70, (6, 8), 3), (96, (6, 8), 3)],
 )
 def test_steady_playing_gives_its_very_tempo_metre_and_bars(bpm, meter, division):
     count, beats_s = Meter(*meter).beats_per_bar, 1.3 + np.arange(49) * 60 / bpm
@@ -43,6 +43,25 @@ def test_the_bars_follow_a_long_take_that_speeds_up_and_slows_down():
     found = find_tempo(backing(4, 2, beats_s))
     assert found.is_sure
     assert downbeats_s(found)[1:61] == pytest.approx(beats_s[:-1:4], abs=0.03)
+
+
+@pytest.mark.parametrize("bpm", [96, 128, 152])
+def test_chords_that_come_early_and_between_the_beats_leave_the_bars_in_place(bpm):
+    """A bossa nova: two bars of chords, of which only one is on a downbeat."""
+    rng, rows = np.random.default_rng(bpm), []
+    for bar in range(16):
+        chord, strikes = CHORDS[bar % 4], ((0, 1.5, 3), (1, 2.5))[bar % 2]
+        rows += [(4 * bar + 2 * half, 1.8, 36 + chord[2 * half]) for half in (0, 1)]
+        rows += [(4 * bar + beat, 0.9, 52 + pitch) for beat in strikes for pitch in chord]
+    starts, lengths, pitches = np.array(sorted(rows)).T
+    onsets_s = 1 + starts * 60 / bpm + rng.normal(0, 0.008, len(rows))
+    notes = np.c_[onsets_s, onsets_s + lengths * 60 / bpm, pitches, rng.normal(70, 5, len(rows))]
+    found = find_tempo(notes[onsets_s.argsort()])
+    assert found.is_sure
+    # It is also written at half the tempo, with two bars as one.
+    bars = (downbeats_s(found)[1:9] - 1) * bpm / 240
+    assert bars == pytest.approx(bars.round(), abs=0.02)
+    assert set(np.diff(bars.round())) in ({1}, {2})
 
 
 def test_a_given_metre_is_kept():
