@@ -24,9 +24,9 @@ from chordwire.cli import (
     transcribe,
 )
 from chordwire.cli.console import compiling_shown, complain, say
-from chordwire.cli.extras import TRAINING_LIBRARIES, trainer_command
 from chordwire.cli.options import BAD_INPUT_EXIT
 from chordwire.errors import ChordwireError
+from chordwire.extras import LIBRARIES, install_command
 
 _SIGNAL_EXIT = 128
 
@@ -83,9 +83,9 @@ def main(arguments: list[str] | None = None) -> None:
         )
         sys.exit(BAD_INPUT_EXIT)
     except ModuleNotFoundError as error:
-        if (library := str(error.name).partition(".")[0]) not in TRAINING_LIBRARIES:
+        if (library := str(error.name).partition(".")[0]) not in LIBRARIES["train"]:
             raise
-        complain(f"this needs {library}: run `{trainer_command()}`")
+        complain(f"this needs {library}: run `{install_command('train')}`")
         sys.exit(BAD_INPUT_EXIT)
     finally:
         signal.signal(signal.SIGTERM, before)

@@ -1,13 +1,12 @@
 """`chordwire studio`: Chordwire in a window."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from chordwire.cli.console import say, stderr
-from chordwire.cli.extras import TRAINING_LIBRARIES, trainer_command
+from chordwire.extras import install_command, is_installed
 
 
 def studio(
@@ -32,6 +31,6 @@ def studio(
         stderr.print("The studio is open at that address. Ctrl-C closes it.")
 
     folder = takes.expanduser() if takes else takes_folder()
-    can_train = all(map(find_spec, TRAINING_LIBRARIES))
-    trainer = Trainer("chordwire.cli.studio_trainer", "" if can_train else trainer_command())
+    needed = "" if is_installed("train") else install_command("train")
+    trainer = Trainer("chordwire.cli.studio_trainer", needed)
     run_studio(folder, port, trainer=trainer, browser=browser, on_ready=announce)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from chordwire.errors import ChordwireError
+from chordwire.extras import install_command
 from chordwire.kernel import Floats
 from chordwire.music.midi import DRUM_CHANNEL
 from chordwire.music.note import Note
@@ -29,7 +30,8 @@ def _fluidsynth() -> Any:
     try:
         import fluidsynth
     except ModuleNotFoundError:
-        raise ChordwireError('a SoundFont needs an extra: pip install ".[soundfont]"') from None
+        command = install_command("soundfont")
+        raise ChordwireError(f"a SoundFont needs an extra: run `{command}`") from None
     except (ImportError, OSError):
         raise ChordwireError(
             "a SoundFont needs FluidSynth: install libfluidsynth3 with apt, or fluidsynth with "

@@ -10,9 +10,9 @@ import typer
 from rich.console import Console
 
 from chordwire.cli import console
-from chordwire.cli.extras import trainer_command
 from chordwire.cli.main import app
 from chordwire.compiling import compiling
+from chordwire.extras import install_command
 from support.recordings import write_audio
 from support.sounds import line, sing
 
@@ -66,7 +66,7 @@ def test_a_missing_extra_is_named_with_the_cure(command, monkeypatch):
     status, _, err = command("transcribe", "take.wav", "--plot")
     assert status == 2
     assert "needs matplotlib" in err
-    assert trainer_command() in err
+    assert install_command("train") in err
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,10 @@ def test_the_trainer_is_added_as_chordwire_was(origin, by_uv, wanted, monkeypatc
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     if by_uv:
         (tmp_path / "uv-receipt.toml").touch()
-    assert trainer_command() == wanted
+    monkeypatch.setattr("chordwire.extras.find_spec", lambda _: None)
+    assert install_command("train") == wanted
+    monkeypatch.setattr("chordwire.extras.find_spec", lambda name: name == "fluidsynth")
+    assert install_command("train") == wanted.replace("[train]", "[soundfont,train]")
 
 
 @pytest.mark.parametrize("in_a_bar", [False, True])

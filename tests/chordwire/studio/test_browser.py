@@ -15,7 +15,7 @@ import pytest
 import soundfile
 from playwright.sync_api import expect
 
-from chordwire.cli.extras import trainer_command
+from chordwire.extras import install_command
 from chordwire.song.sheets.reading import read_song
 from support.jack_server import JackServer, MidiRecorder, Player, left_hanging, note_ons, wait_until
 from support.recordings import write_audio
@@ -246,7 +246,7 @@ def test_without_the_trainer_the_page_says_how_to_get_it(room, tmp_path):
         visit(room.browser, f"{studio.address}#train") as page,
     ):
         expect(page.locator("#no-trainer")).to_be_visible()
-        expect(page.locator("#trainer-command")).to_have_text(trainer_command())
+        expect(page.locator("#trainer-command")).to_have_text(install_command("train"))
         expect(page.locator("#train-form")).to_have_attribute("inert", "")
 
 
