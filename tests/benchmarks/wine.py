@@ -22,12 +22,12 @@ import soundfile
 from chordwire.files.midi import read_midi
 from support.jack_server import wait_until
 from support.sounds import line, sing
-from support.studio import Studio, chromium, visit
+from support.studio import Studio, button, chromium, visit
 from support.terminal import Terminal
 
 TUNE = [60, 64, 67, 64]
 MICROPHONE_HZ, SPEAKERS_HZ = 44_100, 48_000
-PATIENCE_S = 300
+PATIENCE_S = 900
 
 BOUNCE = """
 import sys, soundfile
@@ -138,19 +138,27 @@ def check_live(windows):
 def check_studio(windows):
     folder = windows.scratch / "studio"
     folder.mkdir()
+    # Under Wine 8, Python starts only if its standard streams are pipes or a terminal.
+    piped = ["bash", "-c", 'exec "$@" < <(:) 2> >(cat >&2)', "-", *windows.chordwire]
     with (
         windows.singer(),
         chromium() as browser,
-        Studio(folder, windows.env, command=windows.chordwire) as studio,
+        Studio(folder, windows.env, command=piped) as studio,
         visit(browser, f"{studio.address}#play", reduced_motion="reduce") as page,
     ):
         page.locator(".source", has_text=re.compile("microphone|remapped", re.I)).first.click()
         page.get_by_role("radio", name="Voice").click()
-        page.get_by_role("button", name="Start", exact=True).click()
+        button(page, "Start").click()
         page.locator("#tuner-note", has_text=re.compile("[CEG]4")).wait_for()
         page.get_by_role("img", name=re.compile("^Chord [A-G]")).wait_for()
-    [take] = studio.takes.glob("*.mid")
-    assert set(melody_in(take)) & set(TUNE)
+        button(page, "Stop").click()
+        page.get_by_role("link", name="Open it").click()
+        page.get_by_role("radio", name="Lead sheet").click()
+        page.locator("#sheet img").first.wait_for()
+        button(page, "Export").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="MIDI").click()
+        assert set(melody_in(download.value.path())) & set(TUNE)
     assert "Traceback" not in studio.errors, studio.errors
 
 
