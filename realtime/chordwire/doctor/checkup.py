@@ -4,6 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import mido
@@ -48,7 +49,9 @@ _PORT_SETTLE_S = 1.0
 _NOTES_SHOWN = 12
 
 
-def check_up(given: Config, preset: str, tell: Callable[[str], object]) -> Iterator[Finding]:
+def check_up(
+    given: Config, preset: str, tell: Callable[[str], object], takes: Path | None = None
+) -> Iterator[Finding]:
     """Check what `chordwire live` would use with these options. `tell` prompts the player."""
     load_instrument(preset)  # A mistyped option is no finding, and must not cost a recording.
     _ = given.uses_jack
@@ -76,7 +79,7 @@ def check_up(given: Config, preset: str, tell: Callable[[str], object]) -> Itera
             yield from _check_audio(choices, preset, tell)
         except ChordwireError as error:
             yield Finding("fault", "Input", str(error))
-        yield _check_takes()
+        yield _check_takes(takes or takes_folder())
         if port:
             yield _send_test_note(port)
 
@@ -159,12 +162,12 @@ def _check_engine(played: Audio, rate: int, preset: str) -> Iterator[Finding]:
     yield from diagnose_engine(notes[:_NOTES_SHOWN], preset=preset, load=load)
 
 
-def _check_takes() -> Finding:
+def _check_takes(folder: Path) -> Finding:
     try:
-        check_writable(takes_folder() / "take.mid", overwrite=True)
+        check_writable(folder / "take.mid", overwrite=True)
     except ChordwireError as error:
         return Finding("warning", "Takes", str(error), "Add --takes FOLDER to `chordwire live`.")
-    return Finding("ok", "Takes", f"kept in {takes_folder()}")
+    return Finding("ok", "Takes", f"kept in {folder}")
 
 
 def _send_test_note(port: MidiOutput) -> Finding:

@@ -44,10 +44,12 @@ def _play(
         )
 
 
-def _check_up(report: Report, preset: str, devices: dict[str, Any]) -> None:
+def _check_up(report: Report, preset: str, devices: dict[str, Any], takes: str) -> None:
     from chordwire.doctor.checkup import check_up
 
-    for finding in check_up(Config(**devices), preset, lambda prompt: report(prompt=prompt)):
+    for finding in check_up(
+        Config(**devices), preset, lambda prompt: report(prompt=prompt), Path(takes)
+    ):
         report(finding=finding._asdict())
 
 

@@ -317,18 +317,19 @@ class Play:
         def show(prompt: str | None) -> None:
             self._tabs.publish("sound_check", {"prompt": prompt, "findings": findings})
 
-        show("Opening the microphone...")
+        show("Opening the microphone…")
         try:
             async with self._engine_for("the sound check") as engine:
                 # A choice left open must not fall back on what the terminal has saved.
                 unchosen = dict.fromkeys(("input", "output", "midi_in", "midi_out", "clock"), "")
                 unchosen |= {"backend": "portaudio"}
                 devices = unchosen | self._setup.preferences.devices.model_dump(exclude_none=True)
-                engine.order(task="check_up", preset=self._setup.settings.preset, devices=devices)
+                preset, takes = self._setup.settings.preset, str(self._library.takes)
+                engine.order(task="check_up", preset=preset, devices=devices, takes=takes)
                 async for report in engine.reports():
                     if (found := report.get("finding")) and found["topic"] != "Saved":
                         findings.append({name: for_the_window(v) for name, v in found.items()})
-                    show(report.get("prompt", "Checking..."))
+                    show(report.get("prompt", "Checking…"))
         except ChordwireError as error:
             detail = for_the_window(str(error))
             findings.append({"verdict": "fault", "topic": "Check", "detail": detail, "cure": ""})
