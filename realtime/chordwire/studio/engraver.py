@@ -12,6 +12,7 @@ _OPTIONS = {
     **dict.fromkeys(("pageMarginLeft", "pageMarginRight"), 140),
     **dict.fromkeys(("pageMarginTop", "pageMarginBottom"), 130),
     "spacingSystem": 10,
+    "bottomMarginHeader": 8,
     "footer": "none",
     "svgViewBox": True,
     "svgCss": "g.harm { font-family: sans-serif; font-weight: bold; }",

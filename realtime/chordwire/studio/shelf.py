@@ -77,6 +77,8 @@ class Shelf:
             title = take.first_title
             with contextlib.suppress(OSError, ChordwireError):
                 title = _title(take.edits, take.edits.stat().st_mtime_ns)
+            if title == take.first_title and (live := _LIVE_STEM.fullmatch(take.path.stem)):
+                title = f"Take {live[2]}.{live[3]}"  # The row has the date, and little room.
             with contextlib.suppress(OSError):
                 made_s, has_sound = take.path.stat().st_mtime, take.sound is not None
                 rows.append(

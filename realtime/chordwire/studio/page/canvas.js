@@ -52,7 +52,8 @@ export class Surface {
     const lane = yOf(0) - yOf(1);
     pen.font = `11px ${this.font}`;
     pen.textBaseline = "bottom";
-    for (let key = Math.floor(low); key <= high + 1; key++) {
+    // From the top down, so that no lane covers the name of the C below it.
+    for (let key = Math.floor(high + 1); key >= Math.floor(low); key--) {
       const [step, bottom] = [key % OCTAVE, yOf(key - 0.5)];
       pen.fillStyle = colours.lane;
       if (BLACK_KEYS.includes(step)) pen.fillRect(0, bottom - lane, this.width, lane);
