@@ -69,7 +69,7 @@ def choose_keys(frame: Floats, evidence: Floats, gate: Gate, hop: int, keys: Int
     most, attack = largest(saliences), largest(frame[BAND_RISES]) > _ATTACK_RISE
     turn = hop % gate.turn_hops if most > 0 else -1  # silence takes no turns
     reach = np.float32(gate.attack_reach_db if attack else gate.reach_db) / RANGE_DB
-    count, least = 0, max(most - reach, np.float32(-attack))
+    count, least = 0, max(most - reach, np.float32(-1 if attack else 0))
     periodic = _periodic_key(frame, gate) if gate.periodicity_reach else -PITCH_COUNT
     for key in range(gate.low, gate.high):
         wanted = key % gate.turn_hops == turn or saliences[key] > least

@@ -1,9 +1,10 @@
 """Which key a singer's next note is likely to land on, from the notes that they have sung.
 
-A note's first moments do not say where its scoop will end. Three submodels of the next pitch are
-interpolated, as in Raczyński and Vincent: one knows nothing, one the key and its tuning, and one
-the pitches sung lately. Their weights follow how well each has foretold this singer, so a steady
-singer is trusted and a loose one is not.
+A note's first moments do not say where its scoop will end. Four submodels of the next pitch are
+interpolated, as in Raczyński and Vincent: one knows nothing, one the key and its tuning, one the
+pitches sung lately, and one what followed the same notes earlier in the song (after Cleary and
+Witten's prediction by partial matching, 1984). Their weights follow how well each has foretold this
+singer, so a steady singer is trusted and a loose one is not.
 """
 
 import numpy as np
@@ -22,7 +23,15 @@ _SPREAD_SEMITONES = 0.22
 # submodels' record.
 _KEY_KEPT, _PITCHES_KEPT, _RECORD_KEPT = 0.93, 0.95, 0.93
 _OUTLIER_SHARE = 0.15
-_FIRST_RECORD = (2.5, 1.0, 1.0)
+_FIRST_RECORD = (2.5, 1.0, 1.0, 1.0)
+# A verse and a chorus are remembered. A place in them counts double for each note that matches the
+# latest ones, up to five, and a note matches within about this distance.
+_REMEMBERED_NOTES = 256
+_LONGEST_MATCH_WEIGHT = 30.0
+_MATCH_SEMITONES = 0.4
+_UNMATCHED_WEIGHT = 0.3
+# Singers fall short of a note more often than they overshoot it, so a key leans on the one below.
+_UPWARD_LOG_ODDS = 0.45
 # A shorter note is mostly glide.
 _SHORTEST_S = 0.1
 # A `prior_weight` of 0.2 takes the prediction at its word.
@@ -54,6 +63,10 @@ class MelodyPrior:
         self._say = _SAY_PER_WEIGHT * weight
         self._key_scores, self._pitches = np.zeros(len(_CLASSES)), np.full(len(_CLASSES), 0.1)
         self._record = np.array(_FIRST_RECORD)
+        self.leanings += self._say * _UPWARD_LOG_ODDS * np.arange(PITCH_COUNT)
+        # The newest first: each pitch, its density, and how well the notes up to it match.
+        self._sung, self._matches = np.zeros((2, _REMEMBERED_NOTES))
+        self._sung_densities = np.zeros((_REMEMBERED_NOTES, len(_CLASSES)))
         self._densities = np.ones((len(self._record), len(_CLASSES)))
 
     def hear(self, pitch: float, lasting_s: float, tuning_semitones: float) -> None:
@@ -67,7 +80,9 @@ class MelodyPrior:
         self._key_scores = _KEY_KEPT * self._key_scores + np.log(fits)
         self._pitches = _PITCHES_KEPT * self._pitches + _near(pitch)
         belief = np.exp(self._key_scores - self._key_scores.max())
-        self._densities[1:] = belief @ _IN_KEY / belief.sum(), self._pitches / self._pitches.mean()
+        lately = self._pitches / self._pitches.mean()
+        following = self._following(pitch) + _UNMATCHED_WEIGHT * lately
+        self._densities[1:] = belief @ _IN_KEY / belief.sum(), lately, following / following.mean()
         density = self._record @ self._densities / self._record.sum()
         # Two keys vie for a pitch near the border between them, so that is where to compare.
         borders = np.rint((_BORDERS + tuning_semitones) * _STEPS).astype(int)[:, None]
@@ -75,7 +90,15 @@ class MelodyPrior:
             density.take(places, mode="wrap") @ _BORDER_WEIGHTS
             for places in (borders - 1 - _BORDER_STEPS, borders + _BORDER_STEPS)
         )
-        self.leanings[1:] = np.cumsum(self._say * np.log(above / below))
+        self.leanings[1:] = self._say * np.cumsum(np.log(above / below) + _UPWARD_LOG_ODDS)
+
+    def _following(self, pitch: float) -> Doubles:
+        """Remember `pitch`, and sum the notes that came after the places where it matches."""
+        alike = np.exp(-0.5 * np.minimum(abs(self._sung - pitch) / _MATCH_SEMITONES, 8) ** 2)
+        self._matches = alike * (1 + np.minimum(2 * self._matches, _LONGEST_MATCH_WEIGHT))
+        self._sung = np.append(pitch, self._sung[:-1])
+        self._sung_densities = np.vstack([_near(pitch), self._sung_densities[:-1]])
+        return np.asarray(self._matches @ self._sung_densities)
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Turns the note filter's decisions into notes, with velocity, fine pitch and bend."""
 
-import statistics
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -34,7 +33,9 @@ _BEND_SHARE = 0.5
 _RELEASE_S = 0.25
 # Without bend, pitch is needed only for the tuner and the settled note.
 _UNBENT_HOPS = 8
-# The settled pitch is the median of at most this many estimates, the latest.
+# The settled pitch is the median of at most this many estimates, the latest. One voice's is higher,
+# since its scoop and its fall both lie under the note.
+_SETTLED_QUANTILE = (0.5, 0.62)
 _SETTLING_ESTIMATES = 400
 # Keeps a note's end after its start in any file's ticks.
 _SHORTEST_NOTE_S = HOP_S / 2
@@ -197,7 +198,7 @@ class NoteTracker:
         if not self._one_note:
             own = note.record.number + self._tuner.semitones
             estimates = [each for each in estimates if abs(each - own) < 0.5] or [own]
-        return statistics.median(estimates)
+        return sorted(estimates)[int(len(estimates) * _SETTLED_QUANTILE[self._one_note])]
 
     def _take_over(self, key: int, now_s: float) -> None:
         """A sound that has glided too far from its note becomes a new one."""

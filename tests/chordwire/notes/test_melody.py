@@ -35,3 +35,10 @@ def test_a_clear_note_out_of_key_stays():
 def test_a_loose_singer_is_taken_as_heard():
     loose = after(E_MAJOR + np.random.default_rng(0).normal(0, 0.7, len(E_MAJOR)))
     assert np.diff(loose.leanings).std() < np.diff(after(E_MAJOR).leanings).std() / 2
+
+
+def test_a_phrase_that_comes_again_foretells_its_next_note():
+    verse = [64, 66, 68, 69, 73, 71, 66, 68, 64, 73, 69]
+    for heard, likelier in ((2, 0), (3, 1)):  # G sharp comes after two notes, and A after three
+        g_sharp_and_a = chances(after(verse * 3 + verse[:heard]), {68: 0.45, 69: 0.45})
+        assert g_sharp_and_a[likelier] > 2 * g_sharp_and_a[1 - likelier]
