@@ -164,21 +164,21 @@ class Branch:
 BRANCHES = {
     # With more real singing, whose labels are rough, notes end late and their keys are less sure.
     "voice": Branch(
-        8_000, 0.17, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}, drone_share=0.05
+        7_000, 0.25, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}, drone_share=0.05
     ),
     "guitar": Branch(
-        13_000,
-        0.27,
+        11_000,
+        0.35,
         {"guitar/[cm]*.ogg": 1, "guitar/klangio*.ogg": 1, "guitar/t*.ogg": 1},
-        driven_share=0.15,
+        driven_share=0.3,
     ),
-    "piano": Branch(7_500, 0.4),
+    "piano": Branch(10_000, 0.6),
     "solo": Branch(
-        3_200,
+        3_000,
         0.15,
         {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1},
         drone_share=0.05,
     ),
-    "ensemble": Branch(5_000, 0.1, {"solo/*.ogg": 1}, drone_share=0.04),
-    "bass": Branch(1_000, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
+    "ensemble": Branch(6_000, 0.1, {"solo/*.ogg": 1}, drone_share=0.04),
+    "bass": Branch(1_500, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
 }

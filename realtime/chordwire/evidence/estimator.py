@@ -12,7 +12,7 @@ from chordwire.evidence.model import Model
 from chordwire.evidence.network import Network, advance, gather, weight_shapes
 from chordwire.evidence.outputs import FIRE, NEVER, ONSET, SOUNDING
 from chordwire.evidence.stack import harmonic_stack
-from chordwire.kernel import Floats, Ints, kernel
+from chordwire.kernel import Floats, Ints, entry_point, kernel
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire.music.rates import HOP_SAMPLES
 
@@ -84,10 +84,12 @@ class Estimator:
             *(self.front_end.state, self.keyboard.state),
             *(talk.new_history(), talker.state, np.zeros(1, np.int32)),
         )
+        silence = np.zeros(HOP_SAMPLES, np.float32)
+        self._estimate = entry_point(estimate, silence, 1.0, self.state)
         for _ in range(_SILENT_HOPS):
             self.evidence[gate.low : gate.high, SOUNDING] = 0  # a key in doubt passes the gate
-            self.step(np.zeros(HOP_SAMPLES, np.float32))
+            self.step(silence)
 
     def step(self, hop: Floats, tuning_ratio: float = 1.0) -> None:
-        """Take in one hop. `tuning_ratio` is the player's A over 440 Hz."""
-        estimate(hop, tuning_ratio, self.state)
+        """Take in one contiguous hop. `tuning_ratio` is the player's A over 440 Hz."""
+        self._estimate(hop, tuning_ratio, self.state)

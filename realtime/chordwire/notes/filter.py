@@ -20,7 +20,7 @@ from chordwire.evidence.outputs import (
     OUTPUT_COUNT,
     SOUNDING,
 )
-from chordwire.kernel import Doubles, Flags, Floats, kernel
+from chordwire.kernel import Doubles, Flags, Floats, entry_point, kernel
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire.music.rates import HOP_S
 from chordwire.notes.instrument import InstrumentSettings
@@ -344,6 +344,7 @@ class NoteFilter:
         )
         self._decided = np.zeros(PITCH_COUNT, np.bool_)
         self.configure()
+        self._filter = entry_point(filter_notes, self.state[-1], 0.0, 0.0, False, self.state)
 
     def configure(self, sensitivity: float = 0.5, extra_patience_s: float = 0.0) -> None:
         """Move the preset's thresholds: `sensitivity` runs from 0 to 1."""
@@ -388,7 +389,7 @@ class NoteFilter:
         self, evidence: Floats, reference_db: float, now_s: float, closed: bool = False
     ) -> int:
         """Return how many rows of `changes` are this hop's. While `closed`, no note starts."""
-        return filter_notes(evidence, reference_db, now_s, closed, self.state)
+        return self._filter(evidence, reference_db, now_s, closed, self.state)
 
     def bridge(self, now_s: float) -> None:
         """Say that a dropout has just ended, so that the return of the sound is no new note."""
