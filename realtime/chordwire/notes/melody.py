@@ -30,8 +30,6 @@ _REMEMBERED_NOTES = 256
 _LONGEST_MATCH_WEIGHT = 30.0
 _MATCH_SEMITONES = 0.4
 _UNMATCHED_WEIGHT = 0.3
-# Singers fall short of a note more often than they overshoot it, so a key leans on the one below.
-_UPWARD_LOG_ODDS = 0.45
 # A shorter note is mostly glide.
 _SHORTEST_S = 0.1
 # A `prior_weight` of 0.2 takes the prediction at its word.
@@ -63,7 +61,6 @@ class MelodyPrior:
         self._say = _SAY_PER_WEIGHT * weight
         self._key_scores, self._pitches = np.zeros(len(_CLASSES)), np.full(len(_CLASSES), 0.1)
         self._record = np.array(_FIRST_RECORD)
-        self.leanings += self._say * _UPWARD_LOG_ODDS * np.arange(PITCH_COUNT)
         # The newest first: each pitch, its density, and how well the notes up to it match.
         self._sung, self._matches = np.zeros((2, _REMEMBERED_NOTES))
         self._sung_densities = np.zeros((_REMEMBERED_NOTES, len(_CLASSES)))
@@ -90,7 +87,7 @@ class MelodyPrior:
             density.take(places, mode="wrap") @ _BORDER_WEIGHTS
             for places in (borders - 1 - _BORDER_STEPS, borders + _BORDER_STEPS)
         )
-        self.leanings[1:] = self._say * np.cumsum(np.log(above / below) + _UPWARD_LOG_ODDS)
+        self.leanings[1:] = self._say * np.cumsum(np.log(above / below))
 
     def _following(self, pitch: float) -> Doubles:
         """Remember `pitch`, and sum the notes that came after the places where it matches."""
