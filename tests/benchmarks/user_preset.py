@@ -1,6 +1,6 @@
 """What a user's own preset gains over its base, and what training it costs.
 
-    python tests/benchmarks/user_preset.py gain FOLDER [--base piano] [--swap]
+    python tests/benchmarks/user_preset.py gain FOLDER [--base piano] [--swap] [--drive DB]
     python tests/benchmarks/user_preset.py cost FOLDER [--base piano] [--minutes 3]
 
 FOLDER holds recordings beside their labels. `gain` trains on every other one, with and without
@@ -18,6 +18,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import soundfile
+from rooms import RATE, clipped
+from transcription import read_at_card_rate
 
 from chordwire.files.audio import Recording
 from chordwire_training.instrument.labels import labelled_recordings
@@ -56,9 +60,17 @@ def gain(clips, options, work):
     scoring = [*(path for path, _ in tested), *(f"--preset={preset}" for preset in presets)]
     subprocess.run([*COMMAND, "evaluate", *scoring, "--json", work / "scores.json"], check=True)
     scores = json.loads((work / "scores.json").read_text())["scores"]
-    base, *own = (scores[preset]["f1"] for preset in presets)
-    for way, f1 in zip(ways, own, strict=True):
-        print(f"{way}: note F1 {f1:.3f}, {f1 - base:+.3f} on the base's {base:.3f}")
+    for measure in ("f1", "f1_off"):
+        base, *own = (scores[preset][measure] for preset in presets)
+        for way, f1 in zip(ways, own, strict=True):
+            print(f"{way}: {measure} {f1:.3f}, {f1 - base:+.3f} on the base's {base:.3f}")
+
+
+def driven(clips, drive_db, work):
+    for recording, labels in clips:
+        sound = clipped(read_at_card_rate(recording), drive_db)
+        soundfile.write(path := work / recording.name, sound, RATE)
+        yield path, Path(shutil.copy(labels, work))
 
 
 def cost(clips, options, work):
@@ -78,6 +90,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--base", default="piano")
     parser.add_argument("--swap", action="store_true", help="exchange the two halves")
+    parser.add_argument("--drive", type=float, help="first overdrive the sound by this many dB")
     parser.add_argument("--minutes", type=float, default=3)
     parser.add_argument("--only", choices=WAYS, nargs=1, help="train in just this way")
     options = parser.parse_args()
@@ -85,6 +98,7 @@ def main():
     if len(clips) < 2:
         raise SystemExit(f"{options.folder} needs two labelled recordings or more")
     with tempfile.TemporaryDirectory() as work:
+        clips = list(driven(clips, options.drive, Path(work))) if options.drive else clips
         {"gain": gain, "cost": cost}[options.measure](clips, options, Path(work))
 
 

@@ -30,8 +30,6 @@ from chordwire_training.synthesis.timbres import SAMPLE_RATE_HZ, Timbre, make_sa
 _PLAYED_S = (0, 120)
 _STEPS = (150, 450)
 _LEARNING_RATES = (0.0004, 0.0015)
-# Guessed notes hold mistakes, so however many there are, they count as this much at most.
-_MOST_GUESSED_S = 60
 # The pool fills about 350 MB.
 _SCHEDULE = Schedule(0, 0.0, steps_a_rendering=3.0, first_renderings=24, pool_slots=50)
 _SHARES = {"invented": 1.0, "remixed": 6.0, "sampled": 3.0}
@@ -77,12 +75,10 @@ def adapt_evidence(
     clips: Sequence[Clip],
     *,
     rng: Generator,
-    guessed: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Model:
     """Return the model of `instrument`, trained further on clips with notes in its range."""
     played_s = sum(clip.duration_s for clip in clips if not clip.single)
-    played_s = min(played_s, _MOST_GUESSED_S) if guessed else played_s
     steps = round(np.interp(played_s, _PLAYED_S, _STEPS))
     progress(0, steps)
     dictionary = Dictionary(instrument.atoms, instrument.atom_pitches)

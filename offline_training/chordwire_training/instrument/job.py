@@ -47,10 +47,10 @@ def learn_instrument(
         )
         trained = train_instrument(takes, instrument, seed=seed, progress=progress)
     if verdict.verdict_of(trained.scores) == "worse":
-        save_instrument(output, instrument, instrument.tables, f"A copy of {base_name}")
+        save_instrument(output, instrument, f"A copy of {base_name}")
     else:
         description = f"{base_name}, trained on {_inventory(takes)}"
-        save_instrument(output, instrument, trained.tables, description)
+        save_instrument(output, trained.instrument, description)
 
     play = partial(_play, trained.example, overwrite=overwrite)
     sounds = verdict.write_sounds(output, play, trained.heard, progress)

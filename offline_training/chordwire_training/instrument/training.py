@@ -13,9 +13,10 @@ from chordwire.errors import ChordwireError
 from chordwire.notes.instrument import Instrument
 from chordwire.presets import store
 from chordwire_training.evidence import adapt
-from chordwire_training.evidence.guessing import guess_notes
 from chordwire_training.instrument.atoms import learn_dictionary
 from chordwire_training.instrument.clip import Clip, Notes
+from chordwire_training.instrument.ends import with_ends_kept
+from chordwire_training.instrument.guesses import guessed_notes
 from chordwire_training.instrument.judging import HeldBack, heard_live, judge
 from chordwire_training.instrument.singles import phrase
 from chordwire_training.verdict import Progress, Score, verdict_of
@@ -29,16 +30,18 @@ _RUN_UP_S = 1.5
 _SHORTEST_TO_CUT_S = 5.0
 # From less playing, the model would only learn its own mistakes by heart.
 _SHORTEST_TO_GUESS_S = 60.0
-# Stopping a little short of the fitted weights does better on other pieces (Wortsman et al.,
+# Stopping about half way to the fitted weights does better on other pieces (Wortsman et al.,
 # "Robust fine-tuning of zero-shot models", 2022).
-_FITTED_SHARE = 0.85
+_FITTED_SHARE = 0.55
+# This much playing shows how a preset ends its notes.
+_SAMPLED_S, _MOST_SAMPLED_TAKES = 120.0, 12
 
 
 @dataclass(frozen=True)
 class Trained:
-    """New tables, the keys that were heard, and how the tables did on what was held back."""
+    """A new preset, the keys that were heard, and how it did on what was held back."""
 
-    tables: store.Tables
+    instrument: Instrument
     played: list[int]
     adapted: bool  # whether the networks learned, and not only the dictionary
     guessed: bool  # whether the whole-file pass stood in for labels
@@ -64,45 +67,53 @@ def train_instrument(
         takes = list(_with_guessed_notes(takes, base.path, progress))
     kept, held = hold_back(rng, takes, one_note=base.settings.one_note)
 
-    def learn(start: Instrument, takes: Sequence[Clip], stage: str) -> tuple[Instrument, list[int]]:
+    def learn(takes: Sequence[Clip], stage: str) -> tuple[Instrument, list[int]]:
         show = partial(progress, f"Learning the dictionary{stage}")
         (atoms, pitches), played = learn_dictionary(takes, base, show)
-        new = replace(start, atoms=atoms, atom_pitches=pitches)
+        new = replace(base, atoms=atoms, atom_pitches=pitches)
         if adapts and (labelled := [take for take in takes if len(take.notes)]):
             show = partial(progress, f"Learning the notes{stage}")
-            model = adapt.adapt_evidence(new, labelled, rng=rng, guessed=guessed, progress=show)
-            new = replace(new, model=model)
+            model = adapt.adapt_evidence(new, labelled, rng=rng, progress=show)
+            new = replace(new, model=base.model.towards(model, _FITTED_SHARE))
         return new, played
 
-    new, played = learn(base, kept, "")
+    new, played = learn(kept, "")
+    if adapts:
+        new = _with_base_ends(new, base, kept)
     tested = [each for each in held if len(each.take.notes)]
     examples = [each.take for each in tested] or takes[:1]
-    with tempfile.TemporaryDirectory() as folder:
-        save_instrument(trial := Path(folder, "trial.yaml"), base, _tempered(new, base), "")
-        before, after = [], []
-        for done, take in enumerate(examples):
-            progress("Testing", done, len(examples))
-            before.append(heard_live(take, base.path))
-            after.append(heard_live(take, trial))
+    progress("Testing", 0, 1)
+    before, after = _heard(base, examples), _heard(new, examples)
     scores = judge(tested, after, before) if tested else []
     if held and not (played and verdict_of(scores) == "worse"):
         # What was held back may hold pitches that the rest lacks, as the top of a scale does.
-        new, played = learn(new, takes, " on everything")
+        # Starting from the base again, the result strays no further from it than what was tested.
+        whole, played = learn(takes, " on everything")
+        new = replace(whole, settings=new.settings, model=new.model.towards(whole.model, 0.5))
     if not played:
         raise ChordwireError(f"no note in the range of {base.path.stem} was heard in the takes")
-    heard = before[0], after[0]
-    return Trained(_tempered(new, base), played, adapts, guessed, scores, examples[0], heard)
+    return Trained(new, played, adapts, guessed, scores, examples[0], (before[0], after[0]))
 
 
 def _with_guessed_notes(takes: Sequence[Clip], preset: Path, progress: Progress) -> Iterator[Clip]:
     for done, take in enumerate(takes):
         progress("Finding the notes", done, len(takes))
-        notes = [
-            (n.onset_s, n.offset_s, n.pitch, 0)
-            for n in guess_notes(take.audio, preset).notes
-            if n.sure
-        ]
-        yield take._replace(notes=np.reshape(notes, (-1, 4)))
+        yield take._replace(notes=guessed_notes(take, preset))
+
+
+def _with_base_ends(new: Instrument, base: Instrument, takes: Sequence[Clip]) -> Instrument:
+    playing = [take for take in takes if not take.single][:_MOST_SAMPLED_TAKES]
+    sample = [take.part(0, _SAMPLED_S / len(playing)) for take in playing]
+    settings = with_ends_kept(
+        new.settings, _heard(base, sample), lambda each: _heard(replace(new, settings=each), sample)
+    )
+    return replace(new, settings=settings)
+
+
+def _heard(instrument: Instrument, takes: Sequence[Clip]) -> list[Notes]:
+    with tempfile.TemporaryDirectory() as folder:
+        save_instrument(trial := Path(folder, "trial.yaml"), instrument, "")
+        return [heard_live(take, trial) for take in takes]
 
 
 def hold_back(
@@ -138,18 +149,14 @@ def hold_back(
     return kept, held
 
 
-def save_instrument(path: Path, base: Instrument, tables: store.Tables, description: str) -> None:
-    """Write `tables` with the base's settings, whole.
+def save_instrument(path: Path, instrument: Instrument, description: str) -> None:
+    """Write the tables with all their settings.
 
     Evidence weights belong with the settings that they were trained for, so the preset must not
     follow a base that a later release retrains.
     """
-    fields = base.settings.model_dump(mode="json") | {"description": description}
+    fields = instrument.settings.model_dump(mode="json") | {"description": description}
     if fields["pitch_model"].lower() not in store.factory_names("pitch-model"):
-        model = store.locate("pitch-model", fields["pitch_model"], base.path.parent)
+        model = store.locate("pitch-model", fields["pitch_model"], instrument.path.parent)
         fields["pitch_model"] = str(model.resolve())
-    store.save("instrument", path, fields, tables)
-
-
-def _tempered(new: Instrument, base: Instrument) -> store.Tables:
-    return replace(new, model=base.model.towards(new.model, _FITTED_SHARE)).tables
+    store.save("instrument", path, fields, instrument.tables)

@@ -90,7 +90,8 @@ def _batches(rng: Generator, corpora: Sequence[Sequence[Music]]) -> Iterator[tup
 
 def blank_layers(rng: Generator, width: int, count: int) -> store.Tables:
     """Return untrained weights for `accents.convolved`, but for its input and its head's bias."""
-    weights, taps = {"head": np.zeros((width, 2))}, accents.KERNEL * width
+    weights: store.Tables = {"head": np.zeros((width, 2))}
+    taps = accents.KERNEL * width
     for layer in range(count):
         weights[f"kernel{layer}"] = rng.normal(0, np.sqrt(2 / taps), (taps, width))
         weights[f"bias{layer}"] = np.zeros(width)

@@ -81,7 +81,7 @@ def _rhythm(notes: Doubles, spans: Doubles, count: int) -> Doubles:
     found = np.zeros((count * BEAT_TICKS + 1, by_note.shape[1]))
     for side, weight in enumerate((1 - late, late)):
         np.add.at(found, ticks.astype(np.intp) + side, weight[:, None] * by_note)
-    return np.arcsinh(2 * found[:-1].reshape(count, -1))
+    return np.asarray(np.arcsinh(2 * found[:-1].reshape(count, -1)))
 
 
 def _repeats(pitches: Doubles, starts: Doubles, count: int) -> Doubles:

@@ -64,7 +64,7 @@ def best_reading(notes: Doubles, tracked_s: Doubles, *, compound: bool) -> tuple
 def reread(beats_s: Doubles, step: float, first: float) -> Doubles:
     """Return the times of every `step` beats from beat `first`."""
     counted = np.arange(len(beats_s))
-    return np.interp(np.arange(first, counted[-1] + step / 4, step), counted, beats_s)
+    return np.asarray(np.interp(np.arange(first, counted[-1] + step / 4, step), counted, beats_s))
 
 
 def _can_be_beats(onsets_s: Doubles, beats_s: Doubles) -> bool:
