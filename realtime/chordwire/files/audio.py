@@ -76,7 +76,8 @@ class Recording:
         self._decoder = Decoder(path)
         self._notices: list[str] = []
         if track is not None:
-            self._decoder = Decoder(path, choose_track(path, track, self._decoder.tracks))
+            if index := choose_track(path, track, self._decoder.tracks):
+                self._decoder = Decoder(path, index)
         elif len(self._decoder.tracks) > 1:
             self._decoder = self._sounding_track()
         self.sample_rate = self._decoder.sample_rate

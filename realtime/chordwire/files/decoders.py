@@ -73,7 +73,8 @@ class Decoder:
             self.duration_s = own_s or (container.duration or 0) / 1e6 or None
             # Without a tag that also states the encoder's delay, FFmpeg guesses from the bit rate.
             guessed = kind in ("mp3", "aac", "amr") and not stream.start_time
-            self._is_padded = stream.codec_context.name == _PADDED_CODEC
+            codec = stream.codec_context.name
+            self._is_padded = codec == _PADDED_CODEC
             self._stated_s = 0.0 if guessed or self._is_padded else own_s
             # Matroska states only where the last of all its tracks ends.
             self._stated_end_s = self.duration_s or 0.0 if kind == "matroska" else 0.0
@@ -81,6 +82,9 @@ class Decoder:
         if kind == "wav":
             self._unfinished, is_longer = _check_wav_length(path)
             self._options |= {"ignore_length": str(int(is_longer)), "max_size": "65536"}
+            if codec.startswith("pcm_"):
+                # Looking for DTS or AC-3 in the samples again would take longer than reading them.
+                self._options["max_probe_packets"] = "1"
 
     @contextmanager
     def _open(self) -> Iterator["InputContainer"]:
