@@ -50,8 +50,9 @@ constexpr Description descriptions[parameterCount] = {
     choice("response", "Response", responseLabels, 1),
     choice("key", "Key", keyLabels),
     {"transpose", "Transpose", stepped, 0, -24, 24},
-    choice("delay", "Delay", delayLabels, 1, kParameterIsInteger),
-    {"take_own", "Take own presets", toggle, 0, 0, 1},
+    // Nobody automates these two, but Ardour offers only a VST3's parameters that can be.
+    choice("delay", "Delay", delayLabels, 1),
+    onOff("take_own", "Take own presets"),
     {"bypass", "Bypass", toggle, 0, 0, 1},
     choice("status", "Status", statusLabels, 0, shown),
     {"freewheel", "Freewheel", toggle, 0, 0, 1},

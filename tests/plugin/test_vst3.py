@@ -88,3 +88,8 @@ def test_the_host_is_told_of_a_change_of_delay(plugin):
     for _ in range(3):
         run(plugin, np.zeros((2, BLOCK)))
     assert plugin.reported_latency_samples == round(0.16 * RATE) + BLOCK
+
+
+@pytest.mark.parametrize("name", ["Delay", "Take own presets"])
+def test_a_host_that_offers_only_what_it_can_automate_offers_these(plugin, name):
+    assert parameter(plugin, name).is_automatable
