@@ -135,10 +135,16 @@ v3_result V3_API save(void* self, v3_bstream** stream) {
     return dpf_component::get_state(self, stream);
 }
 
+// Ardour asks for the delay before it loads a project, and reads the hidden parameter only to save.
 v3_result V3_API load(void* self, v3_bstream** stream) {
-    if (PluginVst3* const wrapper = wrapperOf<dpf_component>(self))
-        for (auto& value : instance(*wrapper).unsent) value = -1;
-    return dpf_component::set_state(self, stream);
+    PluginVst3* const wrapper = wrapperOf<dpf_component>(self);
+    if (!wrapper) return V3_NOT_INITIALIZED;
+    for (auto& value : instance(*wrapper).unsent) value = -1;
+    const uint32_t delay = wrapper->fPlugin.getLatency();
+    const v3_result result = dpf_component::set_state(self, stream);
+    if (v3_component_handler** const host = wrapper->fComponentHandler; host && wrapper->fPlugin.getLatency() != delay)
+        v3_cpp_obj(host)->restart_component(host, V3_RESTART_LATENCY_CHANGED);
+    return result;
 }
 
 uint32_t& channelsOf(PluginVst3& wrapper, int32_t direction) {

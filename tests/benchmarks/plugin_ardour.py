@@ -51,6 +51,10 @@ for name, choice in pairs({Preset = own, Chords = chords_on, Delay = 0}) do
     assert(ARDOUR.LuaAPI.set_processor_param(plugin, parameter(plugin, name), choice))
 end
 await_engine(plugin)
+print("> delay told to Ardour on choosing Aligned: " .. plugin:signal_latency() .. " frames")
+s:save_state("", false, false, false, false, false)
+sleep(1)
+print("> after saving: " .. plugin:signal_latency() .. " frames")
 """
 
 RECORD = """
@@ -72,7 +76,7 @@ until s:transport_sample() > frames + 48000
 s:request_stop(false, false, ARDOUR.TransportRequestSource.TRS_UI)
 sleep(1)
 arm:set_value(0, PBD.GroupControlDisposition.NoGroup)
-print("> delay told to Ardour: " .. plugin:signal_latency() .. " frames; late: " .. tostring(late))
+print("> after reopening: " .. plugin:signal_latency() .. " frames; late: " .. tostring(late))
 local synth = ARDOUR.LuaAPI.new_plugin(s, "ACE Reasonable Synth", ARDOUR.PluginType.LV2, "")
 assert(audio:add_processor_by_index(synth, 1, nil, true) == 0)
 """
@@ -132,7 +136,7 @@ def notes_in(path, channel=parts.MELODY.channel):
 
 def bounce(session, path):
     command = ["ardour7-export", "-b", "float", "-o", path, session, "take"]
-    subprocess.run(command, check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True, timeout=600)
     return soundfile.read(path)[0]
 
 
