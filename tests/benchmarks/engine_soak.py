@@ -82,6 +82,7 @@ def soak_session(options):
     print(f"{session.time / 60:.0f} minutes, notes by channel {dict(notes)}, all ended: {at_rest}")
     print(f"memory: {memory_mb[1]:.1f} MB after 2 minutes, at most {growth_mb:.1f} MB more later")
     print(f"drift of {len(errors_s)} plucks, last quarter against first: {1000 * drift_s:+.2f} ms")
+    print("each pluck, in ms:", *(f"{1000 * error_s:+.0f}" for error_s in errors_s))
     print(f"CPU seconds a second: {np.mean(costs[:part]):.3f}, then {np.mean(costs[-part:]):.3f}")
     return at_rest and growth_mb < MOST_GROWTH_MB and abs(drift_s) < MOST_DRIFT_S
 

@@ -100,7 +100,8 @@ def main():
     require("ardour7-lua")
 
     audio = np.pad(soxr.resample(*read_audio(options.audio), RATE), RATE)
-    server = JackServer("ardour", period=512)
+    # Under a real-time server, Ardour does not start for a user who has no such allowance.
+    server = JackServer("ardour", period=1024, real_time=False)
     with tempfile.TemporaryDirectory() as name, server, Stage(server, Path(name)) as stage:
         # Ardour's own files count beats and hold no tempo, which reads as 120 BPM.
         recorded = notes_in(record(stage, audio, options.backend, options.preset), 120 / BPM)

@@ -54,17 +54,23 @@ def lateness_ms(sent, origin, lap_frames, lap):
     return np.array([1000 * gap / RATE for gap in gaps if abs(gap) < RATE / 10]), len(first)
 
 
+def by_channel(messages):
+    return dict(sorted(Counter(message.channel + 1 for message in messages).items()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("audio", type=Path)
     parser.add_argument("--minutes", type=float, default=15)
     parser.add_argument("--hogs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--backend", choices=("portaudio", "jack"), default="portaudio")
+    parser.add_argument("--period", type=int, default=128)
+    parser.add_argument("--synchronous", action="store_true", help="wait for late clients")
     options, for_live = parser.parse_known_args()
 
     audio = np.pad(soxr.resample(*read_audio(options.audio), RATE), (RATE, 0))
     laps = max(round(60 * options.minutes * RATE / len(audio)), 3)
-    server = JackServer("soak", period=128, synchronous=False)
+    server = JackServer("soak", period=options.period, synchronous=options.synchronous)
     gc.disable()  # A collection would stall the player and the recorder.
     with tempfile.TemporaryDirectory() as name, server, Stage(server, Path(name)) as stage:
 
@@ -93,7 +99,7 @@ def main():
         print(
             f"{laps * len(audio) / RATE / 60:.1f} minutes: {len(note_ons(sent))} notes arrived, "
             f"{len(kept)} are in the take, {len(hanging)} hang\n"
-            f"by channel: {dict(Counter(on.channel + 1 for on in note_ons(sent)))}; "
+            f"by channel: {by_channel(note_ons(sent))} and {by_channel(kept)}; "
             f"load average {os.getloadavg()[2]:.1f}\n"
             f"the last lap has {len(late_ms)} of the first's {first} notes, "
             f"{np.median(late_ms):+.1f} ms later\n"

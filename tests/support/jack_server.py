@@ -39,7 +39,7 @@ class JackServer:
     results right on a busy machine and hides their timing.
     """
 
-    def __init__(self, name, *, rate=RATE, period=256, synchronous=True):
+    def __init__(self, name, *, rate=RATE, period=256, synchronous=True, real_time=True):
         self.name = f"chordwire-{name}{os.environ.get('PYTEST_XDIST_WORKER', '')}"
         self.rate, self.period = rate, period
         self.variables = {
@@ -50,7 +50,7 @@ class JackServer:
             "ALSA_CONFIG_PATH": NO_ALSA_DEVICES,
         }
         # Each client locks a buffer for every possible port, which by default takes 100 MB.
-        self._options = ["-R", "--port-max", "128", *["-S"] * synchronous]
+        self._options = ["-R" if real_time else "-r", "--port-max", "128", *["-S"] * synchronous]
         self._clients = []
 
     @property
