@@ -4,10 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire import Harmonizer, Session
+from chordwire.chords.played.follower import PlayedChords
 from chordwire.chords.played.offline import played_spans
-from chordwire.music.chords import parse_harte
+from chordwire.music.chords import NO_CHORD, parse_harte
 from chordwire.music.grid import steady_grid
-from chordwire.music.parts import BASS
+from chordwire.music.note import Note, in_order
+from chordwire.music.parts import BASS, MELODY
 from support.singers import TWINKLE, in_time
 from support.synth import Synth, off, on, records
 
@@ -77,6 +79,22 @@ def test_the_next_chord_is_the_one_that_came_last_time():
     harmonizer = Harmonizer()
     followed(strummed([*FOUR, *FOUR[:2]]), 11, harmonizer)
     assert harmonizer.next_chord == "E:min"
+
+
+@pytest.mark.parametrize("up", [0, 2])
+def test_a_string_that_the_microphone_loses_does_not_rename_the_chord(up):
+    notes = strummed(["D:maj", "G:maj", "D:maj", "E:min"], up)
+    lost = {(2, 43), (6, 47), (6, 59)}
+    played, names = PlayedChords(), set()
+    heard = [(a, b, p) for a, b, p in notes if (int(a), p - up) not in lost]
+    records = [(Note(MELODY, pitch, 80), start, end) for start, end, pitch in heard]
+    events = in_order([e for n, a, b in records for e in (n.on(a, n.number + 0.03), n.off(b))])
+    for now_s in np.arange(800) / 100:
+        while events and events[0].time_s <= now_s:
+            played.hear(events.pop(0), now_s)
+        played.advance(now_s)
+        names.add(played.chord)
+    assert names == {NO_CHORD, *moved(["D:maj", "G:maj", "E:min"], up)}
 
 
 def test_broken_chords_are_named():

@@ -20,6 +20,11 @@ _SURE_PROBABILITY = 0.85
 # A new root, or a new quality, must be this much likelier than the one that sounds.
 _ROOT_ODDS = 1.5
 _QUALITY_ODDS = 3.0
+# A microphone often loses the lowest string, and a root in the bass suits any inversion. So one
+# that is heard, and not keyed, must be this much likelier than the root position.
+_INVERSION_ODDS = 10.0
+# The odds of a chord for each tone that nobody has played, but for a fifth, which goes unsaid.
+_UNPLAYED_ODDS = 0.1
 # It takes this belief to turn from a line to chords, and the same to turn back.
 _TEXTURE_PROBABILITY = 0.95
 # A player who is silent for this long has stopped, and not merely left a gap.
@@ -28,15 +33,27 @@ LET_GO_S = 3.0
 _KEY_MEMORY = 0.92
 FIRST_CHORD_WEIGHT = 2.0
 
+_IS_INVERSION = np.array([bass > 0 for _, bass in model.QUALITIES])
+_TELLING_TONES = np.array(
+    [
+        [
+            [(tone - root) % 12 in {*chord.intervals} - {0, 7} for tone in range(12)]
+            for chord in chords
+        ]
+        for root, chords in enumerate(model.STATES)
+    ],
+    np.float32,
+)
 
-def likeliest(belief: Floats, sounding: Chord = NO_CHORD) -> Chord:
-    """Choose the root first, since its qualities share the belief in it."""
+
+def likeliest(belief: Floats, sounding: Chord = NO_CHORD, odds: Floats | float = 1.0) -> Chord:
+    """Choose the root first, since its qualities share the belief in it. `odds` tilt those."""
     roots = belief.sum(axis=1)
     if sounding.root is not None:
         roots[sounding.root] *= _ROOT_ODDS
     root = int(roots.argmax())
     stays = [_QUALITY_ODDS if chord == sounding else 1 for chord in model.STATES[root]]
-    return model.STATES[root][int((belief[root] * stays).argmax())]
+    return model.STATES[root][int(((belief * odds)[root] * stays).argmax())]
 
 
 class PlayedChords:
@@ -48,7 +65,7 @@ class PlayedChords:
     def __init__(self, *, only_chords: bool = False) -> None:
         self._weights = model.load_weights()
         self._moves = model.transitions(self._weights)
-        self._only_chords = only_chords
+        self._only_chords, self._is_keyed = only_chords, True
         self._successors: dict[Chord, Chord] = {}
         self.let_go()
 
@@ -84,19 +101,21 @@ class PlayedChords:
         self._heard_s = now_s
         if not (self._strums.overlapped or self._only_chords):
             return
+        if event.kind is Kind.ON:
+            self._is_keyed = (event.pitch or 0) % 1 == 0
         if whole:
             self._belief, self._chordal = self._after(whole)
-            self._choose(self._belief, self._chordal)
+            self._choose(whole, self._belief, self._chordal)
         if event.kind is Kind.ON and math.isfinite(self._strums.onset_s):
             self._due_s = now_s + _GATHERED_S
 
     def advance(self, now_s: float, *, accompanying: bool = False) -> None:
         """Bring `chord` up to `now_s`. While it is `accompanying` a singer, the chord is kept."""
         if now_s >= self._due_s:
-            belief, chordal = self._after(self._strums.latest())
+            belief, chordal = self._after(strum := self._strums.latest())
             whole_s = self._strums.onset_s + _REPORTED_S
             if now_s >= whole_s or belief.max() > _SURE_PROBABILITY:
-                self._choose(belief, chordal)
+                self._choose(strum, belief, chordal)
             self._due_s = whole_s if now_s < whole_s else math.inf
         if accompanying and self.chord != NO_CHORD:
             self._heard_s = now_s
@@ -109,10 +128,12 @@ class PlayedChords:
         chordal = model.forward_texture(self._chordal, model.texture_odds(self._weights, hidden))
         return model.forward(self._belief, evidence, ending, self._moves), float(chordal)
 
-    def _choose(self, belief: Floats, chordal: float) -> None:
+    def _choose(self, strum: Strum, belief: Floats, chordal: float) -> None:
         if max(chordal, 1 - chordal) > _TEXTURE_PROBABILITY:
             self._is_chordal = self._only_chords or chordal > 0.5
-        self._likeliest = likeliest(belief, self._likeliest)
+        odds = _UNPLAYED_ODDS ** (_TELLING_TONES @ strum.unplayed)
+        odds[:, _IS_INVERSION] /= 1 if self._is_keyed else _INVERSION_ODDS
+        self._likeliest = likeliest(belief, self._likeliest, odds)
         before, self.chord = self.chord, self._likeliest if self._is_chordal else NO_CHORD
         if self.chord.root not in (None, before.root):
             self._successors[before] = self.chord

@@ -13,6 +13,7 @@ from chordwire.music.note import Kind, Note, NoteEvent
 STRUM_S = 0.075
 # Chroma vectors fade over a beat, over a bar and over a verse; the last stands for the key.
 _MEMORIES_S = np.array([0.5, 2.0, 20.0])[:, None]
+_FADED = 0.05
 # A bass note is kept in mind while the chord above it is struck again.
 _BASS_MEMORY_S = 1.0
 # Notes pass from the middle of a texture to its bass around the A below middle C.
@@ -33,6 +34,12 @@ class Strum(NamedTuple):
     onset_s: float
     chroma: Floats  # [CHROMA_COUNT, 12]
     overall: Floats  # [OVERALL_COUNT]: what belongs to no pitch class, each scaled to about 1
+
+    @property
+    def unplayed(self) -> Floats:
+        """1 for each pitch class that neither sounds nor was struck in the last bar or so."""
+        lately = self.chroma[[_STRUCK, _HELD, _FADING + 1]].max(axis=0)
+        return np.asarray(lately < _FADED, np.float32)
 
 
 class Strums:
