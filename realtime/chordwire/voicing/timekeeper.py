@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from chordwire.music.position import BeatPosition
 
-# Drums join a beat that is this sure, and stay with it down to the lower figure.
-SURE_CONFIDENCE, DOUBTFUL_CONFIDENCE = 0.85, 0.5
+# Drums join a beat that is this sure, and stay with it down to the lower figure. The tracker
+# is too sure of which eighth is the beat, so the first figure is high.
+SURE_CONFIDENCE, DOUBTFUL_CONFIDENCE = 0.92, 0.5
 
 
 class Trust(NamedTuple):

@@ -215,7 +215,7 @@ def test_without_a_sure_beat_chords_are_held_and_there_are_no_drums():
 def test_the_drums_keep_their_pulse_when_a_tracked_beat_jumps():
     def stumbling(at):  # each note moves the reading, and for two beats it is another one
         slip = 0.4 if 20 < at.beat < 22 else 0.12 * np.sin(7 * int(at.beat))
-        return at._replace(beat=at.beat + slip, bpm=BPM * (1 + slip / 4), confidence=0.9)
+        return at._replace(beat=at.beat + slip, bpm=BPM * (1 + slip / 4), confidence=0.95)
 
     events = live("swing", 48, {0: "C:maj"}, stumbling, given=False)
     gaps = np.diff([note.beat for note in struck(events, BASS)][1:])
@@ -238,7 +238,7 @@ def test_in_a_song_the_drums_join_at_once_and_bend_smoothly_with_the_singer():
 
 def test_the_drums_leave_when_the_beat_is_lost():
     def lost(at):
-        return at._replace(confidence=0.9 if at.beat < 20 else 0.2)
+        return at._replace(confidence=0.95 if at.beat < 20 else 0.2)
 
     events = live("pop", 40, {0: "C:maj"}, lost, given=False)
     drums = struck(events, DRUMS)
