@@ -11,6 +11,6 @@ sources:
   licence
 - OpenEWLD (Simonetta), from Wikifonia's users, MIT licence
 - The Public Domain Song Anthology (Berger and Israels), CC0
-errors: {spread_semitones: 0.191, slide_semitone_s: 0.076, stray: 0.06, onset_spread_s: 0.028, lost: 0.101,
-  lost_repeats: 0.235, extra: 0.069}
-singing: [2.39, 2.03, -0.5]
+errors: {spread_semitones: 0.219, slide_semitone_s: 0.054, stray: 0.072, onset_spread_s: 0.026, lost: 0.092,
+  lost_repeats: 0.153, extra: 0.025}
+singing: [3.01, 2.41, -0.51, 1.37]

@@ -25,6 +25,7 @@ weights:
   bigram: {smoothing: 64.0, weight: 0.963, stay: -0.13, follow: 0.899, ahead: 0.926, take: 0.9}
   memory: {any_beat: -8.49, last_beats: 2.47, last_bars: 0.26, note_on_beat: 1.4, whole_bars: 2.65, pairs_of_bars: 1.78,
     fours_of_bars: 2.46, distance: -0.48}
+  network: {songbook: traditional, weight: 0.5}
 habits: {fit: 1.5, clash: 0.5, convention: 0.3, caution: 0.3, variety: 0.0, plainness: 0.2, steadiness: 0.35}
 pattern: held
 patterns: {}

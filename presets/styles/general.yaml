@@ -25,6 +25,7 @@ weights:
   bigram: {smoothing: 64.0, weight: 0.91, stay: -0.172, follow: 0.987, ahead: 1.01, take: 0.971}
   memory: {any_beat: -7.91, last_beats: 2.45, last_bars: 0.56, note_on_beat: 1.73, whole_bars: 1.83, pairs_of_bars: 0.83,
     fours_of_bars: 0.46, distance: 0.51}
+  network: {songbook: any, weight: 0.5}
 habits: {fit: 2.3, clash: 0.5, convention: 0.2, caution: 0.3, variety: 0.0, plainness: 0.03, steadiness: 0.45}
 pattern: held
 patterns: {}

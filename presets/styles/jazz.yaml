@@ -25,6 +25,7 @@ weights:
   bigram: {smoothing: 128.0, weight: 0.958, stay: -0.151, follow: 0.926, ahead: 0.953, take: 0.905}
   memory: {any_beat: -9.19, last_beats: 1.59, last_bars: 0.27, note_on_beat: 1.01, whole_bars: 1.96, pairs_of_bars: 1.31,
     fours_of_bars: 2.51, distance: 0.21}
+  network: {songbook: standards, weight: 0.5}
 habits: {fit: 1.3, clash: 0.5, convention: 0.25, caution: 0.0, variety: 0.35, plainness: -0.15, steadiness: 0.25}
 pattern: held
 patterns: {}

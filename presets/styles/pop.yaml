@@ -23,6 +23,7 @@ weights:
   bigram: {smoothing: 128.0, weight: 0.919, stay: -0.251, follow: 1.029, ahead: 1.045, take: 0.962}
   memory: {any_beat: -7.4, last_beats: 3.92, last_bars: 1.05, note_on_beat: 3.27, whole_bars: 1.62, pairs_of_bars: 0.6,
     fours_of_bars: 0.85, distance: 0.41}
+  network: {songbook: pop, weight: 0.5}
 habits: {fit: 1.2, clash: 0.5, convention: 0.3, caution: 0.3, variety: 0.0, plainness: 0.1, steadiness: 0.35}
 pattern: held
 patterns: {}

@@ -144,7 +144,8 @@ class Harmonizer:
 
     @property
     def _playing(self) -> PlayedChords | None:
-        return next((played for played in self._played if played.chord != NO_CHORD), None)
+        second, own = self._played
+        return second if second.chord != NO_CHORD else own if own.chord != NO_CHORD else None
 
     @property
     def _key(self) -> Key | None:
@@ -190,9 +191,10 @@ class Harmonizer:
         position = self._clock.position(now)
         # The chord is due when the drummer plays the beat, which may be before the tracker has it.
         ahead_s = self._band.ahead_s(now, position) if self._clock.tracking else 0.0
-        self._follower.advance(now + ahead_s, position.after(ahead_s))
+        self._follower.advance(now + ahead_s, position.after(ahead_s) if ahead_s else position)
         played, self._ended = self._ended, []
-        chord = self._follower.decision.chord.transposed(self._follower.shift)
+        chord = self._follower.decision.chord
+        chord = chord.transposed(shift) if (shift := self._follower.shift) else chord
         playing = self._playing
         chord = playing.chord if playing else chord
         self._band.progression.hear(chord if playing and not self._options.hold else NO_CHORD, now)

@@ -3,15 +3,25 @@
 import numpy as np
 from numpy.random import default_rng
 
-from chordwire.chords.singer import load_singer
+from chordwire.chords.singer import Errors
 from chordwire_training.harmonization.singers import sing
+
+# A good singer's. They are fixed, so that the tests' melodies do not change with the presets.
+ERRORS = Errors(
+    spread_semitones=0.191,
+    slide_semitone_s=0.076,
+    stray=0.06,
+    onset_spread_s=0.028,
+    lost=0.101,
+    lost_repeats=0.235,
+    extra=0.069,
+)
 
 
 def sung(melody, seed, *, bpm=80, up=0.0, start_s=1.0, looseness=1.5):
     """Return `melody` as heard from a voice, with `looseness` times a good singer's spread."""
-    errors = load_singer().settings.errors
-    spreads = {n: looseness * getattr(errors, n) for n in ("spread_semitones", "onset_spread_s")}
-    notes = sing(np.array(melody, float), bpm, errors.model_copy(update=spreads), default_rng(seed))
+    spreads = {n: looseness * getattr(ERRORS, n) for n in ("spread_semitones", "onset_spread_s")}
+    notes = sing(np.array(melody, float), bpm, ERRORS.model_copy(update=spreads), default_rng(seed))
     return notes + np.array([start_s, start_s, up])
 
 

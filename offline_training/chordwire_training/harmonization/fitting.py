@@ -62,6 +62,7 @@ def fit_smoothing(counts: Counts, held_back: Counts, weights: Weights) -> Weight
         },
         bigram=BigramWeights(**dict(weights.bigram) | {"smoothing": best("bigram")}),
         memory=weights.memory,
+        network=weights.network,
     )
 
 

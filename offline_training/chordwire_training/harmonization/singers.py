@@ -19,7 +19,7 @@ _MAD_TO_SPREAD = 1.4826
 
 
 class Labelled(NamedTuple):
-    """Rows of onset, offset and pitch: as they were heard, and as they were meant."""
+    """Rows that open with onset, offset and pitch: as they were heard, and as they were meant."""
 
     heard: Doubles
     meant: Doubles
@@ -57,14 +57,17 @@ def measure_errors(clips: Sequence[Labelled]) -> Errors:
 
 
 def fit_singing(sung: Sequence[Doubles], spoken: Sequence[Doubles]) -> list[float]:
-    """Fit the log-odds of singing over talk by logistic regression, with both equally likely."""
+    """Fit the log-odds of singing over talk by logistic regression, with both equally likely.
+
+    A clip has rows of onset, offset, pitch and the share of the note that is steady.
+    """
 
     def described(clips: Sequence[Doubles]) -> Doubles:
         return np.array(
             [
-                talk_features(offset_s - onset_s, onset_s - ended_s)
+                talk_features(offset_s - onset_s, onset_s - ended_s, steady_share)
                 for notes in clips
-                for (onset_s, offset_s, _), ended_s in zip(
+                for (onset_s, offset_s, _, steady_share), ended_s in zip(
                     notes, [-np.inf, *notes[:, 1]], strict=False
                 )
             ]

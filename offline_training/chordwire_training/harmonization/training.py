@@ -58,12 +58,17 @@ def train_style(
     """Count `songs` into `base`."""
     base_counts, weights = dict(base.model.counts), base.settings.weights
 
-    def style(counts: Counts, weights: Weights) -> Style:
+    def style(own: Counts, share: float, weights: Weights) -> Style:
+        # The network knows only the factory's songs, so its say shrinks with the base's.
+        say = round((1 - share) * weights.network.weight, 3)
+        network = weights.network.model_copy(update={"weight": say})
+        weights = weights.model_copy(update={"network": network})
+        counts = blended(own, base_counts, share)
         return make_style(base.settings.model_copy(update={"weights": weights}), counts)
 
     progress("Counting", 0, 1)
     if len(songs) < len(SHARES):
-        tinted = style(blended(count(songs), base_counts, UNTESTED_BLEND), weights)
+        tinted = style(count(songs), UNTESTED_BLEND, weights)
         return Trained(tinted, UNTESTED_BLEND, tinted)
     counted, fitted, tested = split(songs, SHARES, seed)
     counted += fitted[MOST_HELD_BACK_SONGS:] + tested[MOST_HELD_BACK_SONGS:]
@@ -78,8 +83,8 @@ def train_style(
         weights = fit_weights(blended(own, base_counts, share), fitted, weights, steps=FIT_STEPS)
 
     own = blend((1, own), (1, held_back))
-    as_tested = style(blended(own, base_counts, share), weights)
-    final = style(blended(blend((1, own), (1, count(tested))), base_counts, share), weights)
+    as_tested = style(own, share, weights)
+    final = style(blend((1, own), (1, count(tested))), share, weights)
     return Trained(final, share, as_tested, tested, _judge(as_tested, base, tested, progress))
 
 

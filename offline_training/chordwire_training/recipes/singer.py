@@ -11,12 +11,11 @@ from pathlib import Path
 import numpy as np
 
 import chordwire_presets
-from chordwire.chords.melody import SHORTEST_NOTE_S
+from chordwire.chords.melody import Melody
 from chordwire.files.audio import Recording
 from chordwire.kernel import Doubles, Floats
-from chordwire.offline.listening import listen
 from chordwire.presets import store
-from chordwire.settings import Settings
+from chordwire.transcriber import Transcriber
 from chordwire_training.corpora.sheets import LeadSheet, read_lead_sheets
 from chordwire_training.harmonization.singers import Labelled, fit_singing, measure_errors
 from chordwire_training.harmonization.songs import key_at
@@ -35,13 +34,15 @@ LABELLED = {"pjs/*.ogg": ".score.csv", "singing/singreal*.ogg": ".notes.csv"}
 
 
 def heard(path: Path) -> Doubles:
-    """Return rows of onset, offset and pitch, as the `voice` preset hears a recording."""
-    settings = Settings().changed({"preset": "voice", "bend": False})
-    notes = listen(Recording(path), settings, as_live=True).notes
-    rows = [
-        (n.onset_s, n.offset_s, n.pitch) for n in notes if n.offset_s - n.onset_s > SHORTEST_NOTE_S
-    ]
-    return np.array(rows).reshape(-1, 3)
+    """Return rows of onset, offset, pitch and steady share, as the live accompanist has them."""
+    recording = Recording(path)
+    transcriber, melody, rows = Transcriber("voice", recording.sample_rate), Melody(1), []
+    events = [event for block in recording.blocks() for event in transcriber.step(block)]
+    for event in events + transcriber.release():
+        melody.hear(event)
+        if melody.ended:
+            rows.append((*melody.ended, melody.ended_curve.steady_share))
+    return np.array(rows).reshape(-1, 4)
 
 
 def count_steps(corpora: Mapping[str, Sequence[LeadSheet]]) -> Floats:

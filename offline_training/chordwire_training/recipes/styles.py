@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import chordwire_presets
 from chordwire.chords.style import StyleSettings, make_style
-from chordwire.chords.weights import Habits
+from chordwire.chords.weights import Habits, NetworkWeights, Songbook
 from chordwire_training.corpora.collection import split
 from chordwire_training.corpora.sheets import read_lead_sheets
 from chordwire_training.harmonization.counting import Counts, blend, count
@@ -23,6 +23,8 @@ HELD_BACK_SHARE = 0.2
 # There are only about thirty exponents, and they start close to where they end.
 FITTED_SONGS = 48
 FIT_STEPS = 8
+# The network and the counts learnt from the same songs, and are about as often right.
+NETWORK_WEIGHT = 0.5
 
 SOURCES = {
     "pop": "POP909 (Wang, Chen et al.) with the chords of POP909-CL (Yao, Chen, Dubnov and "
@@ -36,6 +38,7 @@ class Recipe(NamedTuple):
     """What a beat of each corpus counts for, and each one's share of the songs to fit on."""
 
     description: str
+    songbook: Songbook
     counted: dict[str, float]
     fitted: dict[str, float]
     habits: Habits = Habits()
@@ -44,15 +47,21 @@ class Recipe(NamedTuple):
 RECIPES = {
     "general": Recipe(
         "Plain chords for any song",
+        "any",
         {"pop": 0.15, "standards": 0.3, "traditional": 1.5},
         {"pop": 0.3, "standards": 0.4, "traditional": 0.3},
         Habits(fit=2.3, convention=0.2, plainness=0.03, steadiness=0.45),
     ),
     "pop": Recipe(
-        "Pop ballads: triads in loops", {"pop": 1.0}, {"pop": 1.0}, Habits(fit=1.2, plainness=0.1)
+        "Pop ballads: triads in loops",
+        "pop",
+        {"pop": 1.0},
+        {"pop": 1.0},
+        Habits(fit=1.2, plainness=0.1),
     ),
     "jazz": Recipe(
         "Standards: sevenths and secondary dominants",
+        "standards",
         {"standards": 1.0, "traditional": 0.7, "pop": 0.02},
         {"standards": 1.0},
         Habits(
@@ -61,6 +70,7 @@ RECIPES = {
     ),
     "folk": Recipe(
         "Traditional songs: mostly I, IV and V",
+        "traditional",
         {"traditional": 2.0, "standards": 0.15, "pop": 0.05},
         {"traditional": 0.3, "standards": 0.1, "pop": 0.1},
     ),
@@ -91,10 +101,12 @@ def build(recipe: Recipe, corpora: dict[str, Corpus], path: Path) -> None:
         for name, share in recipe.fitted.items()
         for song in corpora[name].held_back[: round(share * FITTED_SONGS)]
     ]
+    weights = fit_weights(counts, split(songs, [1], SEED)[0], UNFITTED, steps=FIT_STEPS)
+    network = NetworkWeights(songbook=recipe.songbook, weight=NETWORK_WEIGHT)
     settings = StyleSettings(
         description=recipe.description,
         sources=[SOURCES[name] for name in recipe.counted],
-        weights=fit_weights(counts, split(songs, [1], SEED)[0], UNFITTED, steps=FIT_STEPS),
+        weights=weights.model_copy(update={"network": network}),
         habits=recipe.habits,
     )
     counts = blend(*((weight, corpora[name].whole) for name, weight in recipe.counted.items()))

@@ -45,6 +45,11 @@ class BeatClock:
         return self._tracker.free_time if self.tracking else 0.0
 
     @property
+    def is_steady(self) -> bool:
+        """Whether the beat is given, or a pulse that the singer more likely keeps to than not."""
+        return not self.tracking or (self._tracker.is_steady and self.free_time < 0.5)
+
+    @property
     def lead_s(self) -> float:
         """How long before their beats the singer's notes start."""
         if self.tracking:

@@ -124,7 +124,9 @@ _FOREIGN = _foreignness()
 
 def risks(forecast: Forecast) -> Floats:
     """Return the probability that each of `PLAYABLE` lies outside the key."""
-    return forecast.keys.ravel() @ _FOREIGN
+    own = (forecast.keys.ravel() @ _FOREIGN).reshape(12, -1)
+    # A suspension would dodge every doubt about the third, but it promises a triad.
+    return np.asarray(np.maximum(own, own[:, _TRIADS].min(axis=1, keepdims=True)).ravel())
 
 
 class Chooser:

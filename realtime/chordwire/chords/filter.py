@@ -10,6 +10,7 @@ from chordwire.chords.frames import Frame, Place, Tone
 from chordwire.chords.key_filter import KeyBelief
 from chordwire.chords.memory import SongMemory
 from chordwire.chords.model import ChordModel
+from chordwire.chords.network import LiveNetwork
 from chordwire.chords.states import SHAPE, degree_chord, from_c, likeliest_key, mode_of
 from chordwire.kernel import Floats
 from chordwire.music.chords import Chord
@@ -23,6 +24,7 @@ SMOOTHING_LAG_BEATS = 6
 SECOND_OPINION = 0.3
 # The key filter's share of the belief about a voice's key, on each beat.
 KEY_FILTER_SAY = 0.9
+_LEAST_SAY = 0.01
 _ALL_BUT_NEVER = np.float32(1e-6)
 _TINY = np.float32(1e-20)
 
@@ -66,6 +68,11 @@ def reweighting(belief: Floats, heard: KeyBelief | None) -> Floats:
     return np.asarray(((heard.keys[..., None] + _TINY) / (own + _TINY)) ** say)
 
 
+def is_advised(model: ChordModel, heard: KeyBelief) -> bool:
+    """Whether the network has any say, which it has only under a voice."""
+    return model.weights.network.weight * (1 - heard.exactness) > _LEAST_SAY
+
+
 def lead_note(frame: Frame, timing: Timing) -> tuple[int, Tone] | None:
     """Return the row of the continuation table for the latest note known, and that note."""
     if timing == "follow" and (tone := frame.struck or frame.held):
@@ -79,6 +86,7 @@ class ChordFilter:
     def __init__(self, model: ChordModel, key: Key | None = None) -> None:
         self.model, self.key = model, key
         self.memory = SongMemory()
+        self._network = LiveNetwork()
         self._belief = model.prior
         self._recent: deque[tuple[Floats, Floats, Floats]] = deque(maxlen=SMOOTHING_LAG_BEATS)
 
@@ -98,6 +106,8 @@ class ChordFilter:
             posteriors.append(belief * future)
             future = self.model.backward(future * evidence, moves)
         self.memory.store(frame, np.array(posteriors))
+        if heard and is_advised(self.model, heard):
+            self._network.advance(frame)
 
     def pause(self) -> None:
         """Allow that what comes after a silence may be another song, in another key."""
@@ -133,6 +143,16 @@ class ChordFilter:
 
     def forecast(self, frame: Frame, timing: Timing, heard: KeyBelief | None = None) -> Forecast:
         """Return what to expect of a beat that is starting. `ahead` ignores its notes."""
+        forecast = self._counted_forecast(frame, timing, heard)
+        if not (heard and is_advised(self.model, heard)):
+            return forecast
+        # Its odds of the scales are left out: early in a song they are surer than they are right.
+        network = self.model.weights.network
+        opinion = self._network.opinion(frame, network.songbook, onset_heard=timing == "follow")
+        heard = heard._replace(keys=forecast.keys)
+        return forecast._replace(chords=opinion.on_chords(forecast.chords, heard, network.weight))
+
+    def _counted_forecast(self, frame: Frame, timing: Timing, heard: KeyBelief | None) -> Forecast:
         belief = self.belief(frame, timing, heard)
         key, keys, opinions = likeliest_key(belief), belief.sum(axis=2), self.opinions(belief)
         melody = self._continuation(frame, timing, key)

@@ -40,18 +40,20 @@ ENOUGH_NOTES = 3
 ENOUGH_S = 0.6
 # Under a voice the band also waits until it is sure of hearing a song, and until its chord is
 # unlikely to be out of key. The risk that it will take doubles in this many seconds.
-SURE_SINGING = 0.8
-ENTRY_RISK = 0.035
+SURE_SINGING = 0.95
+ENTRY_RISK = 0.08
 PATIENCE_S = 8.0
 # A singer who is in tune has sung a chord's notes as meant, so its risk counts for only this much.
-LEAST_DOUBT = 0.1
+LEAST_DOUBT = 0.2
 # A first note that is held for `ENOUGH_S` tells no more of the key, so the band joins it. For each
 # semitone that it lies off concert pitch it is given this much longer, since it may be a slip.
 OFF_KEY_WAIT_S = 4.0
+# No one note makes the band sure of a song, so for that note this is enough.
+SURE_HELD = 0.8
 # Notes keep the band playing while they are likelier sung than not, and stop it below this.
 SURE_TALK = 0.08
-# The singer has stopped after two bars of rest, within these limits. A tracked bar is unsure, so
-# there the shorter one holds.
+# The singer has stopped after two bars of rest, within these limits. Only a steady pulse tells
+# how long a tracked bar is, so without one the shorter limit holds.
 LET_GO_S = (3.0, 6.0)
 # A tonic that no other note follows for this long may be the end of the song.
 CLOSING_S = 2.0
@@ -109,6 +111,7 @@ class Follower:
         self._sections = Sections()
         self._beat: _Beat | None = None  # the last one decided
         self._forecast: Forecast | None = None  # for that beat
+        self._next: Chord | None = None  # by that forecast, once it is asked for
         self._note_awaited = False
         self._lateness_s = 0.0
         self._notes_heard = 0
@@ -129,7 +132,7 @@ class Follower:
         ended_s = self.melody.notes[-1].offset if self.melody.notes else event.time_s
         is_new = self.melody.hear(event)
         if ended := self.melody.ended:
-            self._talk.hear(ended, self.melody.wobble_semitones)
+            self._talk.hear(ended, self.melody.ended_curve)
             if self._talk.singing < SURE_TALK:
                 self._sung_s, self._waited_s = -math.inf, 0.0
             elif self._talk.singing > 0.5:
@@ -190,7 +193,9 @@ class Follower:
         if not self.melody.notes:
             return False
         shortest_s, longest_s = LET_GO_S
-        two_bars_s = 0 if self.clock.tracking else 2 * position.beats_per_bar * 60 / position.bpm
+        if now_s - self._sung_s < shortest_s:
+            return True
+        two_bars_s = 2 * position.beats_per_bar * 60 / position.bpm * self.clock.is_steady
         if now_s - self._sung_s < min(max(two_bars_s, shortest_s), longest_s):
             return True
         # A note that has only begun may yet turn out to be sung.
@@ -223,13 +228,16 @@ class Follower:
             self._decide(time_s)
 
     def _answer(self, now_s: float, position: BeatPosition) -> None:
-        onset_s = self.melody.notes[-1].onset + self.clock.lead_s
-        window_s = ON_BEAT_BEATS * 60 / position.bpm
-        if (start_s := self._new_beat(position, now_s, ON_BEAT_BEATS)) is not None:
+        start_s = self._new_beat(position, now_s, ON_BEAT_BEATS)
+        if start_s is None and not self._note_awaited:
+            return
+        lead_s, window_s = self.clock.lead_s, ON_BEAT_BEATS * 60 / position.bpm
+        onset_s = self.melody.notes[-1].onset + lead_s
+        if start_s is not None:
             is_struck = onset_s > start_s - window_s
-            wait_s = max(WAIT_S, self._lateness_s) + self._lateness_s - self.clock.lead_s
+            wait_s = max(WAIT_S, self._lateness_s) + self._lateness_s - lead_s
             # A singer who leads must not drag the chords ahead of the beat.
-            is_due = now_s >= start_s or not self.clock.lead_s
+            is_due = now_s >= start_s or not lead_s
             if is_due and (is_struck or now_s >= start_s + wait_s):
                 self._open(start_s, now_s)
                 # In free time, a beat with no note on it is only the tracker's guess.
@@ -240,7 +248,7 @@ class Follower:
                 self._note_awaited = not is_struck and self.coming.chord == self.decision.chord
             else:
                 self.waiting = now_s >= start_s
-        elif self._note_awaited and self._beat and abs(onset_s - self._beat.start_s) < window_s:
+        elif self._beat and abs(onset_s - self._beat.start_s) < window_s:
             if not self._is_too_soon(now_s, position):
                 self._decide(now_s)
             self._note_awaited = False
@@ -327,6 +335,8 @@ class Follower:
             self._choose(now_s, forecast, frame.metre, self.taste)
 
     def _choose(self, now_s: float, forecast: Forecast, metre: BarPlace, taste: Taste) -> None:
+        if self.coming.chord == NO_CHORD and forecast.exactness < 0.5:
+            taste = taste._replace(richness=0.0)  # a singer finds their place by a plain triad
         if self.coming.chord == NO_CHORD and self._is_awaited(now_s):
             forecast = forecast._replace(exactness=1.0, looseness=0.0)  # take the notes as sung
         chord = self.chooser.choose(forecast, metre, self.coming.chord, taste)
@@ -336,6 +346,7 @@ class Follower:
             self._changed_s = now_s
         lowest = min(note.pitch for note in list(self.melody.notes)[-VOICED_UNDER_NOTES:])
         self.coming, self._forecast = Decision(chord, forecast.key, lowest), forecast
+        self._next = None
 
     @property
     def _is_counted_in(self) -> bool:
@@ -352,12 +363,14 @@ class Follower:
 
     def _dares(self, now_s: float, forecast: Forecast, chord: Chord) -> bool:
         """Whether to come in with `chord`: this is singing, and the chord is likely in key."""
-        note = self._sounding(now_s)
-        singing = max(self._talk.singing, self._talk.singing_with(note) if note else 0)
+        singing = self._talk.singing
+        if note := self._sounding(now_s):
+            singing = max(singing, self._talk.singing_with(note, self.melody.curve(note)))
+        is_song = singing > (SURE_HELD if self._is_awaited(now_s) else SURE_SINGING)
         doubt = LEAST_DOUBT + (1 - LEAST_DOUBT) * forecast.looseness
         risk = (1 - forecast.exactness) * doubt * float(risks(forecast)[PLAYABLE.index(chord)])
         patience = math.pow(2, min(self._waited_s / PATIENCE_S, 9))
-        return self._is_counted_in or (singing > SURE_SINGING and risk < ENTRY_RISK * patience)
+        return self._is_counted_in or (is_song and risk < ENTRY_RISK * patience)
 
     def _can_play(self, now_s: float, metre: BarPlace) -> bool:
         """Whether the chords have started, or enough has been heard to join in."""
@@ -374,5 +387,8 @@ class Follower:
             return self.coming.chord
         if self.coming.chord == NO_CHORD:
             return NO_CHORD
-        forecast = self.filter.after(self.coming.chord, self._forecast)
-        return self.chooser.choose(forecast, self._beat.metre, NO_CHORD, self.taste)
+        # A screen asks many times a beat.
+        if self._next is None:
+            forecast = self.filter.after(self.coming.chord, self._forecast)
+            self._next = self.chooser.choose(forecast, self._beat.metre, NO_CHORD, self.taste)
+        return self._next

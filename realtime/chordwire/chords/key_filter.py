@@ -24,20 +24,21 @@ from chordwire.music.keys import Key
 
 STEPS_PER_SEMITONE = 10
 STEPS = 12 * STEPS_PER_SEMITONE
-# An instrument, then a trained singer, an average one and an amateur.
-INTONATION_SHARES = (0.15, 0.25, 0.2, 0.4)
+# An instrument, then a trained singer, an average one, an amateur, and one who hardly holds a tune.
+INTONATION_SHARES = (0.15, 0.25, 0.2, 0.25, 0.15)
+FIRST_LOOSE = 3
 INSTRUMENT = Intonation(stray=0.005)
 # The voices' spread and slide, against those that were measured.
-VOICE_FACTORS = ((0.7, 0.3), (1.0, 0.7), (1.6, 1.0))
+VOICE_FACTORS = ((0.55, 0.45), (0.85, 1.0), (1.3, 1.4), (2.1, 1.4))
 # A pitch that is a whole number came from a key, and not from a microphone.
-KEYED_ODDS = np.array([1, 1e-6, 1e-6, 1e-6], np.float32)[:, None, None]
+KEYED_ODDS = np.array([1, 1e-6, 1e-6, 1e-6, 1e-6], np.float32)[:, None, None]
 # A song repeats its notes and a singer their errors, so a note is less than a whole observation.
 NOTE_EXPONENT = 0.6
 # That is for a note of this length. A longer one is meant more surely, up to a point.
 USUAL_NOTE_S, LONGEST_NOTES, LENGTH_EXPONENT = 0.25, 3.0, 0.8
 # A song that dwells on an unusual degree looks modal, the more so when sung loosely. So each note
 # of a derived mode pays this much, for each intonation.
-MODAL_STRAIN_NATS = (0.0, 0.03, 0.08, 0.15)
+MODAL_STRAIN_NATS = (0.0, 0.03, 0.08, 0.15, 0.15)
 # The share of the next degree's odds that depends on the last.
 STEP_SHARE = 0.7
 
@@ -51,7 +52,7 @@ NEW_SONG_S = 20.0
 CONCERT_SPREAD_SEMITONES = 0.25
 ANY_TUNING_SHARE = 0.1
 # The share of each intonation that starts exactly at concert pitch, from a reference.
-TUNED_SHARES = (0.8, 0.3, 0.0, 0.0)
+TUNED_SHARES = (0.8, 0.3, 0.0, 0.0, 0.0)
 # Past half a semitone the chords move to the next key; the margin stops them going to and fro.
 FURTHEST_SEMITONES = 0.55
 # The odds of each degree for the last note of a take: a full close, or a verse's half cadence.
@@ -147,7 +148,8 @@ def _read(belief: Floats, shares: Floats, tuning_semitones: float) -> KeyBelief:
     first = round((tuning_semitones - 0.5) * STEPS_PER_SEMITONE + 0.5)
     keys = np.roll(belief, -first, axis=1).reshape(*SHAPE[:2], -1).sum(axis=2)
     intonation = Intonation(*(shares @ np.array(_tables().intonations)).tolist())
-    return KeyBelief(keys, tuning_semitones, intonation, float(shares[0]), float(shares[-1]))
+    looseness = float(shares[FIRST_LOOSE:].sum())
+    return KeyBelief(keys, tuning_semitones, intonation, float(shares[0]), looseness)
 
 
 class KeyFilter:

@@ -3,8 +3,7 @@
 import math
 from collections import deque
 
-import numpy as np
-
+from chordwire.chords.curve import FLAT, Curve, read_curve
 from chordwire.chords.frames import MelodyNote
 from chordwire.music.note import Kind, Note, NoteEvent
 
@@ -19,10 +18,8 @@ WILDEST_PITCH = 256
 # A sounding note's pitch is its curve's mean over this share of its length: past the scoop, and
 # soon over whole cycles of a vibrato.
 CURVE_SHARE = 0.4
-# A finished note's pitch owes this much to the second half of its curve, of up to 4 s of bends.
-LATER_SHARE = 0.6
+# A curve is kept for 4 s.
 MOST_BENDS = 400
-_LATER_PART = np.linspace(1 / 3, 0.98, 24)
 _LEAST_S = 1e-3
 
 
@@ -32,7 +29,7 @@ class Melody:
     def __init__(self, most_notes: int | None) -> None:
         self.notes: deque[MelodyNote] = deque(maxlen=most_notes)
         self.ended: MelodyNote | None = None  # by the last event
-        self.wobble_semitones = 0.0  # of that note's pitch curve, once past its scoop
+        self.ended_curve = FLAT
         self._held: Note | None = None
         self._curve: deque[tuple[float, float]] = deque(maxlen=MOST_BENDS)
         self._bent_s = 0.0
@@ -41,6 +38,10 @@ class Melody:
     def sounding(self) -> bool:
         """Whether the last note is still held."""
         return self._held is not None
+
+    def curve(self, note: MelodyNote) -> Curve:
+        """Return the curve of the latest note, as far as `note` goes."""
+        return read_curve(note, self._curve)
 
     def clear(self) -> None:
         """Forget the notes."""
@@ -90,15 +91,8 @@ class Melody:
         onset_s, _, pitch = self.notes.pop()
         pitch = pitch if settled_pitch is None else settled_pitch
         if offset_s - onset_s > SHORTEST_NOTE_S:
-            self.wobble_semitones = 0.0
-            if len(self._curve) > 1:
-                # A voice slides into a note, so the later part of its curve says most.
-                times_s, pitches = np.array(self._curve).T
-                moments_s = onset_s + _LATER_PART * (offset_s - onset_s)
-                later = pitches[np.searchsorted(times_s[1:], moments_s, "right")]
-                pitch += LATER_SHARE * (float(np.median(later[len(later) // 4 :])) - pitch)
-                self.wobble_semitones = float(later.std())
-            self.ended = MelodyNote(onset_s, offset_s, pitch)
+            self.ended_curve = self.curve(MelodyNote(onset_s, offset_s, pitch))
+            self.ended = MelodyNote(onset_s, offset_s, pitch + self.ended_curve.late_semitones)
             self.notes.append(self.ended)
 
     def in_tune(self, tuning_semitones: float) -> list[MelodyNote]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pydantic
 
-from chordwire.kernel import Floats
+from chordwire.kernel import Doubles, Floats
 from chordwire.presets import store
 
 # The first estimate of a pitch is as good as that of a whole note of this length.
@@ -21,9 +21,10 @@ WOBBLE_SHARE = 0.8
 _CLASSES = np.arange(12, dtype=np.float32)
 _FLOOR = 1e-9
 
-# Beyond these, a length or a rest says no more about talk.
+# Beyond these, a length, a rest or a glide says no more about talk.
 _TALK_LENGTHS_S = (0.05, 1.0)
 _TALK_RESTS_S = (0.03, 3.0)
+_LEAST_STEADY = 0.15
 
 
 class Intonation(NamedTuple):
@@ -43,6 +44,9 @@ class Intonation(NamedTuple):
         """Return the density of each error, around the octave, for a note heard for `length_s`."""
         slide = self.slide_semitone_s / max(length_s, FIRST_ESTIMATE_S)
         spread = math.hypot(self.spread_semitones, slide, WOBBLE_SHARE * wobble_semitones)
+        return self._density(errors_semitones, spread)
+
+    def _density(self, errors_semitones: Floats, spread: float | Floats) -> Floats:
         peak = (1 - self.stray) / (spread * math.sqrt(math.tau))
         errors = (errors_semitones + 6) % 12 - 6
         density: Floats = peak * np.exp(errors**2 * (-0.5 / spread**2)) + (self.stray / 12 + _FLOOR)
@@ -51,6 +55,12 @@ class Intonation(NamedTuple):
     def likelihoods(self, pitch: float, length_s: float) -> Floats:
         """Return the density of `pitch`, given that each pitch class was meant."""
         return self.density(float(pitch) - _CLASSES, length_s)
+
+    def each_likelihood(self, pitches: Doubles, lengths_s: Doubles) -> Floats:
+        """Return the `likelihoods` of many notes, in rows."""
+        slides = self.slide_semitone_s / np.maximum(lengths_s, FIRST_ESTIMATE_S)
+        spreads = np.hypot(self.spread_semitones, slides, dtype=np.float32)
+        return self._density(pitches.astype(np.float32)[:, None] - _CLASSES, spreads[:, None])
 
 
 class Errors(pydantic.BaseModel):
@@ -79,11 +89,11 @@ class Singer(NamedTuple):
     steps: Floats
 
 
-def talk_features(length_s: float, rest_s: float) -> tuple[float, float, float]:
-    """Describe a note and the rest before it. Talk gives short notes with holes between them."""
+def talk_features(length_s: float, rest_s: float, steady_share: float) -> tuple[float, ...]:
+    """Describe a note and the rest before it. Talk gives short glides with holes between them."""
     (shortest_s, longest_s), (least_s, most_s) = _TALK_LENGTHS_S, _TALK_RESTS_S
     length_s, rest_s = min(max(length_s, shortest_s), longest_s), min(max(rest_s, least_s), most_s)
-    return 1.0, math.log(length_s), math.log(rest_s)
+    return 1.0, math.log(length_s), math.log(rest_s), math.log(steady_share + _LEAST_STEADY)
 
 
 @functools.cache

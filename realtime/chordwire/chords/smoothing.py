@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from chordwire.chords.counts import normalised
-from chordwire.chords.filter import Forecast, allowed_keys, reweighting
+from chordwire.chords.filter import Forecast, allowed_keys, is_advised, reweighting
 from chordwire.chords.frames import Frame, Tone
 from chordwire.chords.key_filter import CLOSING_ODDS, KeyBelief
 from chordwire.chords.model import ChordModel
+from chordwire.chords.network import take_opinions
 from chordwire.chords.states import ALL_KEYS, CHORDS, SHAPE, degree_chord, from_c, likeliest_key
 from chordwire.kernel import Floats
 from chordwire.music.chords import NO_CHORD, Chord
@@ -16,10 +17,6 @@ from chordwire.music.keys import Key
 
 # The odds of any other chord on a beat whose chord is given.
 _AGAINST_GIVEN = np.float32(1e-4)
-# A singer repeats their errors, so a whole take makes the key seem surer than it is. For the risk
-# of a wrong chord, its log-odds are cut by this share.
-LOOSE_KEY_DOUBT = 0.7
-_TINY = np.float32(1e-12)
 
 
 def _given(chord: Chord) -> Floats:
@@ -46,6 +43,10 @@ def reviewed(
     `heard` is the key filter's belief on each beat, and `given` its chord where that is known.
     """
     heard, given = heard or [None] * len(frames), given or [NO_CHORD] * len(frames)
+    network, opinions = model.weights.network, []
+    if any(each and is_advised(model, each) for each in heard):
+        opinions = take_opinions(frames, network.songbook)
+        heard = [h and o.on_key(h) for h, o in zip(heard, opinions, strict=True)]
     of_chords = {chord: _given(chord) for chord in {*given} - {NO_CHORD}}
     beliefs = np.empty((len(frames), *SHAPE), np.float32)
     # Halved in size, since a long take's beliefs already fill hundreds of megabytes.
@@ -76,8 +77,10 @@ def reviewed(
             normalised(from_c(belief).sum(axis=(0, 1))), melody, likeliest_key(belief), keys
         )
         forecast = forecast.under(heard[index])
-        doubted = (keys + _TINY) ** (1 - LOOSE_KEY_DOUBT * (1 - forecast.exactness))
-        forecast = forecast._replace(keys=doubted / doubted.sum())
+        if opinions and (voice := heard[index]):
+            voice = voice._replace(keys=keys)
+            chords = opinions[index].on_chords(forecast.chords, voice, network.weight)
+            forecast = forecast._replace(chords=chords)
         if last and index >= last[0] + (last[1].onset > 0 and index + 1 < len(frames)):
             forecast = forecast._replace(
                 closing=model.sung(frames[last[0]].likelihoods(last[1]), keys)

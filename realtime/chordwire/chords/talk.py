@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from operator import mul
 
+from chordwire.chords.curve import FLAT, Curve
 from chordwire.chords.frames import MelodyNote
 from chordwire.chords.key_filter import KeyFilter, SungNote
 from chordwire.chords.singer import load_singer, talk_features
@@ -44,24 +45,24 @@ class TalkFilter:
         """Return `note` as the key filter takes it, if it comes next."""
         return SungNote(note.pitch, note.offset - note.onset, self.rest_before(note))
 
-    def singing_with(self, note: MelodyNote, pitch_odds: float = 1.0) -> float:
+    def singing_with(self, note: MelodyNote, curve: Curve = FLAT, pitch_odds: float = 1.0) -> float:
         """Return the probability of singing if `note` comes next, `pitch_odds` times in key."""
         if note.pitch % 1 == 0 or self.keys.exactness > SURE_INSTRUMENT:
             return 1.0
         rest_s = self.rest_before(note)
-        features = talk_features(note.offset - note.onset, rest_s)
+        features = talk_features(note.offset - note.onset, rest_s, curve.steady_share)
         nats = sum(map(mul, self._weights, features)) + math.log(pitch_odds)
         nats = min(max(nats, -STRONGEST_NOTE_NATS), STRONGEST_NOTE_NATS)
         singing = _after_rest(self.singing, rest_s)
         return singing / (singing + (1 - singing) * math.exp(-nats))
 
-    def hear(self, note: MelodyNote, wobble_semitones: float = 0.0) -> None:
+    def hear(self, note: MelodyNote, curve: Curve = FLAT) -> None:
         """Take a note that is over."""
-        weight = min(1.0, LEAST_WEIGHT + self.singing_with(note))
+        weight = min(1.0, LEAST_WEIGHT + self.singing_with(note, curve))
         odds = self.keys.hear(
-            self.sung(note)._replace(wobble_semitones=wobble_semitones, weight=weight)
+            self.sung(note)._replace(wobble_semitones=curve.wobble_semitones, weight=weight)
         )
-        self.singing, self._ended_s = self.singing_with(note, odds), note.offset
+        self.singing, self._ended_s = self.singing_with(note, curve, odds), note.offset
 
 
 def are_sung(notes: Sequence[MelodyNote]) -> list[bool]:

@@ -1,6 +1,6 @@
 """The numbers of a style that are fitted on held-back songs, as its YAML file lists them."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pydantic
 
@@ -13,6 +13,7 @@ Weight = Annotated[float, pydantic.Field(ge=-LARGEST_WEIGHT, le=LARGEST_WEIGHT)]
 Exponent = Annotated[float, pydantic.Field(ge=0, le=LARGEST_WEIGHT)]
 Smoothing = Annotated[float, pydantic.Field(ge=1, le=1e6)]
 LogOdds = Annotated[float, pydantic.Field(ge=-30, le=30)]
+Songbook = Literal["pop", "standards", "traditional", "any"]
 
 
 class _Section(pydantic.BaseModel):
@@ -60,12 +61,20 @@ class MemoryWeights(_Section):
     distance: LogOdds = 0.0
 
 
+class NetworkWeights(_Section):
+    """The songbook whose chords the network expects, and its share of the odds under a voice."""
+
+    songbook: Songbook = "any"
+    weight: float = pydantic.Field(default=0.0, ge=0, le=1)
+
+
 class Weights(_Section):
     """All that is fitted. A submodel that is not listed is off, and so is an absent memory."""
 
     submodels: dict[str, SubmodelWeights] = pydantic.Field(min_length=1)
     bigram: BigramWeights = BigramWeights()
     memory: MemoryWeights | None = None
+    network: NetworkWeights = NetworkWeights()
 
     @pydantic.field_validator("submodels")
     @classmethod
@@ -85,7 +94,7 @@ class Habits(_Section):
     clash: Nats = 0.5  # against a melody a semitone off them
     convention: float = pydantic.Field(default=0.3, gt=0, le=20)  # for the songbook's own kinds
     caution: Nats = 0.3  # for the likely triad on a root: an unlikely one leaves the key
-    safety: Nats = 6.0  # under a voice, against a chord from outside the key
+    safety: Nats = 12.0  # under a voice, against a chord from outside the key
     variety: Nats = 0.0  # for the songbook's rarer roots, which its commonest would crowd out
     plainness: LogOdds = 0.2  # against each tone beyond a triad
     steadiness: Nats = 0.35  # against a change in the middle of the bar

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from chordwire.chords.curve import read_curve
 from chordwire.chords.frames import MelodyNote
 from chordwire.chords.key_filter import KeyFilter
 from chordwire.chords.melody import TOGETHER_S
@@ -16,7 +17,8 @@ from chordwire.errors import ChordwireError
 from chordwire.files.audio import Recording, choose_track, listed_tracks
 from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
 from chordwire.music.parts import MELODY
-from chordwire.offline.listening import listen
+from chordwire.notes.instrument import load_instrument
+from chordwire.offline.listening import PackedNote, listen, preset_for
 from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
 from chordwire.song.sheets.midi_keys import MidiNote
@@ -65,13 +67,16 @@ def _from_recording(
     recording: Recording, settings: Settings, progress: Callable[[float], None], as_live: bool
 ) -> Tune:
     _check_size(recording.path, recording.duration_s or 0, 0)
-    heard = listen(recording, settings.changed({"bend": False}), as_live=as_live, progress=progress)
+    preset = preset_for(recording, settings)
+    is_sung = load_instrument(preset).settings.family == "voice"
+    settings = settings.changed({"preset": preset, "bend": is_sung})
+    heard = listen(recording, settings, as_live=as_live, progress=progress)
     if heard.damage:
         raise ChordwireError(heard.damage)
-    notes: list[PlayedNote] = [*heard.notes]
+    notes: list[PlayedNote] = [*(map(_as_aimed, heard.notes) if is_sung else heard.notes)]
     _check_size(recording.path, heard.duration_s, len(notes))
     line = [MelodyNote(note.onset_s, note.offset_s, note.pitch) for note in notes]
-    if heard.family == "voice":
+    if is_sung:
         sung = are_sung(line)
         notes, line = list(compress(notes, sung)), list(compress(line, sung))
     if not notes:
@@ -83,6 +88,13 @@ def _from_recording(
         note.pitch -= semitones
         note.note = round(note.pitch)
     return Tune(notes, drift, recording=recording, family=heard.family)
+
+
+def _as_aimed(note: PackedNote) -> PlayedNote:
+    """Return a sung note with no bends, at the pitch that its curve comes to."""
+    bends = [(note.onset_s, note.pitch), *note.unpacked().bends]
+    curve = read_curve(MelodyNote(note.onset_s, note.offset_s, note.pitch), bends)
+    return replace(note, pitch=note.pitch + curve.late_semitones, curve=note.curve[:0])
 
 
 def _from_midi(path: Path, track: str | None) -> Tune:

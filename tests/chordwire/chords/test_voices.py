@@ -22,6 +22,7 @@ def test_an_amateur_is_joined_soon_and_in_key(style, seed, up):
     assert band.changes_s[0] < 14
     assert share_in_key(band, Key(5).transposed(round(up))) > 0.95
     assert len(band.changes_s) >= 6
+    assert band.at(band.changes_s[0]).kind in ("major", "minor")
 
 
 @pytest.mark.parametrize(("note", "by"), [(16, 1), (21, -1), (30, 1)])
@@ -34,9 +35,11 @@ def test_a_slip_neither_changes_the_key_nor_buys_a_chord(note, by):
     assert harmonizer.key == "C major"
 
 
-@pytest.mark.parametrize("bpm", [None, BPM])
-def test_talk_never_starts_the_band(bpm):
-    assert not Accompaniment(Harmonizer(bpm=bpm), talk(0, 20)).events
+@pytest.mark.parametrize(("bpm", "key"), [(None, None), (BPM, "C")])
+def test_talk_never_starts_the_band(bpm, key):
+    drawled = [(0.2, 0.45, 55.3), (0.5, 0.75, 53.8), (0.8, 1.05, 52.4)]
+    notes = np.vstack([drawled, talk(0, 18, 1.4)])
+    assert not Accompaniment(Harmonizer(bpm=bpm, key=key), notes).events
 
 
 @pytest.mark.parametrize(("bpm", "seed"), [(None, 0), (60, 1)])
@@ -46,6 +49,13 @@ def test_talk_stops_the_band_within_four_seconds(bpm, seed):
     band = Accompaniment(Harmonizer(bpm=bpm), np.vstack([song, talk(seed, 9, ended_s + 0.5)]))
     assert band.names[round(ended_s / STEP_S)] != "N"
     assert set(band.names[round((ended_s + 4.75) / STEP_S) :]) == {"N"}
+
+
+def test_the_band_plays_through_a_rest_between_a_singers_phrases():
+    song = sung(TWINKLE, 0, bpm=80, looseness=1)
+    song[song[:, 0] > 24.8, :2] += 3
+    band = Accompaniment(Harmonizer(), song)
+    assert "N" not in band.names[round(20 / STEP_S) :]
 
 
 def test_an_instruments_short_notes_are_not_talk():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from chordwire import Harmonizer
+from chordwire.chords import modes, smoothing
 from chordwire.chords.filter import ChordFilter
 from chordwire.chords.model import ChordModel
 from chordwire.chords.smoothing import reviewed
@@ -113,8 +114,12 @@ def test_nothing_is_written_without_songs(command, tmp_path):
     assert not (tmp_path / "none.yaml").exists()
 
 
-def test_the_fit_scores_the_model_that_plays_and_improves_it(songs):
-    model, songs = load_style("general").model, songs[:2]
+def test_the_fit_scores_the_model_that_plays_and_improves_it(songs, monkeypatch):
+    # The fit leaves out the derived modes, and what the last note says.
+    base, songs = load_style("general").model, songs[:2]
+    monkeypatch.setattr(modes, "ODDS", 1e-9 * modes.ODDS)
+    monkeypatch.setattr(smoothing, "CLOSING_ODDS", np.ones(12, np.float32))
+    model = ChordModel(base.counts, base.weights)
     bits = []
     for song in songs:
         live = ChordFilter(model)
@@ -126,8 +131,7 @@ def test_the_fit_scores_the_model_that_plays_and_improves_it(songs):
             live.advance(frame)
     likelihood = Likelihood(model, songs)
     before, _ = likelihood.bits(likelihood.pack(model.weights))
-    # The fit leaves out the derived modes, and what the last note says.
-    assert before == pytest.approx(np.mean(bits, axis=0), abs=0.02)
+    assert before == pytest.approx(np.mean(bits, axis=0), abs=0.001)
     after, _ = likelihood.bits(likelihood.pack(fit_exponents(model, songs, steps=4)))
     assert after.sum() < before.sum() - 0.1
 
