@@ -15,7 +15,10 @@ _OPTIONS = {
     "bottomMarginHeader": 8,
     "footer": "none",
     "svgViewBox": True,
-    "svgCss": "g.harm { font-family: sans-serif; font-weight: bold; }",
+    "svgFormatRaw": True,  # Indents between the parts of a chord would be spaced too.
+    # Unspaced, E flat reads as B. Narrowed, a chord fits the room that Verovio leaves for Times.
+    "svgCss": "g.harm text { font-family: sans-serif; font-weight: bold; letter-spacing: 28px; "
+    "transform-box: fill-box; transform: scaleX(0.82); }",
 }
 
 
