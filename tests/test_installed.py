@@ -1,12 +1,16 @@
 """What a wheel could leave out. `.ci/newest-python` runs this on an installed copy."""
 
+import io
 import subprocess
 import sys
 import urllib.request
 from pathlib import Path
 
+import mido
+
 import chordwire
 import chordwire_presets
+from support.studio_client import Client
 
 SOURCE = Path(__file__).parents[1]
 
@@ -34,3 +38,16 @@ def test_the_studio_serves_its_page():
         finally:
             studio.terminate()
     assert page == (SOURCE / "realtime/chordwire/studio/page/index.html").read_bytes()
+
+
+def test_a_take_gets_chords_a_sheet_and_an_export(tmp_path):
+    tune, track = [60, 64, 67, 64, 65, 69, 67, 60], mido.MidiTrack()
+    for note in tune:
+        track += mido.Message("note_on", note=note), mido.Message("note_off", note=note, time=480)
+    mido.MidiFile(tracks=[track]).save(file=(content := io.BytesIO()))
+    with Client(tmp_path) as client:
+        name = client.drop("Tune.mid", content.getvalue())
+        assert "C" in [cell["name"] for cell in client.take(name)["cells"]]
+        assert 'class="harm"' in client.ask("engrave_take", name=name)[0]
+        exported = mido.MidiFile(file=io.BytesIO(client.export(name, ".mid")))
+    assert [m.note for m in exported if m.type == "note_on" and m.channel == 0] == tune
