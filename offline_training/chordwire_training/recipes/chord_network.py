@@ -63,7 +63,7 @@ def _loss(weights: Weights, batch: Crop, songbooks: Array, kept: Array) -> Array
 def _batch(tunes: Mapping[str, Sequence[Tune]], rng: Generator) -> tuple[Crop, Array]:
     crops, songbooks = [], []
     for name in rng.choice([*SHARES], BATCH_CROPS, p=[*SHARES.values()]):
-        crops.append(crop_of(tunes[name][rng.integers(len(tunes[name]))], rng))
+        crops.append(crop_of(tunes[name][int(rng.integers(len(tunes[name])))], rng))
         songbooks.append(SONGBOOKS.index("any" if rng.random() < ANY_SHARES[name] else name))
     columns = (np.stack(column, axis=1) for column in zip(*crops, strict=True))
     return Crop(*columns), np.array(songbooks)
@@ -71,7 +71,9 @@ def _batch(tunes: Mapping[str, Sequence[Tune]], rng: Generator) -> tuple[Crop, A
 
 def fit(tunes: Mapping[str, Sequence[Tune]], steps: int, rng: Generator) -> Weights:
     """Return weights fitted to crops of each songbook's `tunes`, sung afresh each time."""
-    weights = Weights(*(rng.normal(0, 0.08, shape).astype(np.float32) for shape in network.SHAPES))
+    weights = Weights(
+        *(np.asarray(rng.normal(0, 0.08, shape), np.float32) for shape in network.SHAPES)
+    )
     optimiser = optax.chain(
         optax.clip_by_global_norm(1.0),
         optax.adamw(optax.cosine_onecycle_schedule(steps, 0.008, 0.1), weight_decay=0.1),

@@ -164,7 +164,8 @@ class Opinion(NamedTuple):
         """Pool `chords` with the network's odds, as far as a voice in major or minor is heard."""
         scales = _scale_odds(heard.keys)
         say = weight * (1 - heard.exactness) * float(scales.sum())
-        return normalised((chords + _TINY) ** (1 - say) * (scales @ self.chords + _TINY) ** say)
+        pooled = (chords + _TINY) ** (1 - say) * (scales @ self.chords + _TINY) ** say
+        return normalised(np.asarray(pooled, np.float32))
 
 
 def _scale_odds(keys: Floats) -> Floats:

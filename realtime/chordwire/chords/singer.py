@@ -49,8 +49,9 @@ class Intonation(NamedTuple):
     def _density(self, errors_semitones: Floats, spread: float | Floats) -> Floats:
         peak = (1 - self.stray) / (spread * math.sqrt(math.tau))
         errors = (errors_semitones + 6) % 12 - 6
-        density: Floats = peak * np.exp(errors**2 * (-0.5 / spread**2)) + (self.stray / 12 + _FLOOR)
-        return density
+        return np.asarray(
+            peak * np.exp(errors**2 * (-0.5 / spread**2)) + (self.stray / 12 + _FLOOR)
+        )
 
     def likelihoods(self, pitch: float, length_s: float) -> Floats:
         """Return the density of `pitch`, given that each pitch class was meant."""
