@@ -32,6 +32,8 @@ DEFAULTS |= {"Expression": "0", "Song": "None", "Pattern": "Auto"}
 class Track(ClapInstance):
     """An instance that a test can play in step with its engine, however busy the machine is."""
 
+    memory = None
+
     def await_status(self, wanted):
         def reached():
             self.run(np.zeros(1))
@@ -62,7 +64,8 @@ class Track(ClapInstance):
         start, first = self.frame, len(self.messages)
         hanging = len(left_hanging(self.messages))
         self.run(audio, transport)
-        self.await_engine()  # or it would drop the last block, and with a short bounce all of it
+        if self.memory:  # or the engine would drop the last block, and of a short bounce all
+            self.await_engine()
         self.render_offline(False)
         # The first messages end what an earlier test left sounding.
         return [m.copy(time=m.time - start) for m in self.messages[first + hanging :]]

@@ -1,4 +1,5 @@
 import ctypes.util
+import re
 import struct
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 import soundfile
 
 from chordwire import ChordwireError, Session
+from chordwire.extras import install_command
 from chordwire.music.note import Note
 from chordwire.music.parts import MELODY
 from chordwire.settings import Settings
@@ -93,7 +95,7 @@ def test_a_missing_or_damaged_font_is_named_and_changes_nothing(font, keep):
 
 def test_without_the_extra_the_cure_is_named(font, monkeypatch):
     monkeypatch.setitem(sys.modules, "fluidsynth", None)
-    with pytest.raises(ChordwireError, match=r"pip install .*soundfont"):
+    with pytest.raises(ChordwireError, match=re.escape(install_command("soundfont"))):
         Session(RATE, soundfont=font)
 
 
