@@ -24,15 +24,15 @@ sources:
 - 'Rooms and speech: IR-Library (itsmusician), Reverb.js, LibriSpeech, speechocean762, FLEURS, AMI'
 model:
   hop_ms: 10
-  features: [spectra, saliences, levels, periodicity, history, envelope]
+  features: [spectra, saliences, levels, periodicity, history, envelope, context, repeats]
   live:
     dense: [160, 96]
     recurrent: 96
-    head: 32
+    head: 48
   hindsight:
     dense: []
     recurrent: 64
-    head: 32
+    head: 48
   talk:
     dense: [96]
     recurrent: 64
@@ -42,18 +42,21 @@ low_pitch: 21
 high_pitch: 108
 one_note: false
 onset_window_ms: 90
-start_probability: 0.76
+start_probability: 0.79
 deadline_ms: 50
 sure_probability: 0.95
 patience_ms: 0
 prior_weight: 0.1
 late_start_probability: 0.998
 latest_ms: 80
-end_probability: 0.6
+end_probability: 0.7
 end_lag_ms: 40
 treble_velocity_db: 2.5
 rest_patience_ms: 35
 softest_playing_db: -70
-start_lag_ms: 6
+start_lag_ms: 7
 file_probability: 0.5
-file_end_probability: 0.5
+file_end_probability: 0.7
+narrow_gate: false
+wait_log_odds: -3
+hold_ms: 30
