@@ -24,15 +24,15 @@ sources:
 - 'Rooms and speech: IR-Library (itsmusician), Reverb.js, LibriSpeech, speechocean762, FLEURS, AMI'
 model:
   hop_ms: 10
-  features: [spectra, saliences, levels, periodicity, history, envelope]
+  features: [spectra, saliences, levels, periodicity, history, envelope, context, repeats]
   live:
     dense: [160, 96]
     recurrent: 96
-    head: 32
+    head: 48
   hindsight:
     dense: []
     recurrent: 64
-    head: 32
+    head: 48
   talk:
     dense: [96]
     recurrent: 64
@@ -42,13 +42,15 @@ low_pitch: 34
 high_pitch: 96
 one_note: false
 onset_window_ms: 120
-start_probability: 0.65
+start_probability: 0.75
 deadline_ms: 95
 sure_probability: 0.999
-patience_ms: 30
+patience_ms: 40
 end_lag_ms: 0
 late_start_probability: 0.999
 hold_ms: 30
 softest_playing_db: -70
-start_lag_ms: -4
-wait_log_odds: 1.1
+start_lag_ms: -8
+wait_log_odds: 0.7
+narrow_gate: false
+prior_weight: 0.1

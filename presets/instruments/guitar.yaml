@@ -24,15 +24,15 @@ sources:
 - 'Rooms and speech: IR-Library (itsmusician), Reverb.js, LibriSpeech, speechocean762, FLEURS, AMI'
 model:
   hop_ms: 10
-  features: [spectra, saliences, levels, periodicity, history, envelope]
+  features: [spectra, saliences, levels, periodicity, history, envelope, context, repeats]
   live:
     dense: [160, 96]
     recurrent: 96
-    head: 32
+    head: 48
   hindsight:
     dense: []
     recurrent: 64
-    head: 32
+    head: 48
   talk:
     dense: [96]
     recurrent: 64
@@ -43,13 +43,13 @@ high_pitch: 88
 one_note: false
 onset_window_ms: 80
 start_probability: 0.72
-deadline_ms: 57
+deadline_ms: 25
 end_lag_ms: -10
-end_probability: 0.2
+end_probability: 0.35
 hold_ms: 10
 late_start_probability: 0.99
-sure_probability: 0.8
-patience_ms: 10
+sure_probability: 0.72
+patience_ms: 0
 latest_ms: 67
 prior_weight: 0.2
 bend_alone: true
@@ -57,3 +57,5 @@ softest_playing_db: -70
 start_lag_ms: -4
 rest_patience_ms: 35
 file_end_probability: 0.25
+narrow_gate: false
+wait_log_odds: -3

@@ -24,15 +24,15 @@ sources:
 - 'Rooms and speech: IR-Library (itsmusician), Reverb.js, LibriSpeech, speechocean762, FLEURS, AMI'
 model:
   hop_ms: 10
-  features: [spectra, saliences, levels, periodicity, history, envelope]
+  features: [spectra, saliences, levels, periodicity, history, envelope, context, repeats]
   live:
     dense: [160, 96]
     recurrent: 96
-    head: 32
+    head: 48
   hindsight:
     dense: []
     recurrent: 64
-    head: 32
+    head: 48
   talk:
     dense: [96]
     recurrent: 64
@@ -55,3 +55,4 @@ softest_playing_db: -70
 start_lag_ms: -5
 end_probability: 0.35
 wait_log_odds: 0.5
+narrow_gate: true
