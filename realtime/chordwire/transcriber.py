@@ -245,18 +245,21 @@ class Transcriber:
         self._speaker = self._speaker or self._microphone.silent_twin()
         return self._speaker.process(np.zeros_like(block) if playback is None else playback)
 
-    def _step(self, hop: Floats) -> None:
-        stages = self._stages
+    def _estimate(self, hop: Floats) -> None:
+        estimator = self._stages.estimator
         self._hops += 1
-        now_s = self._zero_s + self._hops * HOP_S
-        stages.estimator.step(hop, self._tuner.ratio)
+        estimator.step(hop, self._tuner.ratio)
+        least = self._talk_log_odds - _TALK_HYSTERESIS_LOG_ODDS * self._talking
+        self._talking = estimator.talk_log_odds.item() > least
+
+    def _step(self, hop: Floats) -> None:
+        self._estimate(hop)
+        stages, now_s = self._stages, self._zero_s + self._hops * HOP_S
         if stages.settings.bridge_dropouts and stages.dropouts.ends_in(hop):
             stages.filter.bridge(now_s)
         estimator = stages.estimator
-        least = self._talk_log_odds - _TALK_HYSTERESIS_LOG_ODDS * self._talking
-        closed = self._talking = estimator.talk_log_odds.item() > least
         count = stages.filter.step(
-            estimator.evidence, estimator.front_end.reference_db, now_s, closed
+            estimator.evidence, estimator.front_end.reference_db, now_s, self._talking
         )
         events = stages.tracker.events
         earlier = len(events)

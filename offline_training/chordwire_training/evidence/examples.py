@@ -29,16 +29,24 @@ from chordwire_training.synthesis.rendering import RENDERING_S, Rendering
 BLOCK_HOPS = 8
 _SLOT_BLOCKS = round(RENDERING_S / HOP_S) // BLOCK_HOPS
 _SLOT_HOPS = _SLOT_BLOCKS * BLOCK_HOPS
-# The block that a crop is drawn for comes after one or two others.
-_LEAD_BLOCKS = (1, 2)
 # A hop counts as at least this wrong: where a note starts or sounds, since its time, level and
 # pitch are to be learned there too, and anywhere, since the network may change its mind.
 _LEAST_ERRORS = (0.1, 0.008)
 _LEAST_ERROR = 0.0015
 # A rendering's say grows as the root of its notes, of which even silence is worth this many.
 _LEAST_NOTES = 20
-# At 1 the weights would undo the drawing wholly, and a few easy crops would rule each batch.
-CORRECTION = 0.3
+
+
+class Crops(NamedTuple):
+    """How crops are drawn."""
+
+    blocks: int = 7
+    # How many blocks may come before the one that a crop is drawn for. With none, the network
+    # learns to be woken late by the key gate.
+    leads: tuple[int, ...] = (1, 2)
+    # At 1 the weights would undo the drawing wholly, and a few easy crops would rule each batch.
+    correction: float = 0.3
+    narrow_gate: bool = True  # for renderings of one note at a time
 
 
 class Example(NamedTuple):
@@ -95,14 +103,14 @@ def _hear(
 class Pool:
     """Holds the latest `slots` examples end to end, in about 7 MB each."""
 
-    def __init__(self, rng: Generator, slots: int, crop_blocks: int, units: int) -> None:
-        self._rng, self._added, self._crop_blocks = rng, 0, crop_blocks
+    def __init__(self, rng: Generator, slots: int, crops: Crops, units: int) -> None:
+        self._rng, self._added, self._crops = rng, 0, crops
         self.frames = np.zeros((slots * _SLOT_HOPS, FRAME_SIZE), np.int8)
         self.targets = np.zeros((slots * _SLOT_HOPS, PITCH_COUNT, TARGET_COUNT), np.int16)
         self._memories = np.zeros((slots * _SLOT_BLOCKS, PITCH_COUNT, units), np.int8)
         self._weights = np.zeros((slots * _SLOT_BLOCKS, PITCH_COUNT), np.float32)
         # For each slot, the running sum of the chances of each first block and key.
-        self._chances = np.zeros((slots, (_SLOT_BLOCKS - crop_blocks + 1) * PITCH_COUNT))
+        self._chances = np.zeros((slots, (_SLOT_BLOCKS - crops.blocks + 1) * PITCH_COUNT))
         self._instruments, self._shares = np.zeros(slots, np.int32), np.zeros(slots)
 
     def add(self, example: Example, model: Model) -> float:
@@ -113,20 +121,21 @@ class Pool:
         frames, targets, notes = self.frames[hops], self.targets[hops], rendering.notes
         frames[:] = values
         mark(targets, notes, rendering.pedal, reference_db, window_s, one_note=one_note)
-        keyboard = Keyboard(of_instrument(model, instrument), gate_for(keys, narrow=one_note))
+        gate = gate_for(keys, narrow=one_note and self._crops.narrow_gate)
+        keyboard = Keyboard(of_instrument(model, instrument), gate)
         frame, errors = np.zeros(FRAME_SIZE, np.float32), np.zeros_like(self._weights[blocks])
         _hear(frames, targets, frame, keyboard.state, self._memories[blocks], errors)
         errors[:, : keys.start] = errors[:, keys.stop :] = 0
         error = float(errors.sum()) / (len(notes) + _LEAST_NOTES)
         errors[:, keys] += _LEAST_ERROR * BLOCK_HOPS
-        firsts = np.zeros((_SLOT_BLOCKS - self._crop_blocks + 1, PITCH_COUNT))
-        for lead in _LEAD_BLOCKS:
+        firsts = np.zeros((_SLOT_BLOCKS - self._crops.blocks + 1, PITCH_COUNT))
+        for lead in self._crops.leads:
             np.add.at(firsts, np.clip(np.arange(_SLOT_BLOCKS) - lead, 0, len(firsts) - 1), errors)
         firsts /= firsts.sum()
         covered = np.full(errors.shape, 1e-12)
-        for block in range(self._crop_blocks):
+        for block in range(self._crops.blocks):
             covered[block : block + len(firsts)] += firsts
-        self._weights[blocks] = (covered * (len(notes) + _LEAST_NOTES)) ** -CORRECTION
+        self._weights[blocks] = (covered * (len(notes) + _LEAST_NOTES)) ** -self._crops.correction
         self._chances[slot] = firsts.cumsum()
         self._instruments[slot], self._shares[slot] = instrument, (len(notes) + _LEAST_NOTES) ** 0.5
         return error
@@ -141,7 +150,7 @@ class Pool:
         ]
         firsts, keys = np.divmod(cells, PITCH_COUNT)
         firsts += slots * _SLOT_BLOCKS
-        weights = self._weights[firsts + np.arange(self._crop_blocks)[:, None], keys]
+        weights = self._weights[firsts + np.arange(self._crops.blocks)[:, None], keys]
         return Batch(
             firsts * BLOCK_HOPS,
             keys,

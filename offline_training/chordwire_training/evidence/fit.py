@@ -15,7 +15,7 @@ from chordwire.kernel import Floats, Ints, kernel
 from chordwire.kernel.arrays import aligned
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire_training.evidence import losses
-from chordwire_training.evidence.examples import Batch, Example, Pool
+from chordwire_training.evidence.examples import Batch, Crops, Example, Pool
 from chordwire_training.evidence.gradients import Unrolled
 from chordwire_training.evidence.optimiser import Optimiser, rate_share
 from chordwire_training.features import FRAME_STEPS
@@ -31,9 +31,6 @@ _KNOT_SHARES = np.maximum(1 - np.abs(np.arange(PITCH_COUNT)[:, None] - _KNOTS) /
 # Whitening stops at this spread (2 dB), so that it does not blow up rounding noise.
 _LEAST_SPREAD = 0.03
 _WHITENING_CROPS = 5000
-# Each feature of a crop gets a random gain, so that the network leans on no fine detail that only
-# rendered sound has (Gaussian dropout: Srivastava et al., 2014).
-_DROPOUT_SPREAD = 0.25
 _REPORT_STEPS = 50
 _HINDSIGHT = "hindsight_"
 
@@ -50,8 +47,11 @@ class Schedule(NamedTuple):
     steps_a_rendering: float = 5.0
     first_renderings: int = 80
     pool_slots: int = 300
-    crop_blocks: int = 7
+    crops: Crops = Crops()
     batch_rows: int = 128
+    # Each feature of a crop gets a random gain, so that the network leans on no fine detail that
+    # only rendered sound has (Gaussian dropout: Srivastava et al., 2014).
+    gain_spread: float = 0.25
 
 
 def blank_weights(rng: Generator, shapes: dict[str, tuple[int, int]]) -> Weights:
@@ -109,8 +109,8 @@ def _gather(
 class _Learner:
     """Both networks, padded and for centred inputs, with the slopes of a batch."""
 
-    def __init__(self, rng: Generator, model: Model, pool: Pool) -> None:
-        self._rng = rng
+    def __init__(self, rng: Generator, model: Model, pool: Pool, gain_spread: float) -> None:
+        self._rng, self._gain_spread = rng, gain_spread
         self._model, self._pool, self._stack = model, pool, harmonic_stack(model.features)
         first = pool.draw(_WHITENING_CROPS)
         self._hops = hops = len(first.weights)
@@ -158,7 +158,7 @@ class _Learner:
         starts, keys, _, memory, weights = batch
         crop, hops = (self._pool.targets, starts, keys), np.arange(self._hops, dtype=np.int32)
         last_hop, joined_slopes = self._hops - _UNSEEN_FUTURE_HOPS, None
-        gains = 1 + _DROPOUT_SPREAD * self._rng.standard_normal(self._inputs.shape[1:], np.float32)
+        gains = 1 + self._gain_spread * self._rng.standard_normal(self._inputs[0].shape, np.float32)
         _gather(self._pool.frames, self._stack[keys], starts, self._centre, gains, self._inputs)
         said = by_hop(self._ahead.run(by_row(self._inputs), memory, bias))
         if self._back:
@@ -189,9 +189,9 @@ def fit(
     The features are strongly correlated, so the first layer learns in whitened coordinates, in
     which a `blank` start is taken to be. Its bias may have 88 rows for each of several instruments.
     """
-    pool = Pool(rng, schedule.pool_slots, schedule.crop_blocks, len(start.live["recurrent"]))
+    pool = Pool(rng, schedule.pool_slots, schedule.crops, len(start.live["recurrent"]))
     errors = [pool.add(next(examples), start) for _ in range(schedule.first_renderings)]
-    learner = _Learner(rng, start, pool)
+    learner = _Learner(rng, start, pool, schedule.gain_spread)
     if blank:
         learner.live["dense0"][:] = learner.whiten @ learner.live["dense0"] / 2
         learner.live["dense0_bias"][:] = 0

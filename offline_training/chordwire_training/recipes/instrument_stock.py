@@ -6,6 +6,8 @@ from functools import partial
 
 from numpy.random import Generator
 
+from chordwire_training.evidence.examples import Crops
+from chordwire_training.evidence.fit import Schedule
 from chordwire_training.synthesis import invented, players
 from chordwire_training.synthesis.lines import Span
 from chordwire_training.synthesis.players import Player
@@ -153,7 +155,7 @@ RECIPES = {
 class Branch:
     """How an instrument is trained on from the trunk."""
 
-    steps: int
+    schedule: Schedule
     recorded_share: float  # of the renderings, which are remixes of real recordings
     # Those that the trunk labels, beside the labelled ones, and how many times each counts.
     recordings: dict[str, int] = field(default_factory=dict)
@@ -161,24 +163,37 @@ class Branch:
     drone_share: float = 0.0  # of the renderings, which hold tones as plain as a buzz
 
 
+_RATE = 0.003
+_LONG_CROPS = Crops(10, (0, 1, 2, 3), 0.5)
+
+
+def _slow_starts(steps: int, crops: Crops = _LONG_CROPS) -> Schedule:
+    """A scoop or a swell needs longer crops, and some of its errors cannot be helped."""
+    return Schedule(steps, _RATE, crops=crops, batch_rows=96, gain_spread=0.2)
+
+
 BRANCHES = {
     # With more real singing, whose labels are rough, notes end late and their keys are less sure.
     "voice": Branch(
-        7_000, 0.25, {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2}, drone_share=0.05
+        # A key that a scoop will reach must be in view before it is salient.
+        _slow_starts(6_000, _LONG_CROPS._replace(narrow_gate=False)),
+        0.2,
+        {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2},
+        drone_share=0.05,
     ),
     "guitar": Branch(
-        11_000,
+        Schedule(9_000, _RATE, crops=Crops(7, (0, 1, 2), 0.5), gain_spread=0.2),
         0.35,
         {"guitar/[cm]*.ogg": 1, "guitar/klangio*.ogg": 1, "guitar/t*.ogg": 1},
         driven_share=0.3,
     ),
-    "piano": Branch(10_000, 0.6),
+    "piano": Branch(Schedule(10_000, _RATE), 0.6),
     "solo": Branch(
-        3_000,
+        _slow_starts(3_000),
         0.15,
         {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1},
         drone_share=0.05,
     ),
-    "ensemble": Branch(6_000, 0.1, {"solo/*.ogg": 1}, drone_share=0.04),
-    "bass": Branch(1_500, 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
+    "ensemble": Branch(_slow_starts(6_000), 0.1, {"solo/*.ogg": 1}, drone_share=0.04),
+    "bass": Branch(Schedule(1_500, _RATE), 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from chordwire.evidence.model import Model
+from chordwire.notes.instrument import load_instrument
 from chordwire.presets import store
 from chordwire_training.evidence import recordings
 from chordwire_training.evidence.fit import Schedule, fit
@@ -25,7 +26,8 @@ from chordwire_training.synthesis.players import with_drones
 from chordwire_training.synthesis.remix import Labelled
 
 DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
-_RATE = 0.003
+# The random gains leave a network unsure of plain notes, so it ends with a few steps without them.
+_FINISH = Schedule(800, 0.0007, steps_a_rendering=3, gain_spread=0.0)
 # SingReal's notes run on through the next consonant.
 _LATE_ENDS_S = 0.12
 _TEACHER_SETTINGS = {
@@ -47,7 +49,7 @@ def _save(
         "low_pitch": recipe.span[0],
         "high_pitch": recipe.span[1],
         "one_note": recipe.one_note,
-        "narrow_gate": recipe.one_note,
+        "narrow_gate": recipe.one_note and BRANCHES[name].schedule.crops.narrow_gate,
         "onset_window_ms": round(1000 * recipe.window_s),
     }
     tables = {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches} | model.tables
@@ -81,9 +83,15 @@ def rebuild(name: str, data: Data, output: Path) -> None:
         driven_share=branch.driven_share,
         player=with_drones(studio.player, branch.drone_share),
     )
-    examples = rehearse(rng, studio, dictionary, RECIPES[name].window_s)
-    schedule = Schedule(branch.steps, _RATE)
-    model = fit(rng, start, examples, schedule, trunk.checkpoints(name, data))
+    window_s, report = RECIPES[name].window_s, trunk.checkpoints(name, data)
+    if not (trained := data.work / f"{name}.yaml").is_file():
+        examples = rehearse(rng, studio, dictionary, window_s)
+        model = fit(rng, start, examples, branch.schedule, report)
+        _save(name, dictionary, model, trained)
+    model, rng = load_instrument(trained).model, np.random.default_rng(trunk.SEED + 2)
+    studio = replace(studio, recorded_share=branch.recorded_share / 2)
+    finish = _FINISH._replace(crops=branch.schedule.crops)
+    model = fit(rng, model, rehearse(rng, studio, dictionary, window_s), finish, report)
     _save(name, dictionary, model._replace(talk=train_talk(data)), output, kept=True)
 
 

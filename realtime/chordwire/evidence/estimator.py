@@ -18,6 +18,7 @@ from chordwire.music.rates import HOP_SAMPLES
 
 # The networks were trained on sound that begins with silence.
 _SILENT_HOPS = 10
+_FIRST_TALK_LOG_ODDS = -4.0
 _HOPS, _CHOSEN = range(2)
 
 
@@ -36,13 +37,14 @@ def weigh_keys(frame: Floats, state: tuple[Any, ...]) -> None:
 @kernel
 def estimate(hop: Floats, tuning_ratio: float, state: tuple[Any, ...]) -> None:
     """Step an `Estimator`."""
-    front_end, keyboard, history, talker, only_row = state
+    front_end, keyboard, history, talker, only_row, belief = state
     frame, hops = front_end[-1][-1], keyboard[1][_HOPS]
     extract(hop, tuning_ratio, front_end)
     weigh_keys(frame, keyboard)
     if hops % talk.STEP_HOPS == 0:
         talk.describe(frame, hops // talk.STEP_HOPS, history, talker[0][0])
         advance(only_row, talker)
+        talk.believe(talker[-1][0, 0], belief)
 
 
 class Keyboard:
@@ -79,10 +81,10 @@ class Estimator:
         self.keyboard = Keyboard(model, gate)
         self.evidence = self.keyboard.network.outputs
         talker = Network(model.talk or _hears_no_talk(), 1)
-        self.talk_log_odds = talker.outputs[0]
+        self.talk_log_odds = np.full(1, _FIRST_TALK_LOG_ODDS, np.float32)
         self.state = (
             *(self.front_end.state, self.keyboard.state),
-            *(talk.new_history(), talker.state, np.zeros(1, np.int32)),
+            *(talk.new_history(), talker.state, np.zeros(1, np.int32), self.talk_log_odds),
         )
         silence = np.zeros(HOP_SAMPLES, np.float32)
         self._estimate = entry_point(estimate, silence, 1.0, self.state)

@@ -9,6 +9,7 @@ import numpy as np
 
 from chordwire.evidence.frame import ENVELOPE, ENVELOPE_BANDS, OVERALL, PERIODICITY
 from chordwire.kernel import Floats, kernel
+from chordwire.music.rates import HOP_S
 from chordwire.spectrum.analyser import MIDDLE
 from chordwire.spectrum.axis import BIN_COUNT
 from chordwire.spectrum.periodicity import RECENT
@@ -28,7 +29,17 @@ _MEAN_SHIFTS = 2
 _MARGIN = int(_LAGS[:, 1].max())
 _COMPARISONS = int((2 * _LAGS[:, 1] + 1).sum()) + 2 * _MEAN_SHIFTS + 1
 _LEVELS = PERIODICITY - OVERALL - 1  # all but the level against full scale
+# A few quick sung syllables look like talk, and real talk goes on. So the belief in it takes a
+# second to rise, and a fifth of that to fall.
+_RISE_SHARE, _FALL_SHARE = STEP_HOPS * HOP_S / 1.0, STEP_HOPS * HOP_S / 0.2
 FEATURE_COUNT = _COMPARISONS + _LEVELS + 2 * ENVELOPE_BANDS + 3
+
+
+@kernel
+def believe(heard_log_odds: float, belief: Floats) -> None:
+    """Move the log-odds of talk in `belief` towards what the network has just said."""
+    apart = heard_log_odds - belief[0]
+    belief[0] += apart * (_RISE_SHARE if apart > 0 else _FALL_SHARE)
 
 
 def new_history() -> Floats:

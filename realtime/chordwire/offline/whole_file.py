@@ -44,8 +44,8 @@ _FILTER_SETTINGS = {
 _LIVE_LAG_MS = 25
 _CERTAIN_LOG_ODDS = 12.0
 _OLDEST_S = 0.1  # the most by which it dates a note back
-# The belief in talk trails the sound, so each hop is judged by these later ones.
-_TALK_HOPS = (20, _AHEAD_HOPS)
+# The belief in talk trails the sound, so each hop is judged by either of these later ones.
+_TALK_HOPS = (40, _AHEAD_HOPS)
 # The pedal goes down above the first of these log-odds, and comes up below the second.
 _PEDAL_LOG_ODDS = (1.0, -0.5)
 _SHORTEST_PEDAL_S = 0.2
@@ -59,7 +59,7 @@ class _Moment(NamedTuple):
     is_cut_off: bool
     tuning_semitones: float
     fine_pitch: float
-    talk_log_odds: float
+    talking: bool
     power: Floats | None  # only for expression
 
 
@@ -144,8 +144,7 @@ class FileTranscriber(Transcriber):
         if self._options.tuning is None:  # the live notes steer the tuning
             super()._step(hop)
         else:
-            self._hops += 1
-            estimator.step(hop, self._tuner.ratio)
+            self._estimate(hop)
         self._hindsight.step()
         front_end, key, fine_pitch = (
             estimator.front_end,
@@ -159,7 +158,7 @@ class FileTranscriber(Transcriber):
             _Moment(
                 self._zero_s + self._hops * HOP_S - HINDSIGHT_LAG_S,
                 *(front_end.reference_db, front_end.is_cut_off, tuning_semitones, fine_pitch),
-                float(estimator.talk_log_odds[0]),
+                self._talking,
                 front_end.analyser.power.copy() if self._options.expression else None,
             )
         )
@@ -182,13 +181,11 @@ class FileTranscriber(Transcriber):
         evidence[:, :, [ONSET, FIRE]] = NEVER
         for onset in onsets:
             self._hand_over(onset, evidence, range(self._judged, until), least)
-        talk = np.cumsum([0] + [moment.talk_log_odds for moment in moments])
-        first, last = (np.minimum(np.arange(until) + hops, len(moments) - 1) for hops in _TALK_HOPS)
-        talking = (talk[last + 1] - talk[first]) / (last + 1 - first) > self._talk_log_odds - 1
         for hop in range(self._judged, until):
             now_s = min(max(moments[hop].time_s, 0.0), end_s)
             self._evidence[:] = evidence[hop]
-            self._relive(moments[hop], now_s, closed=bool(talking[hop]))
+            later = (moments[min(hop + hops, len(moments) - 1)] for hops in _TALK_HOPS)
+            self._relive(moments[hop], now_s, closed=any(each.talking for each in later))
             if settings.family == "piano":
                 self._press_pedal(pedal[hop] if sounding[hop].any() else NEVER, now_s)
         self._moments, self._judged = moments[until - _BEFORE_HOPS :], _BEFORE_HOPS

@@ -11,7 +11,7 @@ from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.notes.instrument import load_instrument
 from chordwire_training import features
 from chordwire_training.evidence import adapt, losses, targets
-from chordwire_training.evidence.examples import BLOCK_HOPS, CORRECTION, Example, Pool
+from chordwire_training.evidence.examples import BLOCK_HOPS, Crops, Example, Pool
 from chordwire_training.evidence.fit import Schedule, blank_weights
 from chordwire_training.evidence.gradients import Unrolled
 from chordwire_training.instrument.clip import Clip
@@ -115,7 +115,9 @@ def pooled():
     audio = audio[: round(RENDERING_S * RATE)].astype(np.float32)
     notes = [Played(1.2 + 0.4 * i, 1.54 + 0.4 * i, p) for i, p in enumerate(pitches) if i != 2]
     frames = features.frames(audio, bass.atoms, bass.atom_pitches)
-    pool = Pool(np.random.default_rng(0), 1, 5, len(bass.model.live["recurrent"]))
+    pool = Pool(
+        np.random.default_rng(0), 1, Crops(5, correction=1), len(bass.model.live["recurrent"])
+    )
     pool.add(Example(Rendering(audio, notes), frames, 0, bass.settings.keys, 0.1, True), bass.model)
     return bass, audio, pool
 
@@ -134,13 +136,13 @@ def test_the_trainer_sees_the_context_that_the_engine_does(pooled):
         assert (np.flatnonzero(lately > 0.7) + LOWEST_PITCH).tolist() == [45, 47, 50]
 
 
-def test_crops_go_where_the_network_is_wrong_and_their_weights_tell_how_often(pooled):
+def test_crops_go_where_the_network_is_wrong_and_their_weights_undo_that(pooled):
     bass, _, pool = pooled
     batch = pool.draw(20_000)
     crops, weights = np.zeros((2, len(pool.frames) // BLOCK_HOPS, PITCH_COUNT))
     cells = (batch.starts // BLOCK_HOPS + np.arange(5)[:, None], batch.keys)
     np.add.at(crops, cells, 1)
-    np.add.at(weights, cells, batch.weights[::BLOCK_HOPS] ** (1 / CORRECTION))
+    np.add.at(weights, cells, batch.weights[::BLOCK_HOPS])
     wrong, silent = np.s_[25:28, 47 - LOWEST_PITCH], np.s_[70:110, bass.settings.keys]
     assert crops[wrong].mean() > 20 * crops[silent].mean()
     assert weights[wrong].mean() == pytest.approx(weights[silent].mean(), rel=0.15)
