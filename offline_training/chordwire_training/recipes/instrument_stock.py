@@ -161,6 +161,9 @@ class Branch:
     recordings: dict[str, int] = field(default_factory=dict)
     driven_share: float = 0.0
     drone_share: float = 0.0  # of the renderings, which hold tones as plain as a buzz
+    # The weights go this far towards those of the last steps, which have no random gains (Wortsman
+    # et al., "Robust fine-tuning of zero-shot models", 2022).
+    finished_share: float = 1.0
 
 
 _RATE = 0.003
@@ -180,6 +183,7 @@ BRANCHES = {
         0.2,
         {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2},
         drone_share=0.05,
+        finished_share=0.5,
     ),
     "guitar": Branch(
         Schedule(9_000, _RATE, crops=Crops(7, (0, 1, 2), 0.5), gain_spread=0.2),

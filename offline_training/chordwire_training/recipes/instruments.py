@@ -91,7 +91,8 @@ def rebuild(name: str, data: Data, output: Path) -> None:
     model, rng = load_instrument(trained).model, np.random.default_rng(trunk.SEED + 2)
     studio = replace(studio, recorded_share=branch.recorded_share / 2)
     finish = _FINISH._replace(crops=branch.schedule.crops)
-    model = fit(rng, model, rehearse(rng, studio, dictionary, window_s), finish, report)
+    finished = fit(rng, model, rehearse(rng, studio, dictionary, window_s), finish, report)
+    model = model.towards(finished, branch.finished_share)
     _save(name, dictionary, model._replace(talk=train_talk(data)), output, kept=True)
 
 

@@ -64,12 +64,9 @@ def pooled(evidence: Floats, column: int, key: int, below: int, above: int) -> f
 
 @kernel
 def _paired(evidence: Floats, column: int, key: int, rules: Rules) -> float:
-    """A note may lie between this key and a neighbour. A smear over three keys is a noise."""
-    below = rules.one_note or (key > 0 and is_same_pitch(evidence, key, key - 1))
-    above = rules.one_note or (key < PITCH_COUNT - 1 and is_same_pitch(evidence, key, key + 1))
-    return max(
-        pooled(evidence, column, key, int(below), 0), pooled(evidence, column, key, 0, int(above))
-    )
+    """One voice may lie between this key and a neighbour. A smear over three keys is a noise."""
+    reach = int(rules.one_note)
+    return max(pooled(evidence, column, key, reach, 0), pooled(evidence, column, key, 0, reach))
 
 
 @kernel
