@@ -24,15 +24,15 @@ sources:
 - 'Rooms and speech: IR-Library (itsmusician), Reverb.js, LibriSpeech, speechocean762, FLEURS, AMI'
 model:
   hop_ms: 10
-  features: [spectra, saliences, levels, periodicity, history, envelope, context]
+  features: [spectra, saliences, levels, periodicity, history, envelope]
   live:
     dense: [160, 96]
     recurrent: 96
-    head: 48
+    head: 32
   hindsight:
     dense: []
     recurrent: 64
-    head: 48
+    head: 32
   talk:
     dense: [96]
     recurrent: 64
@@ -42,21 +42,20 @@ low_pitch: 35
 high_pitch: 108
 one_note: true
 onset_window_ms: 130
-deadline_ms: 105
-start_probability: 0.65
+deadline_ms: 100
+start_probability: 0.5
 hold_ms: 30
 sure_probability: 0.999
 patience_ms: 32
-late_start_probability: 0.99
+late_start_probability: 0.97
 quietest_db: -22
-shortest_repeat_ms: 130
+shortest_repeat_ms: 120
 bridge_dropouts: true
 prior_weight: 0.13
 softest_playing_db: -70
-wait_log_odds: -0.35
-start_lag_ms: 2
-end_lag_ms: 8
-end_probability: 0.42
-file_probability: 0.45
-talk_probability: 0.5
-narrow_gate: false
+wait_log_odds: 0.4
+start_lag_ms: 3
+end_lag_ms: 14
+end_probability: 0.45
+file_probability: 0.42
+talk_probability: 0.6

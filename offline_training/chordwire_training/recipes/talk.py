@@ -29,12 +29,12 @@ _DENSE, _RECURRENT, _HEAD = (96,), 64, 16
 _TALK_RENDERINGS = 800
 # The synthetic singer both patters through quick songs and speaks, so that only the melody of
 # speech, and not the voice, tells the two apart.
-_PATTER_RENDERINGS = 220
+_PATTER_RENDERINGS = 420
 _SYLLABLE_S = (0.11, 0.22)
 _GLIDE_TICK_SAMPLES = 80
 # Renderings of each instrument, and the recordings that half of them are remixed from.
 _MUSIC = {
-    "voice": (900, ("pjs/*[05].ogg", "singing/*.ogg", "singing/[sv]*.ogg", "singing/[sv]*.ogg")),
+    "voice": (800, ("pjs/*[05].ogg", "singing/*.ogg", "singing/[sv]*.ogg", "singing/[sv]*.ogg")),
     "solo": (130, ("solo/*.ogg",)),
     "guitar": (130, ("guitar/*.ogg",)),
     "piano": (80, ("piano/*_1.ogg",)),
@@ -50,7 +50,7 @@ _FRESH_SHARE = 0.15
 # An answer is asked for where the sound is within 21 dB of the reference.
 _LOUDNESS, _LEAST_LOUDNESS = PERIODICITY - 2, 0.7
 # To swallow a song is worse than to let a few words through.
-_MUSIC_WEIGHT = 2.0
+_MUSIC_WEIGHT = 1.3
 # Dropping features at random keeps the network from knowing its few speakers by heart.
 _DROPPED_SHARE = 0.1
 

@@ -17,6 +17,8 @@ from chordwire.output.events import Event
 _TOGETHER_S = 0.03
 # A vibrato at the end of the wheel's travel goes this far past it, and is no new note.
 _PAST_RANGE_SEMITONES = 0.4
+# Keeps a note's end after its start in any file's ticks.
+_SHORTEST_S = 0.005
 # Pressure, expression and brightness as General MIDI has them at rest.
 _NEUTRAL = (0, 127, 64)
 
@@ -164,7 +166,9 @@ class MidiEncoder:
             key.holders -= 1
             if not key.holders:
                 taken_over = pitch is not None and key.number != note.number
-                self._lift(key, time_s, float(key.number) if taken_over else pitch)
+                if taken_over:  # An end is dated back, perhaps to before this key's start.
+                    time_s, pitch = max(time_s, key.onset_s + _SHORTEST_S), float(key.number)
+                self._lift(key, time_s, pitch)
 
     def _lift(self, key: _Key, time_s: float, pitch: float | None) -> None:
         del self._down[key.channel, key.number]
