@@ -186,7 +186,7 @@ BRANCHES = {
         finished_share=0.5,
     ),
     "guitar": Branch(
-        Schedule(9_000, _RATE, crops=Crops(7, (0, 1, 2), 0.5), gain_spread=0.2),
+        Schedule(11_000, _RATE),
         0.35,
         {"guitar/[cm]*.ogg": 1, "guitar/klangio*.ogg": 1, "guitar/t*.ogg": 1},
         driven_share=0.3,
