@@ -15,6 +15,9 @@ from typing import NamedTuple, Self
 
 from chordwire.music.parts import Part
 
+# Short enough to be inaudible, and long enough to last a tick in any file that we write.
+SHORTEST_NOTE_S = 0.005
+
 
 class Kind(IntEnum):
     """In the order in which events of one instant are played."""

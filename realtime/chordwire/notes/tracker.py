@@ -6,7 +6,7 @@ from typing import Protocol
 
 from chordwire.evidence.outputs import DETUNE, LEVEL, LEVEL_UNIT_DB
 from chordwire.kernel import Doubles, Floats
-from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.note import SHORTEST_NOTE_S, Kind, Note, NoteEvent
 from chordwire.music.parts import MELODY
 from chordwire.music.pitch import LOWEST_PITCH
 from chordwire.music.rates import HOP_S
@@ -37,8 +37,6 @@ _UNBENT_HOPS = 8
 # since its scoop and its fall both lie under the note.
 _SETTLED_QUANTILE = (0.5, 0.62)
 _SETTLING_ESTIMATES = 400
-# Keeps a note's end after its start in any file's ticks.
-_SHORTEST_NOTE_S = HOP_S / 2
 
 
 class Sound(Protocol):
@@ -135,7 +133,7 @@ class NoteTracker:
     def _end(self, key: int, time_s: float) -> None:
         """End a note, with its settled pitch."""
         note = self._notes.pop(key)
-        time_s = max(time_s, note.onset_s + _SHORTEST_NOTE_S)
+        time_s = max(time_s, note.onset_s + SHORTEST_NOTE_S)
         self._ended_s[None if self._one_note else key] = time_s
         self._emit(time_s, Kind.OFF, note.record, settled := self._settled(note, time_s))
         if self._melody:

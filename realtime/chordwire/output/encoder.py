@@ -8,7 +8,7 @@ import mido
 from chordwire.music.instruments import BAND_PROGRAMS
 from chordwire.music.midi import ALL_NOTES_OFF, BRIGHTNESS, EXPRESSION
 from chordwire.music.names import HIGHEST_NOTE
-from chordwire.music.note import Expression, Kind, Note, NoteEvent
+from chordwire.music.note import SHORTEST_NOTE_S, Expression, Kind, Note, NoteEvent
 from chordwire.music.parts import Part
 from chordwire.output.channels import WHEEL_STEPS, Channels
 from chordwire.output.events import Event
@@ -17,8 +17,6 @@ from chordwire.output.events import Event
 _TOGETHER_S = 0.03
 # A vibrato at the end of the wheel's travel goes this far past it, and is no new note.
 _PAST_RANGE_SEMITONES = 0.4
-# Keeps a note's end after its start in any file's ticks.
-_SHORTEST_S = 0.005
 # Pressure, expression and brightness as General MIDI has them at rest.
 _NEUTRAL = (0, 127, 64)
 
@@ -167,7 +165,7 @@ class MidiEncoder:
             if not key.holders:
                 taken_over = pitch is not None and key.number != note.number
                 if taken_over:  # An end is dated back, perhaps to before this key's start.
-                    time_s, pitch = max(time_s, key.onset_s + _SHORTEST_S), float(key.number)
+                    time_s, pitch = max(time_s, key.onset_s + SHORTEST_NOTE_S), float(key.number)
                 self._lift(key, time_s, pitch)
 
     def _lift(self, key: _Key, time_s: float, pitch: float | None) -> None:

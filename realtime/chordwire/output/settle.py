@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from chordwire.music.names import HIGHEST_NOTE
-from chordwire.music.note import Expression, Kind, Note, NoteEvent, in_order
+from chordwire.music.note import SHORTEST_NOTE_S, Expression, Kind, Note, NoteEvent, in_order
 from chordwire.music.parts import Part
 from chordwire.output.channels import Channels
 from chordwire.output.decoder import NOTE_MESSAGES, MidiDecoder
@@ -15,8 +15,6 @@ from chordwire.output.events import Event
 
 # Far beyond the engine's latency, so that no event still to come is dated this far back.
 FINAL_AFTER_S = 1.0
-# Short enough to be inaudible, and long enough to last a tick in any file that we write.
-_SHORTEST_NOTE_S = 0.005
 
 
 @dataclass(slots=True)
@@ -58,7 +56,7 @@ class Settler:
     """
 
     def __init__(self, channels: Channels | None = None) -> None:
-        self._encoder = MidiEncoder(channels)
+        self._channels, self._encoder = channels, MidiEncoder(channels)
         self._sounding: dict[Note, PlayedNote] = {}
         self._ended: list[PlayedNote] = []
         self._waiting: list[NoteEvent] = []
@@ -114,7 +112,7 @@ class Settler:
     def _horizon_s(self, known_s: float) -> float:
         """Return the time before which no note can change."""
         horizon_s = min([known_s, *(note.onset_s for note in self._sounding.values())])
-        return horizon_s - _SHORTEST_NOTE_S
+        return horizon_s - SHORTEST_NOTE_S
 
     def preview(self, now_s: float) -> list[Event]:
         """Return what `take` would give if the stream ended at `now_s`, and change nothing."""
@@ -127,7 +125,8 @@ class Settler:
         return ending.take()[0]
 
     def _finish(self, note: PlayedNote, time: float) -> None:
-        note.offset_s = max(time, note.onset_s + _SHORTEST_NOTE_S)
+        note.offset_s = max(time, note.onset_s + SHORTEST_NOTE_S)
+        _narrow_scoop(note, (self._channels or note.part).bend_range)
         self._ended.append(note)
 
 
@@ -145,6 +144,16 @@ def settle(events: Iterable[Event]) -> list[Event]:
     return sorted(others + settler.take()[0], key=lambda event: event.time)
 
 
+def _narrow_scoop(note: PlayedNote, reach: int) -> None:
+    """Hold the way into a note at the wheel's end, where a key of its own would take it over."""
+    near = (index for index, (_, pitch) in enumerate(note.bends) if abs(pitch - note.note) <= reach)
+    if arrival := next(near, 0):
+        note.bends = [
+            (time_s, note.note + math.copysign(reach, pitch - note.note))
+            for time_s, pitch in note.bends[:arrival]
+        ] + note.bends[arrival:]
+
+
 def _without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
     """Sort by onset, and end each note before its key is struck again.
 
@@ -154,7 +163,7 @@ def _without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
     on_key: dict[tuple[Part, int], PlayedNote] = {}
     for note in sorted(notes, key=lambda note: (note.onset_s, note.note)):
         if before := on_key.get((note.part, note.note)):
-            if note.onset_s - before.onset_s < _SHORTEST_NOTE_S:
+            if note.onset_s - before.onset_s < SHORTEST_NOTE_S:
                 before.offset_s = max(before.offset_s, note.offset_s)
                 continue
             before.offset_s = min(before.offset_s, note.onset_s)

@@ -2,6 +2,8 @@ import random
 
 import pytest
 
+from chordwire.music.note import Kind, Note, NoteEvent
+from chordwire.music.parts import MELODY
 from chordwire.output.channels import Channels
 from chordwire.output.settle import Settler, settle
 from chordwire.output.stage import OutputStage
@@ -20,6 +22,19 @@ def test_a_scoop_is_written_as_the_note_that_it_reached_with_a_bend_from_below()
     assert Synth(event for event in settled if event.time <= 1.1).pitches == [59.5]
     assert Synth(event for event in settled if event.time <= 1.2).pitches == [60]
     assert Synth(settled).at_rest
+
+
+@pytest.mark.parametrize(("way", "bend_range"), [(1, 2), (-1, 2), (1, 1)])
+def test_a_scoop_that_is_wider_than_the_bend_range_is_still_one_note(way, bend_range):
+    sung = Note(MELODY, 60 - 2 * way, 80)
+    settler = Settler(Channels.of(Settings(bend_range=bend_range)))
+    scoop = [sung.bend(1 + step / 100, 60 + way * (step - 10) / 3) for step in range(11)]
+    settler.add([NoteEvent(1, Kind.ON, sung), *scoop, sung.off(2, 60)])
+    settled, _ = settler.take()
+    assert struck(settled) == [60]
+    assert Synth(event for event in settled if event.time <= 1).pitches == pytest.approx(
+        [60 - way * bend_range], abs=0.01
+    )
 
 
 def test_events_that_arrived_late_are_put_in_order_of_time():

@@ -134,6 +134,13 @@ def test_past_the_bend_range_a_new_note_takes_over(values, keys):
     assert Synth(sent + output.process([off(2, 60, 61)])).keys == set()
 
 
+def test_a_key_that_took_over_ends_after_its_start_although_the_end_is_dated_back():
+    sent = stage().process([on(0, 60, 60), bend(0.5, 60, 3), off(0.48, 60, 60)])
+    *_, start, end = (event for event in sent if event.message.type.startswith("note"))
+    assert (start.message.note, end.message.note) == (63, 63)
+    assert end.time > start.time
+
+
 @pytest.mark.parametrize(("curve", "velocity"), [(0, 32), (0.5, 80), (1, 109)])
 def test_the_velocity_curve_moves_the_melody_and_not_the_band(curve, velocity):
     sent = stage(velocity_curve=curve).process([on(0, 60), on(0, 36, part=BASS)])
