@@ -186,12 +186,12 @@ BRANCHES = {
         finished_share=0.5,
     ),
     "guitar": Branch(
-        Schedule(11_000, _RATE),
+        Schedule(14_000, _RATE),
         0.35,
         {"guitar/[cm]*.ogg": 1, "guitar/klangio*.ogg": 1, "guitar/t*.ogg": 1},
         driven_share=0.3,
     ),
-    "piano": Branch(Schedule(10_000, _RATE), 0.6),
+    "piano": Branch(Schedule(13_000, _RATE), 0.6),
     "solo": Branch(
         _slow_starts(3_000),
         0.15,

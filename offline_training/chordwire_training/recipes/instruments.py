@@ -22,7 +22,7 @@ from chordwire_training.recipes.instrument_data import SUNG_SLACK_S, Data
 from chordwire_training.recipes.instrument_stock import BRANCHES, RECIPES
 from chordwire_training.recipes.talk import train_talk
 from chordwire_training.synthesis.dictionaries import Dictionary
-from chordwire_training.synthesis.players import with_drones
+from chordwire_training.synthesis.players import with_drive, with_drones
 from chordwire_training.synthesis.remix import Labelled
 
 DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
@@ -81,7 +81,7 @@ def rebuild(name: str, data: Data, output: Path) -> None:
         recordings=labelled,
         recorded_share=branch.recorded_share,
         driven_share=branch.driven_share,
-        player=with_drones(studio.player, branch.drone_share),
+        player=with_drones(with_drive(studio.player, branch.driven_share), branch.drone_share),
     )
     window_s, report = RECIPES[name].window_s, trunk.checkpoints(name, data)
     if not (trained := data.work / f"{name}.yaml").is_file():

@@ -191,3 +191,13 @@ def with_drones(player: Player, share: float) -> Player:
         return [Part(notes, timbre, wired=rng.random() < 0.6)]
 
     return play
+
+
+def with_drive(player: Player, share: float) -> Player:
+    """Return a player who also sends `share` of the clean renderings through an overdrive."""
+
+    def play(rng: Generator, stock: Stock) -> list[Part]:
+        driven = rng.random() < share
+        return [part._replace(driven=part.driven or driven) for part in player(rng, stock)]
+
+    return play
