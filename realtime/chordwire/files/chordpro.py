@@ -36,4 +36,4 @@ def chordpro(sheet: LeadSheet) -> bytes:
 
 def _directives(bar: Bar) -> list[str]:
     key = note_name(bar.key.tonic, bar.key) + "m" * bar.key.minor
-    return [f"{{key: {key}}}", f"{{time: {bar.meter}}}"]
+    return [f"{{key: {key}}}", f"{{time: {bar.signature}}}"]

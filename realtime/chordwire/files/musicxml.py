@@ -143,10 +143,10 @@ def _attributes(measure: Element, sheet: LeadSheet, bar: Bar, before: Bar | None
         _add(key, "fifths", bar.key.sharps)
         if not bar.key.mode:  # MuseScore 3 reports any but major and minor as an error
             _add(key, "mode", bar.key.mode_name)
-    if not before or before.meter != bar.meter:
+    if not before or before.beats != bar.beats:
         time = _add(attributes, "time")
-        _add(time, "beats", bar.meter.numerator)
-        _add(time, "beat-type", bar.meter.denominator)
+        _add(time, "beats", bar.signature.numerator)
+        _add(time, "beat-type", bar.signature.denominator)
     if not before:
         _add(attributes, "staves", len(sheet.staves))
         for number, staff in enumerate(sheet.staves, 1):

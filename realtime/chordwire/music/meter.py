@@ -27,6 +27,10 @@ class Meter(NamedTuple):
     def quarters_per_beat(self) -> float:
         return self.quarters / self.beats_per_bar
 
+    def of_beats(self, beats: int) -> "Meter":
+        """Return the signature of a bar with that many of this one's beats."""
+        return Meter(beats * self.numerator // self.beats_per_bar, self.denominator)
+
     def __str__(self) -> str:
         return f"{self.numerator}/{self.denominator}"
 

@@ -29,15 +29,20 @@ _FLATTEST, _SHARPEST = -8, 12
 
 
 class Bar(NamedTuple):
-    """`start` is the tick of its first beat."""
+    """`start` is the tick of its first beat. `meter` is the song's, in an odd bar too."""
 
     start: int
+    beats: int
     meter: Meter
     key: Key
 
     @property
     def end(self) -> int:
-        return self.start + BEAT_TICKS * self.meter.beats_per_bar
+        return self.start + BEAT_TICKS * self.beats
+
+    @property
+    def signature(self) -> Meter:
+        return self.meter.of_beats(self.beats)
 
 
 class WrittenNote(NamedTuple):
@@ -139,7 +144,7 @@ def _is_one_value(
     start: int, end: int, bar: Bar, triplets: Collection[int], *, is_rest: bool
 ) -> bool:
     beat, offset = divmod(start, BEAT_TICKS)
-    length, beats, first = end - start, bar.meter.beats_per_bar, start - bar.start
+    length, beats, first = end - start, bar.beats, start - bar.start
     in_three = bar.meter.compound or beat in triplets
     if offset + length <= BEAT_TICKS:
         if in_three:

@@ -191,6 +191,8 @@ def _bars(
         *range(lines[-1] + beats, last // BEAT_TICKS + 2 * beats, beats),
     ]
     edges = [(a, b) for a, b in pairwise(lines) if b * BEAT_TICKS > first and a * BEAT_TICKS < last]
+    # A short first bar is the end of a whole one, and so is written as a pickup.
+    edges[0] = min(edges[0][0], edges[0][1] - beats), edges[0][1]
     keyed = [span for span in spans if span.key]
     starts_s = [span.start_s for span in keyed]
     heard = [
@@ -203,10 +205,7 @@ def _bars(
     for each, count in runs:
         key = each if count >= _FEWEST_BARS_IN_A_KEY and each.sharps != key.sharps else key
         keys += [key] * count
-    return [
-        Bar(a * BEAT_TICKS, Meter((b - a) * meter.numerator // beats, meter.denominator), key)
-        for (a, b), key in zip(edges, keys, strict=True)
-    ]
+    return [Bar(a * BEAT_TICKS, b - a, meter, key) for (a, b), key in zip(edges, keys, strict=True)]
 
 
 def _chords(spans: Sequence[ChordSpan], grid: BeatGrid, start: int, end: int) -> dict[int, Chord]:

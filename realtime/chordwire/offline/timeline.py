@@ -187,7 +187,7 @@ def tempo_map(grid: BeatGrid, meter: Meter) -> list[Tempo]:
     lead_in_s = times_s[bars[0][0]]
     tempos = [_lead_in(lead_in_s, grid.bpm, meter)]
     for first, stop in bars:
-        bar = _bar_of(stop - first, meter) if stop else meter
+        bar = meter.of_beats(stop - first) if stop else meter
         for start_s, end_s in pairwise(times_s[first : stop and stop + 1]):
             quarters_bpm = 60 / (end_s - start_s) * meter.quarters_per_beat
             tempos.append(Tempo(start_s, quarters_bpm / bar.quarters_per_beat, bar))
@@ -199,9 +199,5 @@ def _lead_in(length_s: float, bpm: float, meter: Meter) -> Tempo:
     beats = max(round(length_s * bpm / 60), 1)
     if beats >= 2 * meter.beats_per_bar:
         beats = meter.beats_per_bar * round(beats / meter.beats_per_bar)
-    bar = meter if beats % meter.beats_per_bar == 0 else _bar_of(beats, meter)
+    bar = meter if beats % meter.beats_per_bar == 0 else meter.of_beats(beats)
     return Tempo(0.0, 60 * beats / length_s * meter.quarters_per_beat / bar.quarters_per_beat, bar)
-
-
-def _bar_of(beats: int, meter: Meter) -> Meter:
-    return Meter(beats * meter.numerator // meter.beats_per_bar, meter.denominator)

@@ -8,7 +8,7 @@ import pytest
 from chordwire.files.chordpro import chordpro
 from chordwire.files.musicxml import musicxml
 from chordwire.music.chords import KINDS, Chord, ChordSpan
-from chordwire.music.grid import steady_grid
+from chordwire.music.grid import BeatGrid, steady_grid
 from chordwire.music.keys import parse_key
 from chordwire.music.meter import Meter
 from chordwire.music.notation import spell
@@ -85,6 +85,36 @@ def test_any_playing_fills_each_bar_with_values_that_can_be_written(meter, famil
     for pair in ("tied", "tuplet"):
         kinds = [mark.get("type") for mark in score.iter(pair)]
         assert kinds.count("start") == kinds.count("stop")
+
+
+def in_bars(lengths, meter, rows, spans=()):
+    """Return the sheet of `rows`, in bars of these `lengths` in beats."""
+    places = np.concatenate([*map(np.arange, lengths), [0]])
+    grid = BeatGrid(0.6 * np.arange(len(places)), places, meter.beats_per_bar)
+    return lead_sheet("Tune", played(rows), grid, meter, spans)
+
+
+@pytest.mark.parametrize(
+    ("meter", "short", "signature"), [((6, 8), 1, "3/8"), ((7, 8), 6, "6/8"), ((4, 4), 2, "2/4")]
+)
+def test_a_short_bar_keeps_the_beat_of_the_others(meter, short, signature):
+    meter = Meter(*meter)
+    lengths = [meter.beats_per_bar, short, meter.beats_per_bar]
+    rows = one_after_another([1] * sum(lengths), [60, 62] * 10)
+    score = page(in_bars(lengths, meter, rows))
+    times = [f"{count.text}/{unit.text}" for count, unit in score.iter("time")]
+    assert times == [str(meter), signature, str(meter)]
+    assert [len(bar.findall("note")) for bar in score.iter("measure")] == lengths
+    assert len({(n.findtext("type"), n.findtext("duration")) for n in score.iter("note")}) == 1
+
+
+@pytest.mark.parametrize("meter", [Meter(4, 4), Meter(6, 8)])
+def test_a_short_first_bar_is_a_pickup_in_the_songs_metre(meter):
+    size = meter.beats_per_bar
+    sheet = in_bars([1, size], meter, one_after_another([1] * (size + 1), [60, 62] * 3))
+    first = page(sheet).find("part/measure")
+    assert (first.get("implicit"), len(first.findall("note"))) == ("yes", 1)
+    assert [beats.text for beats in page(sheet).iter("beats")] == [str(meter.numerator)]
 
 
 def test_swung_eighths_are_written_straight_and_named():
