@@ -24,7 +24,6 @@ from chordwire.music.names import HIGHEST_NOTE
 from chordwire.music.parts import MELODY
 from chordwire.offline.arrangement import Arrangement, accompany, melody_events
 from chordwire.offline.draft import Bars, Draft, DraftChord, DraftNote
-from chordwire.offline.midi_family import family_of
 from chordwire.offline.timeline import Timeline, find_timeline, tempo_map
 from chordwire.offline.tune import Tune, read_tune
 from chordwire.output.settle import PlayedNote
@@ -62,7 +61,7 @@ def heard(take: Source, title: str, preset: str | None, progress: Callable[[floa
     sound_s = take.sound and Recording(take.sound).duration_s
     return Draft(
         title=title,
-        family=family_of(tune.notes, tune.score) if tune.score else tune.family,
+        family=tune.family,
         length_s=max(sound_s or 0.0, *(note.offset_s for note in notes)),
         notes=dict(enumerate(notes)),
         settings={"preset": preset} if preset else {},

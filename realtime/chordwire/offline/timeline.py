@@ -67,18 +67,16 @@ def find_timeline(
         return given
     if written and fit > _TYPED_IN_FIT:
         return written
-    is_chordal = not FAMILIES[tune.family].one_note
-    if is_chordal and (heard := heard_timeline(tune.notes, meter, tune.family)):
-        return heard
-    pitches = [note.pitch for note in tune.notes]
-    grid, nats = weigh_take(onsets_s, pitches, meter.beats_per_bar if meter else None)
+    is_line = FAMILIES[tune.family].one_note
+    played = None if is_line else heard_timeline(tune.notes, meter, tune.family)
+    heard = played or _melody_timeline(tune.notes, meter)
     if written and fit > _least_fit(len(onsets_s)):
         # A take made with no click has the default tempo, whose triplets fit a steady 80 or 90 BPM.
         was_set = not math.isclose(written.grid.bpm, DEFAULT_BPM)
-        if was_set or abs(math.remainder(math.log2(grid.bpm / DEFAULT_BPM), 1)) < _SAME_OCTAVES:
+        octaves = math.log2(heard.grid.bpm / DEFAULT_BPM)
+        if was_set or abs(math.remainder(octaves, 1)) < _SAME_OCTAVES:
             return written
-    meter = meter or grid.meter
-    return Timeline(grid, meter, tempo_map(grid, meter), "from the melody", nats > _SURE_NATS)
+    return heard
 
 
 def given_timeline(
@@ -96,14 +94,18 @@ def heard_timeline(
     """Return the beats that `notes` suggest, or None if they are too few."""
     if family == "voice" and len(notes) >= FEWEST_NOTES:
         # A singer strays too far from each beat for it to be found but by the long run.
-        onsets_s, pitches = [n.onset_s for n in notes], [n.pitch for n in notes]
-        grid, nats = weigh_take(onsets_s, pitches, meter.beats_per_bar if meter else None)
-        meter = meter or grid.meter
-        return Timeline(grid, meter, tempo_map(grid, meter), "from the melody", nats > _SURE_NATS)
+        return _melody_timeline(notes, meter)
     if not (found := find_tempo(as_rows(notes), meter)):
         return None
     grid, meter = found[:2]
     return Timeline(grid, meter, tempo_map(grid, meter), "from the playing", found.is_sure)
+
+
+def _melody_timeline(notes: Sequence[PlayedNote], meter: Meter | None) -> Timeline:
+    onsets_s, pitches = [n.onset_s for n in notes], [n.pitch for n in notes]
+    grid, nats = weigh_take(onsets_s, pitches, meter.beats_per_bar if meter else None)
+    meter = meter or grid.meter
+    return Timeline(grid, meter, tempo_map(grid, meter), "from the melody", nats > _SURE_NATS)
 
 
 def _fit(grid: BeatGrid, onsets_s: list[float]) -> float:
@@ -124,7 +126,10 @@ def _check_beats(beats: float) -> None:
 
 
 def _written(score: MidiScore, meter: Meter | None, end_s: float) -> Timeline:
-    """Return a MIDI file's own bars. A new time signature starts one, as after a pickup."""
+    """Return a MIDI file's own bars. A new time signature starts one, as after a pickup.
+
+    A `meter` other than the file's main one replaces them all.
+    """
     tempo_starts, tempos = np.array([*({0.0: DEFAULT_BPM} | dict(score.tempos)).items()]).T
     tempo_starts_s = np.r_[0, np.cumsum(np.diff(tempo_starts) * 60 / tempos[:-1])]
 
@@ -138,13 +143,14 @@ def _written(score: MidiScore, meter: Meter | None, end_s: float) -> Timeline:
 
     last = int(np.searchsorted(tempo_starts_s, end_s)) - 1
     end = tempo_starts[last] + (end_s - tempo_starts_s[last]) * tempos[last] / 60
-    meters = {0.0: meter} if meter else {0.0: Meter()} | dict(score.meters)
-    meters = {start: meter for start, meter in meters.items() if start < end}
-    sections = list(zip(pairwise([*meters, end]), meters.values(), strict=True))
+    meters = {0.0: Meter()} | {start: each for start, each in score.meters if start < end}
     lasting: Counter[Meter] = Counter()
-    for (start, stop), each in sections:
-        lasting[each] += math.ceil(stop - start)
+    for start, stop in pairwise([*meters, end]):
+        lasting[meters[start]] += math.ceil(stop - start)
     main = lasting.most_common(1)[0][0]
+    if meter and meter != main:
+        meters, main = {0.0: meter}, meter
+    sections = list(zip(pairwise([*meters, end]), meters.values(), strict=True))
     beat = main.quarters_per_beat
     _check_beats(end / beat + len(sections))
     starts, places = [], []

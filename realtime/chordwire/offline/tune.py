@@ -19,6 +19,7 @@ from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
 from chordwire.music.parts import MELODY
 from chordwire.notes.instrument import load_instrument
 from chordwire.offline.listening import PackedNote, listen, preset_for
+from chordwire.offline.midi_family import family_of
 from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
 from chordwire.song.sheets.midi_keys import MidiNote
@@ -41,7 +42,7 @@ class Tune:
     recording: Recording | None = None
     score: MidiScore | None = None
     track: str | None = None  # which one was taken, where there was a choice
-    family: str = "voice"  # that of the preset that heard it
+    family: str = "voice"  # that of the preset that heard it, or of the MIDI part
 
 
 def read_tune(
@@ -114,7 +115,7 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     ]
     _check_size(path, max(note.offset_s for note in notes), len(notes))
     taken = listed_tracks(names)[index] if len(parts) > 1 else None
-    return Tune(notes, [0.0] * len(notes), score=score, track=taken)
+    return Tune(notes, [0.0] * len(notes), score=score, track=taken, family=family_of(notes, score))
 
 
 def _without_spread_channels(

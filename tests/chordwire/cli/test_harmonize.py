@@ -1,4 +1,5 @@
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import mido
 import numpy as np
@@ -104,17 +105,30 @@ def test_the_default_tempo_is_believed_only_if_it_was_played_to(command, tmp_pat
     assert origin in output
 
 
-def test_a_pickup_bar_and_tempo_changes_survive(command, tmp_path):
+@pytest.mark.parametrize("options", [(), ("--meter", "3/4")])
+def test_a_pickup_bar_and_tempo_changes_survive(command, tmp_path, options):
     source, result = tmp_path / "in.mid", tmp_path / "out.mid"
     notes = in_time(GRACE[0], 60, start_s=-2)
     notes[:, :2] = np.interp(notes[:, :2], [0, 25, 125], [0, 25, 75])
     tempos = [Tempo(0, 60, Meter(1, 4)), Tempo(1, 60, Meter(3, 4)), Tempo(25, 120, Meter(3, 4))]
     write_midi(source, events_of(notes), tempos=tempos)
-    command("harmonize", source, "-o", result, "--pattern", "waltz")
+    command("harmonize", source, "-o", result, "--pattern", "waltz", *options)
     assert melody_of(result) == melody_of(source)
     assert read_midi(result).meters == read_midi(source).meters
     bass = [note.onset_quarters for note in read_midi(result).notes if note.channel == 2]
     assert {*range(1, 90, 3)} <= {*bass}
+
+
+@pytest.mark.parametrize(("program", "name"), [(0, "Piano"), (25, "Guitar")])
+def test_chords_played_to_a_click_keep_their_instrument_and_bars(command, tmp_path, program, name):
+    source, result, page = (tmp_path / name for name in ("in.mid", "out.mid", "out.musicxml"))
+    chords = [(48, 55, 64), (53, 57, 60), (43, 50, 59), (48, 55, 64)] * 2
+    notes = in_time([(beat, 1, pitch) for beat in range(32) for pitch in chords[beat // 4]], 93)
+    notes[:, 0] += np.random.default_rng(0).uniform(0, 0.04, len(notes))
+    write_midi(source, events_of(notes), bpm=93, programs={0: program})
+    assert "tempo from the file" in command("harmonize", source, "-o", result, "-o", page)[1]
+    assert read_midi(result).programs[0] == program
+    assert ElementTree.parse(page).findtext(".//part-name") == name
 
 
 def test_the_melody_is_found_among_other_tracks_or_chosen(command, tmp_path):

@@ -3,6 +3,7 @@ import pytest
 import soundfile
 
 from chordwire.files.midi import read_midi, write_midi
+from chordwire.files.midi_writer import Tempo
 from chordwire.music.chart import chart_of
 from chordwire.music.meter import Meter
 from chordwire.song.sheets.reading import read_song
@@ -116,3 +117,13 @@ def test_a_sheets_chords_follow_the_recording_in_its_key_and_through_a_repeat(ha
 def test_a_chart_that_does_not_fit_is_kept_and_named(harmonize):
     assert "F# . ." in bars(harmonize(song="| F# | B | C#7 | F# |\n" * 4))
     assert "song.txt: its chords fit the tune" in " ".join(harmonize.told.split())
+
+
+def test_its_own_lead_sheet_leaves_a_midi_files_pickup_bar_in_place(harmonize, command, tmp_path):
+    beats, lengths, pitches = np.array(GRACE[0]).T
+    notes = np.column_stack([beats - 2, beats - 2 + 0.9 * lengths, pitches])
+    tune, sheet = tmp_path / "pickup.mid", tmp_path / "own.musicxml"
+    tempos = [Tempo(0, 60, Meter(1, 4)), Tempo(1, 60, Meter(3, 4))]
+    write_midi(tune, events_of(notes), tempos=tempos)
+    command("harmonize", tune, "-o", sheet)
+    assert bars(harmonize("--song", sheet, tune=tune.name)) == bars(harmonize(tune=tune.name))
