@@ -115,7 +115,7 @@ def _stamped_bar(song: Song, grid: BeatGrid) -> int | None:
 
 
 def _likeliest_bar(song: Song, tune: Tune, grid: BeatGrid) -> int:
-    """A chart starts with the tune, or after its pickup, or some bars before it with an intro."""
+    """A chart starts with the tune, after its pickup, or before it with an intro or a rest."""
     beat = float(grid.beats_at(tune.notes[0].onset_s)) + 0.25
     first = max(int(grid.downbeats.searchsorted(beat, "right")) - 1, 0)
     is_pickup = beat - grid.downbeats[first] >= grid.beats_per_bar / 2
@@ -126,7 +126,9 @@ def _likeliest_bar(song: Song, tune: Tune, grid: BeatGrid) -> int:
         return float(found[0]) + _BETTER_FIT * (bar == plain)
 
     intro = next((s.bar for s in song.sections[1:2] if "intro" in song.sections[0].name.lower()), 0)
-    return max({plain, first, first + 1, plain - min(intro, _MOST_INTRO_BARS)}, key=fit)
+    silent = next((song.bar_at(span.start) for span in song.chords if span.chord.intervals), 0)
+    earlier = {plain - min(bars, _MOST_INTRO_BARS) for bars in (intro, silent)}
+    return max({plain, first, first + 1, *earlier}, key=fit)
 
 
 def _chart_beats(song: Song, grid: BeatGrid, first: int) -> list[Beat]:

@@ -127,3 +127,11 @@ def test_its_own_lead_sheet_leaves_a_midi_files_pickup_bar_in_place(harmonize, c
     write_midi(tune, events_of(notes), tempos=tempos)
     command("harmonize", tune, "-o", sheet)
     assert bars(harmonize("--song", sheet, tune=tune.name)) == bars(harmonize(tune=tune.name))
+
+
+def test_a_charts_pickup_bar_lies_before_a_tune_that_starts_on_the_bar_line(harmonize, tmp_path):
+    beats, lengths, pitches = np.array(GRACE[0])[1:].T
+    notes = np.column_stack([beats - beats[0], beats - beats[0] + 0.9 * lengths, pitches])
+    write_midi(tmp_path / "whole.mid", events_of(notes), bpm=60, meter=Meter(3, 4))
+    found = bars(harmonize(song="| N.C. . . | G . . | G7 . . | C . . | G . . |", tune="whole.mid"))
+    assert found[:4] == ["G . .", "G7 . .", "C . .", "G . ."]
