@@ -66,14 +66,11 @@ class Transcription:
         )
 
     def _chords(self, grid: BeatGrid) -> list[ChordSpan]:
-        """Return the chords that were played, or for a tune those that suit it."""
-        # These take a while to import, and only a sheet needs them.
+        """Return the chords that were played, and under a single line those that suit it."""
+        # This takes a while to import, and only a sheet needs it.
         from chordwire.chords.offline import harmonize_take
-        from chordwire.chords.played.offline import played_spans
 
         events = in_order([event for note in self.played for event in note.events()])
-        if not self.heard.one_note:
-            return played_spans(events, grid)
         return [] if self.heard.family == "bass" else harmonize_take(events, grid=grid)
 
 

@@ -129,6 +129,14 @@ def test_a_waltz_gets_its_tempo_bars_key_and_sheet_with_no_options(transcribe):
     assert (len(page.findall(".//measure")), page.findtext(".//work-title")) == (8, "a")
 
 
+def test_a_single_line_on_a_guitar_gets_chords_on_its_sheet(transcribe):
+    tune = [55, 59, 62, 59, 60, 64, 67, 64, 62, 66, 69, 66, 67, 62, 59, 55]
+    strokes = [(0.5 * beat, pluck(pitch, 0.35, RATE)) for beat, pitch in enumerate(tune, 4)]
+    write_audio(Path("a.wav"), mix(strokes, RATE), RATE)
+    transcribe("a.wav", "--preset", "guitar", "--bpm", "120", "-o", "a.musicxml")
+    assert [step.text for step in ElementTree.parse("a.musicxml").iter("root-step")] == [*"GCDG"]
+
+
 def test_free_playing_is_named_as_such_and_keeps_120(transcribe):
     times_s = np.cumsum(np.random.default_rng(0).uniform(0.15, 0.7, 20))
     strokes = [(at_s, pluck(52 + 5 * n % 12, 0.15, RATE)) for n, at_s in enumerate(times_s)]
