@@ -283,3 +283,4 @@ def _harmony(measure: Element, chord: Chord, key: Key, offset: int) -> None:
             _add(degree, f"degree-{tag}", content)
     if offset:
         _add(harmony, "offset", offset)
+    _add(harmony, "staff", 1)  # without it, some programs give the symbol to every staff

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from chordwire.disk import written_whole
+from chordwire.files.chart import main_key
 from chordwire.files.chordpro import CHORDPRO_SUFFIXES, chordpro
 from chordwire.files.musicxml import MUSICXML_SUFFIXES, musicxml
-from chordwire.music.chords import Chord, ChordSpan
+from chordwire.music.chords import NO_CHORD, Chord, ChordSpan
 from chordwire.music.grid import BeatGrid
 from chordwire.music.instruments import FAMILIES, Family
 from chordwire.music.key_finding import infer_keys
@@ -201,7 +202,7 @@ def _bars(
     ]
     runs = [(each, len(list(run))) for each, run in groupby(heard)]
     lasting = [each for each, count in runs if count >= _FEWEST_BARS_IN_A_KEY]
-    keys, key = list[Key](), lasting[0] if lasting else max(heard, key=heard.count)
+    keys, key = list[Key](), lasting[0] if lasting else main_key(keyed) or key
     for each, count in runs:
         key = each if count >= _FEWEST_BARS_IN_A_KEY and each.sharps != key.sharps else key
         keys += [key] * count
@@ -210,10 +211,11 @@ def _bars(
 
 def _chords(spans: Sequence[ChordSpan], grid: BeatGrid, start: int, end: int) -> dict[int, Chord]:
     """Put each change on its nearest beat. The chord that sounds at `start` is named there."""
-    beats = np.rint(grid.beats_at([span.start_s for span in spans])).astype(np.intp).tolist()
-    on_tick = {
-        max(beat * BEAT_TICKS, start): span.chord for beat, span in zip(beats, spans, strict=True)
-    }
+    on_tick: dict[int, Chord] = {}
+    for span in spans:
+        first, after = (max(round(b) * BEAT_TICKS, start) for b in grid.beats_at(span[:2]).tolist())
+        # The next chord takes the place of the silence, unless a gap lies between them.
+        on_tick |= {first: span.chord} | ({} if span is spans[-1] else {after: NO_CHORD})
     chords, last = {}, None
     for tick, chord in on_tick.items():
         if tick < end and chord != last and (last or chord.intervals):

@@ -206,3 +206,23 @@ def test_a_slash_chord_keeps_its_bass():
     sheet = replace(sheet_of(played(TUNE)), chords={48: Chord(2, "major", 6)})
     assert [part.text for part in page(sheet).find(".//harmony/bass")] == ["F", "1"]
     assert b"[D/F#]" in chordpro(sheet)
+
+
+def test_a_bar_with_no_chord_says_so():
+    spans = [ChordSpan(0, 2.4, Chord(0, "major")), ChordSpan(4.8, 7.2, Chord(0, "major"))]
+    sheet = in_bars([4] * 3, COMMON_TIME, one_after_another([4] * 3, [60] * 3), spans)
+    assert chordpro(sheet).endswith(b"| [C] . . . | [N.C.] . . . | [C] . . . |\n")
+
+
+def test_chord_symbols_stand_over_the_upper_staff_alone():
+    rows = sorted([*TUNE, *((beat, 2, 39) for beat, _ in CHORDS)])
+    score = page(sheet_of(played(rows), CHORDS, family="piano", one_note=False))
+    assert score.findtext(".//staves") == "2"
+    assert [harmony.findtext("staff") for harmony in score.iter("harmony")] == ["1"] * len(CHORDS)
+
+
+def test_the_signature_of_a_short_tune_is_the_key_that_lasts_longest():
+    chord = Chord(0, "major")
+    spans = [ChordSpan(0, 1.8, chord, parse_key("F")), ChordSpan(1.8, 4.8, chord, parse_key("G"))]
+    sheet = in_bars([4] * 2, COMMON_TIME, one_after_another([4] * 2, [60] * 2), spans)
+    assert {bar.key for bar in sheet.bars} == {parse_key("G")}
