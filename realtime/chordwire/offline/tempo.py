@@ -16,13 +16,19 @@ from chordwire.kernel import Doubles, Floats
 from chordwire.music.grid import BeatGrid
 from chordwire.music.meter import Meter
 from chordwire.offline.accents import FRAME_S, accents
-from chordwire.offline.readings import FEWEST_BEATS, ON_THE_BEAT_S, best_reading, divisions
+from chordwire.offline.readings import (
+    BEAT_RANGE_S,
+    FEWEST_BEATS,
+    ON_THE_BEAT_S,
+    best_reading,
+    divisions,
+)
 from chordwire.output.settle import PlayedNote
 
 Indices = NDArray[np.intp]
 
 FEWEST_NOTES = 8
-_PERIODS = np.arange(14, 61)  # frames: 214 to 50 BPM
+_PERIODS = np.arange(round(BEAT_RANGE_S[0] / FRAME_S), round(BEAT_RANGE_S[1] / FRAME_S) + 1)
 # Added to each beat's logit. Without it the path with the fewest beats would win.
 _BEAT_REWARD = 1.5
 # Listeners tap near 100 BPM (Parncutt, 1994). A beat an octave from that costs this much.
