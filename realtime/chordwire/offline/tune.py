@@ -102,7 +102,8 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     score = read_midi(path, pedal=False)
     by_source = defaultdict(list)
     for note in score.notes:
-        by_source[note.track, note.channel].append(note)
+        channel = next((zone[0] for zone in score.zones if note.channel in zone), note.channel)
+        by_source[note.track, channel].append(note)
     parts = _without_spread_channels(by_source)
     if not parts:
         raise ChordwireError(f"{path}: it holds no pitched notes")
@@ -120,7 +121,7 @@ def _from_midi(path: Path, track: str | None) -> Tune:
 def _without_spread_channels(
     by_source: dict[tuple[int, int], list[MidiNote]],
 ) -> list[list[MidiNote]]:
-    """Return a part for each channel of each track, but one for a line that MPE spread out."""
+    """Return a part for each channel of each track, but one for a line that goes among them."""
     by_track = defaultdict(list)
     for (track, _), notes in sorted(by_source.items()):
         by_track[track].append(notes)

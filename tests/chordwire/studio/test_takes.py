@@ -15,6 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire.errors import ChordwireError
+from chordwire.live.take_file import TakeFile
+from chordwire.music.note import Note, in_order
+from chordwire.music.parts import MELODY
+from chordwire.settings import Settings
 from chordwire.song.passage import Passage
 from chordwire.song.sheets.reading import read_song
 from support.jack_server import left_hanging, note_ons
@@ -230,6 +234,15 @@ def test_a_midi_take_is_written_for_its_instrument(client):
     assert read_song(Path(client.topics["setup"]["settings"]["song"])).melody[:, 2].tolist() == KEYS
     assert sheet("Line.mid", ARPEGGIOS, 25)[0] == "Guitar"
     assert sheet("Tune.mid", ARPEGGIOS, 0)[0] == "C major"
+
+
+def test_chords_that_were_played_under_mpe_keep_all_their_notes(client):
+    played = [(2.0 * bar, key) for bar in range(4) for key in (48, 55, 64)]
+    take_file = TakeFile(Settings(preset="guitar", mpe=True, bpm=120))
+    notes = [(start_s, Note(MELODY, key, 80)) for start_s, key in played]
+    take_file.add(in_order([e for at_s, n in notes for e in (n.on(at_s), n.off(at_s + 1.5))]))
+    take = client.take(client.drop("Strummed.mid", take_file.to_bytes(10.0)))
+    assert keys(take) == [key for _, key in played]
 
 
 def test_a_pickup_has_no_number_in_takes_or_in_play(client):

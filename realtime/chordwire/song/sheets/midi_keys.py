@@ -8,7 +8,7 @@ import mido
 from chordwire.music import midi
 from chordwire.music.names import HIGHEST_NOTE
 
-_COARSE_TUNING = (0, 2)  # a registered parameter
+_COARSE_TUNING, _MPE_ZONE = (0, 2), (0, 6)  # registered parameters
 _IN_TUNE = 64
 _OTHER_PARAMETERS = (98, 99)
 
@@ -39,6 +39,7 @@ class _Channel:
         self.drums = drums
         self.pedal_down = False
         self.semitones = 0
+        self.zone_size = 0
         self.parameter = (127, 127)
         self.down: dict[tuple[int, int], MidiNote] = {}
         self.sustained: dict[tuple[int, int], MidiNote] = {}
@@ -53,6 +54,12 @@ class Keys:
         self._notes: list[MidiNote] = []
         self._channels = [_Channel(drums=index == midi.DRUM_CHANNEL) for index in range(16)]
         self._semitones = 0
+
+    @property
+    def zones(self) -> list[range]:
+        """The channels of each MPE zone that was announced, with its manager's."""
+        lower, upper = self._channels[0].zone_size, self._channels[-1].zone_size
+        return [zone for zone in (range(lower + 1), range(15 - upper, 16)) if len(zone) > 1]
 
     def play(self, message: mido.Message, track: int, now: Moment) -> None:
         """Take a note's start or end, a control change or a sysex."""
@@ -104,6 +111,8 @@ class Keys:
             channel.parameter = (127, 127)
         elif control == midi.DATA_ENTRY and channel.parameter == _COARSE_TUNING:
             channel.semitones = value - _IN_TUNE
+        elif control == midi.DATA_ENTRY and channel.parameter == _MPE_ZONE:
+            channel.zone_size = max(channel.zone_size, value)  # A file may close it at its end.
         elif control in (midi.RESET_CONTROLLERS, midi.ALL_SOUND_OFF):
             channel.pedal_down = False
         # The mode messages, which lie above "all notes off", imply it.

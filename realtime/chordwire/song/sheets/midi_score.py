@@ -27,6 +27,7 @@ class MidiScore:
     meters: list[tuple[float, Meter]] = field(default_factory=list)
     keys: list[tuple[float, str]] = field(default_factory=list)  # "Eb" or "F#m"
     programs: dict[int, int] = field(default_factory=dict)  # each channel's first
+    zones: list[range] = field(default_factory=list)  # channels that MPE gives to one instrument
 
 
 def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
@@ -58,7 +59,7 @@ def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
             score.keys.append((now.quarters, message.key))
         elif message.type == "track_name" and not score.track_names[track]:
             score.track_names[track] = message.name.encode("latin1").decode(errors="replace")
-    score.notes = keyboard.finish(now)
+    score.notes, score.zones = keyboard.finish(now), keyboard.zones
     if any(note.offset_s > LONGEST_FILE_S for note in score.notes):
         raise ChordwireError(
             f"{path}: it plays for over the limit of {LONGEST_FILE_S // 3600} hours"
