@@ -8,7 +8,7 @@ import numpy as np
 
 from chordwire.devices.audio import AudioDevice, find_audio_device
 from chordwire.devices.config import Config
-from chordwire.devices.jack_server import JackConnection
+from chordwire.devices.jack_opening import open_jack
 from chordwire.devices.portaudio_stream import PortAudioStream
 from chordwire.devices.stream import AudioStream
 from chordwire.spectrum.measures import Audio
@@ -59,11 +59,7 @@ class Microphone:
 
     def _open_jack(self, name: str | None, wanted: int, search: bool) -> None:
         def connect(channel: int) -> int:
-            server = JackConnection("chordwire-listen")
-            self._closing.callback(server.close)
-            from chordwire.devices.jack_stream import JackStream
-
-            stream = self._closing.enter_context(JackStream(server))
+            stream = open_jack("chordwire-listen", self._closing)
             stream.listen_to(name, channel)
             self._streams.append(stream)
             return len(stream.audio_ports(name, sources=True))

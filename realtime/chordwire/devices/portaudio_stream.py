@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from chordwire.devices.audio import CORE_AUDIO, WASAPI, AudioDevice, find_audio_device, portaudio
+from chordwire.devices.audio import CORE_AUDIO, WASAPI, AudioDevice, portaudio
 from chordwire.devices.gaps import GapWatch
 from chordwire.devices.speakers import SeparateSpeakers, looping
 from chordwire.devices.stream import (
@@ -32,8 +32,6 @@ _BELIEVABLE_LATENCY_S = 1.0
 _SUSPECT_AFTER_S = 0.2
 # A working device closes in a few periods.
 _CLOSING_S = 2.0
-# `play_sound` has no deadline, so it wakes seldom and keeps well ahead of the device.
-_PLAY_POLL_S = 0.02
 
 
 class PortAudioStream(AudioStream):
@@ -216,20 +214,3 @@ def _open(
             f"cannot open {names}: {error.args[0]}. Close the program that holds it, or choose "
             "another from `chordwire devices`"
         ) from None
-
-
-def play_sound(sound: Floats, sample_rate: int, *, device: str | None = None) -> None:
-    """Play mono `sound` to its end. Ctrl-C stops it."""
-    from scipy.signal import resample_poly
-
-    speakers = find_audio_device(device, "output")
-    sound = resample_poly(sound, speakers.sample_rate, sample_rate).astype(np.float32)
-    with PortAudioStream(None, speakers=speakers) as stream:
-        channels = min(2, speakers.channels)
-        action = stream._stream.play_buffer(np.repeat(sound, channels), channels, _AT_ONCE)
-        stream.start()
-        while action in stream._stream.actions:
-            if (block := stream.read()) is not None:
-                stream.played(len(block))
-            time.sleep(_PLAY_POLL_S)
-        time.sleep(stream.latency_s)

@@ -5,13 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import mido
 
 from chordwire.devices.audio import AudioDevice, find_audio_device
 from chordwire.devices.config import Config, config_path, load_config
-from chordwire.devices.jack_server import JackConnection
+from chordwire.devices.jack_opening import open_jack
 from chordwire.devices.loopback import measure_round_trip
 from chordwire.devices.microphone import Microphone
 from chordwire.devices.midi import PORT_NAME, MidiOutput
@@ -33,9 +32,6 @@ from chordwire.music.names import note_name
 from chordwire.notes.instrument import load_instrument
 from chordwire.spectrum.measures import Audio
 from chordwire.transcriber import Transcriber
-
-if TYPE_CHECKING:
-    from chordwire.devices.jack_stream import JackStream
 
 # Tells 50 Hz hum from the note G1, which lies 1 Hz below it.
 QUIET_S = 2.5
@@ -84,14 +80,6 @@ def check_up(
             yield _send_test_note(port)
 
 
-def _open_jack(name: str, closing: contextlib.ExitStack) -> "JackStream":
-    server = JackConnection(name)
-    closing.callback(server.close)
-    from chordwire.devices.jack_stream import JackStream
-
-    return closing.enter_context(JackStream(server))
-
-
 def _open_midi(choices: Config, closing: contextlib.ExitStack) -> MidiOutput:
     """Open every chosen port, and return the output."""
     inputs = {"midi_in": choices.midi_in, "clock_in": choices.clock}
@@ -100,7 +88,7 @@ def _open_midi(choices: Config, closing: contextlib.ExitStack) -> MidiOutput:
         for wanted in filter(None, inputs.values()):
             midi.open_input(wanted)
         return midi.open_output(choices.midi_out or None)
-    stream = _open_jack(PORT_NAME, closing)
+    stream = open_jack(PORT_NAME, closing)
     for own_name, port_name in inputs.items():
         if port_name:
             stream.add_midi_input(own_name, port_name)
@@ -143,7 +131,7 @@ def _check_speakers(
             closing.enter_context(stream)
             yield Finding("ok", "Speakers", f"the built-in sound plays on {speakers.name!r}")
         else:
-            stream = client = _open_jack("chordwire-listen", closing)
+            stream = client = open_jack("chordwire-listen", closing)
             client.listen_to(choices.input or None, choices.channel or 1)
             client.add_sound_output(choices.output or None)
         tell("Keep quiet for three chirps. Hold headphones to the microphone...")

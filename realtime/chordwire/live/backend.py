@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from chordwire.devices.audio import AudioDevice, find_audio_device
 from chordwire.devices.config import Config
-from chordwire.devices.jack_server import JackConnection
+from chordwire.devices.jack_opening import open_jack
 from chordwire.devices.midi import PORT_NAME, MidiInput, MidiOutput
 from chordwire.devices.midi_system import MidiSystem
 from chordwire.devices.names import stable_name
@@ -179,11 +179,7 @@ class _JackBackend(Backend):
     """One native JACK client for everything."""
 
     def open(self, choices: Config, sound: bool) -> None:
-        server = JackConnection(PORT_NAME)
-        self._closing.callback(server.close)
-        from chordwire.devices.jack_stream import JackStream
-
-        stream = self._stream = self._closing.enter_context(JackStream(server))
+        stream = self._stream = open_jack(PORT_NAME, self._closing)
         stream.listen_to(choices.input or None, choices.channel or 1)
         if choices.chord_channel:
             stream.add_chord_input(choices.input or None, choices.chord_channel)

@@ -101,7 +101,6 @@ class Host:
             quarters = _meter(self._session).quarters_per_beat
             self._sync(place._replace(beat=place.beat / quarters, bpm=place.bpm / quarters))
 
-    def _sync(self, beat: HostBeat | None) -> None:
-        if beat:
-            self._last, self._ever_played = beat, True
-            self._session.sync(*beat)
+    def _sync(self, beat: HostBeat) -> None:
+        self._last, self._ever_played = beat, True
+        self._session.sync(*beat)

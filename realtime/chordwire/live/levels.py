@@ -12,7 +12,7 @@ from chordwire.kernel import Floats
 # Falling this far behind makes a note audibly late. Drivers' own bunching stays below it.
 _STALL_S = 0.05
 # Even a muted microphone has noise in its last bit, so this long of exact zeros is the system.
-_DEAD_INPUT_S = 2.0
+DEAD_INPUT_S = 2.0
 _LOAD_MEMORY_S = 2.0
 _TIMED_NOTES = 16
 
@@ -83,6 +83,6 @@ class InputLevels:
     @property
     def dead_input(self) -> str:
         """What to do if the input has given only zeros, as macOS's does without permission."""
-        if not self._microphone or self._heard_anything or self._zeros_s < _DEAD_INPUT_S:
+        if not self._microphone or self._heard_anything or self._zeros_s < DEAD_INPUT_S:
             return ""
         return f"The input is exactly silent. {silence_cure()}"

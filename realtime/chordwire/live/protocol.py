@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
+from chordwire.music.keys import Key, parse_key
 from chordwire.music.parts import BAND
 from chordwire.music.pitch import CONCERT_A_HZ
 
@@ -55,6 +56,11 @@ class Snapshot(NamedTuple):
     def chord(self) -> str:
         """In Harte syntax."""
         return self.status.get("chord") or "N"
+
+    @property
+    def key(self) -> Key | None:
+        """In which the run's names are spelt."""
+        return parse_key(name) if (name := self.status.get("key")) else None
 
     @property
     def pulse(self) -> Mapping[str, Any] | None:

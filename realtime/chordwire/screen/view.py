@@ -9,7 +9,7 @@ from collections import deque
 from chordwire.live.needle import Needle
 from chordwire.live.protocol import Frame, Snapshot, Stroke
 from chordwire.music.chords import parse_harte
-from chordwire.music.keys import Key, note_with_octave, parse_key
+from chordwire.music.keys import Key, note_with_octave
 from chordwire.settings import Settings
 
 FLOOR_DB = -60.0
@@ -45,7 +45,7 @@ class View:
         before, now = self.snapshot, frame.snapshot
         elapsed_s = max(now.time_s - before.time_s, 0.0)
         self.snapshot = now
-        self.key = parse_key(key) if (key := now.status.get("key")) else None
+        self.key = now.key
         peak_db = 20 * math.log10(now.peak) if now.peak > 0 else FLOOR_DB
         self.level_db = min(max(peak_db, self.level_db - _FALL_DB_PER_S * elapsed_s, FLOOR_DB), 0)
         if now.peak >= _CLIPPING_PEAK:

@@ -16,15 +16,13 @@ from chordwire.devices.midi import PORT_NAME
 from chordwire.devices.midi_system import MidiSystem
 from chordwire.devices.names import stable_name
 from chordwire.errors import ChordwireError
-from chordwire.live.levels import silence_cure
+from chordwire.live.levels import DEAD_INPUT_S, silence_cure
 from chordwire.studio.child import Report, serve
 from chordwire.studio.controls import for_the_window
 
 _METER_S = 0.08
 # Each costs a stream or a JACK client. The others are listed without a meter.
 _MOST_METERED = 8
-# Even a muted microphone has noise in its last bit, so this long of exact zeros is the system.
-_DEAD_INPUT_S = 2.0
 
 _Source = tuple[str, Config]
 
@@ -64,7 +62,7 @@ def work(report: Report, *, metered: bool) -> None:
         while microphones:
             peaks = np.concatenate([np.abs(m.record(_METER_S)).max(axis=0) for m in microphones])
             silent_s = -np.inf if peaks.any() else silent_s + _METER_S
-            cure = silence_cure() if silent_s > _DEAD_INPUT_S else ""
+            cure = silence_cure() if silent_s > DEAD_INPUT_S else ""
             report(levels={"peaks": peaks.round(5).tolist(), "cure": cure})
 
 

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from chordwire.live.needle import IN_TUNE_CENTS, Needle
-from chordwire.live.protocol import Frame, Snapshot
+from chordwire.live.protocol import Frame
 from chordwire.music.chart import SAME_CHORD, line_starts
 from chordwire.music.chords import parse_harte
-from chordwire.music.keys import Key, note_with_octave, parse_key
+from chordwire.music.keys import Key, note_with_octave
 from chordwire.music.midi import DRUM_CHANNEL
 from chordwire.music.pitch import CONCERT_A_HZ
 from chordwire.studio.controls import for_the_window
@@ -26,7 +26,7 @@ class Readouts:
     def of(self, frame: Frame) -> dict[str, Any]:
         """Return all that moves while playing."""
         now, pulse = frame.snapshot, frame.snapshot.pulse
-        key = key_of(now)
+        key = now.key
         self._needle.follow(now)
         if self._take_name and now.take_name != self._take_name:
             self._take_began_s = now.time_s
@@ -77,11 +77,6 @@ def spelt_chart(chart: dict[str, Any]) -> dict[str, Any]:
     sections = (section["bar"] for section in chart["sections"])
     starts = line_starts(len(bars), sections, chart["has_pickup"], _BARS_PER_LINE)
     return chart | {"bars": bars, "line_starts": starts}
-
-
-def key_of(now: Snapshot) -> Key | None:
-    """Return the key in which the run's names are spelt."""
-    return parse_key(name) if (name := now.status.get("key")) else None
 
 
 def _name(harte: str | None, key: Key | None) -> str | None:

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from chordwire.devices.jack_server import JackConnection
+from chordwire.devices.jack_opening import open_jack
 from chordwire.devices.midi_system import MidiSystem
 from chordwire.studio.child import Report, serve
 
@@ -13,13 +13,11 @@ def work(_report: Report, *, port: str, uses_jack: bool, channels: list[int]) ->
         with MidiSystem() as midi:
             midi.open_output(port).clear(channels)
         return
-    with contextlib.closing(JackConnection("chordwire-silence")) as server:
-        from chordwire.devices.jack_stream import JackStream
-
-        with JackStream(server) as stream:
-            stream.send_to(port)
-            stream.start()
-            stream.midi_out.clear(channels)
+    with contextlib.ExitStack() as closing:
+        stream = open_jack("chordwire-silence", closing)
+        stream.send_to(port)
+        stream.start()
+        stream.midi_out.clear(channels)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chordwire.devices.audio import find_audio_device
-from chordwire.devices.portaudio_stream import PortAudioStream, play_sound
+from chordwire.devices.portaudio_stream import PortAudioStream
 from chordwire.devices.stream import RING_FRAMES, DeviceLostError
 from support.standins import Machine
 
@@ -170,10 +170,3 @@ def test_a_sleeping_laptop_is_not_taken_for_a_lost_device(monkeypatch):
         assert stream.read() is None
         with pytest.raises(DeviceLostError):
             [(machine.stall(0.01), stream.read()) for _ in range(200)]
-
-
-def test_a_sound_plays_whole_at_the_speakers_rate(monkeypatch):
-    machine = Machine(monkeypatch, "win32")
-    play_sound(np.sin(2 * np.pi * 440 * np.arange(24_000) / 24_000).astype("f4"), 24_000)
-    expected = np.sin(2 * np.pi * 440 * np.arange(44_100) / 44_100)
-    assert np.abs(machine.speakers[:44_100] - expected)[100:-100].max() < 0.01
