@@ -15,6 +15,8 @@ from chordwire.output.events import Event
 PORT_NAME = "Chordwire"
 # Asked for in place of a port's name, this makes a port of our own for others to connect to.
 VIRTUAL = "virtual"
+# Time for a DAW to notice a port that has just appeared.
+PORT_SETTLE_S = 1.0
 # A synth that is left with its expression down stays quiet for whoever plays it next.
 _AT_REST = {SUSTAIN_PEDAL: 0, EXPRESSION: 127, BRIGHTNESS: 64}
 # A 5-pin cable takes this long over a channel's note-offs, and a driver drops what it cannot queue.

@@ -13,7 +13,7 @@ from chordwire.devices.config import Config, config_path, load_config
 from chordwire.devices.jack_opening import open_jack
 from chordwire.devices.loopback import measure_round_trip
 from chordwire.devices.microphone import Microphone
-from chordwire.devices.midi import PORT_NAME, MidiOutput
+from chordwire.devices.midi import PORT_NAME, PORT_SETTLE_S, MidiOutput
 from chordwire.devices.midi_system import MidiSystem
 from chordwire.devices.portaudio_stream import PortAudioStream
 from chordwire.devices.stream import POLL_S, AudioStream
@@ -39,8 +39,6 @@ PLAYING_S = 6.0
 TEST_NOTE = 60
 
 _TEST_NOTE_S = 0.8
-# Time for a DAW to notice a port that has just appeared.
-_PORT_SETTLE_S = 1.0
 # They fit on one line.
 _NOTES_SHOWN = 12
 
@@ -160,7 +158,7 @@ def _check_takes(folder: Path) -> Finding:
 
 def _send_test_note(port: MidiOutput) -> Finding:
     try:
-        time.sleep(_PORT_SETTLE_S)
+        time.sleep(PORT_SETTLE_S)
         with stop_requests():  # Even a closed terminal waits for the note's end.
             port.send(mido.Message("note_on", note=TEST_NOTE, velocity=80))
             time.sleep(_TEST_NOTE_S)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from aiohttp import web
 
 from chordwire.devices.config import Config
-from chordwire.devices.midi import VIRTUAL, is_virtual
+from chordwire.devices.midi import VIRTUAL
 from chordwire.errors import ChordwireError
 from chordwire.live.protocol import MAX_FRAME_BYTES, Command, Frame, Snapshot, dial
 from chordwire.live.routing import routed_alike
@@ -33,13 +33,11 @@ _Action = Literal["tap", "panic", "verse", "start", "section", "take"]
 
 
 async def _end_notes(devices: Config, settings: Settings) -> None:
-    """Silence the synth after a crash. A port of the engine's own has gone with it."""
-    if is_virtual(devices.midi_out or VIRTUAL):
-        return
-    channels = Channels.of(settings).in_use
+    """Silence the synth after a crash."""
+    port, channels = devices.midi_out or VIRTUAL, Channels.of(settings).in_use
     with contextlib.suppress(ChordwireError, TimeoutError):  # The port may be what has failed.
         async with await Child.start("chordwire.studio.silencer") as silencer:
-            silencer.order(port=devices.midi_out, uses_jack=devices.uses_jack, channels=channels)
+            silencer.order(port=port, uses_jack=devices.uses_jack, channels=channels)
             await silencer.all_reports(_ENGINE_PATIENCE_S)
 
 
@@ -232,6 +230,7 @@ class Play:
                     self._wanted = self._again
         finally:
             if engine and engine.has_crashed:
+                self._show(state="stopping")  # so that Stop waits for it
                 await _end_notes(devices, settings)
 
     def _played(self, job: asyncio.Task[None]) -> None:

@@ -20,7 +20,7 @@ from support.standins import Machine
 BRIEF_DOCTOR = """
 from chordwire.cli.main import main
 from chordwire.doctor import checkup
-checkup.QUIET_S, checkup.PLAYING_S, checkup._PORT_SETTLE_S, checkup._TEST_NOTE_S = 1, 3, 0, 0.1
+checkup.QUIET_S, checkup.PLAYING_S, checkup.PORT_SETTLE_S, checkup._TEST_NOTE_S = 1, 3, 0, 0.1
 main()
 """
 
