@@ -51,6 +51,7 @@ class Play:
         self._job: asyncio.Task[None] | None = None
         self._link: asyncio.StreamWriter | None = None
         self._wanted = self._again = False
+        self._began_with = Settings()  # for which the run's devices and tracks were laid out
         self._sent = 0
         self._unconfirmed: set[str] = set()
         self._run: dict[str, Any] = {}
@@ -104,7 +105,7 @@ class Play:
         new = self._setup.checked(old, settings)
         values = new.model_dump(mode="json", include=set(settings))
         self._setup.remember(settings=self._setup.preferences.settings | values)
-        if self._link and routed_alike(old, new):
+        if self._link and routed_alike(self._began_with, new):
             if "song" in values:  # The engine reads it in the background.
                 self._send(Command("song", values.pop("song")))
             self._unconfirmed |= values.keys()
@@ -221,17 +222,18 @@ class Play:
                 raise
 
     async def _play(self) -> None:
-        engine, devices, settings = None, Config(), Settings()
+        engine, devices = None, Config()
         try:
             async with self._engine_for("playing") as engine:
                 while self._wanted:
-                    devices, settings = self._setup.preferences.devices, self._setup.settings
+                    devices = self._setup.preferences.devices
+                    self._began_with = self._setup.settings
                     await self._play_one_take(engine)
                     self._wanted = self._again
         finally:
             if engine and engine.has_crashed:
                 self._show(state="stopping")  # so that Stop waits for it
-                await _end_notes(devices, settings)
+                await _end_notes(devices, self._began_with)
 
     def _played(self, job: asyncio.Task[None]) -> None:
         self._wanted, self._job = False, None

@@ -80,6 +80,14 @@ def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room
         expect(page.get_by_role("img", name=re.compile("^Chord (C|Am|Em)"))).to_be_visible()
         expect(page.locator("#tuner-note")).to_have_text(re.compile("[CEG]4"))
 
+        page.get_by_role("radio", name="Mixer").click()
+        for _ in range(2):  # The run has its speakers, so this starts no new take.
+            page.get_by_role("switch", name="Built-in sound").click()
+        for held in ("true", "false"):  # The engine has answered.
+            page.keyboard.press("h")
+            expect(button(page, "Hold")).to_have_attribute("aria-pressed", held)
+        assert len(list(room.studio.takes.glob("take-*.mid"))) == 1
+
         page.get_by_role("radio", name="MIDI").click()
         assert not unlabelled(page)
         page.get_by_label("Send notes to").select_option("recorder:in")
