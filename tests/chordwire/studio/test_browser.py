@@ -75,6 +75,7 @@ def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room
         expect(moving).to_have_text(re.compile("player:out"))
         assert not unlabelled(page)
         moving.click()
+        page.keyboard.press("ArrowDown")  # Here it scrolls, and must not transpose.
         page.get_by_role("radio", name="Voice").click()
         button(page, "Start").click()
         expect(page.get_by_role("img", name=re.compile("^Chord (C|Am|Em)"))).to_be_visible()
@@ -185,7 +186,10 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         page.keyboard.press(" ")
 
         page.reload()
+        expect(page.locator("#chord-lane button").first).to_be_visible()
+        page.keyboard.press("ArrowRight")
         page.get_by_role("radio", name="Lead sheet").click()
+        page.keyboard.press("ArrowDown")  # It must not lower the note that was chosen.
         page.get_by_role("img", name=f"{MARKUP}, page 1").evaluate("picture => picture.decode()")
         song = read_song(export(page, "MusicXML", tmp_path))
         assert song.melody[:, 2].tolist() == [*sung[:7], 69, *sung[8:]]

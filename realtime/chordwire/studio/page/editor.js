@@ -8,7 +8,7 @@ import { field, rebuild, segments } from "./controls.js";
 import { byId, clock, firstThat, make, placeUnder, setText, toast } from "./dom.js";
 import { listenTo } from "./gestures.js";
 import { showSheet } from "./sheet.js";
-import { addShortcuts } from "./shortcuts.js";
+import { addShortcuts, within } from "./shortcuts.js";
 import { TakeRoll } from "./take-roll.js";
 import { Transport } from "./transport.js";
 import { addressOf } from "./views.js";
@@ -244,31 +244,39 @@ for (const [id, action] of Object.entries(ACTIONS)) byId(id).onclick = action;
 const nudge = (/** @type {number} */ later) => (later ? NUDGE_S : -NUDGE_S);
 addShortcuts(
   "takes",
-  { keys: ["ArrowLeft", "ArrowRight"], does: "Choose a note", run: chooseNeighbour, repeats: true },
-  {
-    keys: ["ArrowUp", "ArrowDown"],
-    does: "Raise or lower it",
-    run: (down) => moveNote({ semitones: down ? -1 : 1 }),
-  },
-  {
-    keys: ["Shift+ArrowLeft", "Shift+ArrowRight"],
-    does: "Shorten or lengthen it",
-    run: (later) => moveNote({ end_by_s: nudge(later) }),
-  },
-  {
-    keys: ["[", "]"],
-    does: "Move it earlier or later",
-    run: (later) => moveNote({ start_by_s: nudge(later), end_by_s: nudge(later) }),
-  },
-  { keys: ["Delete", "Backspace"], does: "Delete it", run: deleteNote },
-  {
-    keys: ["a"],
-    does: "Add a note at the cursor",
-    run: () => edit({ kind: "add", start_s: transport.positionS }),
-  },
-  { keys: ["c"], does: "Change the chord at the cursor", run: pickChordAtCursor },
-  { keys: ["d"], does: "A bar starts at the cursor", run: moveDownbeat },
-  { keys: ["-", "+", "="], does: "Zoom", run: zoom },
+  ...within(
+    "roll-box",
+    {
+      keys: ["ArrowLeft", "ArrowRight"],
+      does: "Choose a note",
+      run: chooseNeighbour,
+      repeats: true,
+    },
+    {
+      keys: ["ArrowUp", "ArrowDown"],
+      does: "Raise or lower it",
+      run: (down) => moveNote({ semitones: down ? -1 : 1 }),
+    },
+    {
+      keys: ["Shift+ArrowLeft", "Shift+ArrowRight"],
+      does: "Shorten or lengthen it",
+      run: (later) => moveNote({ end_by_s: nudge(later) }),
+    },
+    {
+      keys: ["[", "]"],
+      does: "Move it earlier or later",
+      run: (later) => moveNote({ start_by_s: nudge(later), end_by_s: nudge(later) }),
+    },
+    { keys: ["Delete", "Backspace"], does: "Delete it", run: deleteNote },
+    {
+      keys: ["a"],
+      does: "Add a note at the cursor",
+      run: () => edit({ kind: "add", start_s: transport.positionS }),
+    },
+    { keys: ["c"], does: "Change the chord at the cursor", run: pickChordAtCursor },
+    { keys: ["d"], does: "A bar starts at the cursor", run: moveDownbeat },
+    { keys: ["-", "+", "="], does: "Zoom", run: zoom },
+  ),
   { keys: ["Ctrl+z"], does: "Undo", run: ACTIONS.undo },
   { keys: ["Ctrl+Shift+z", "Ctrl+y"], does: "Redo", run: ACTIONS.redo },
   { keys: ["Ctrl+p"], does: "Print the lead sheet", run: () => take && printSheet() },

@@ -9,6 +9,7 @@ import { place } from "./views.js";
  * @property {string} does
  * @property {(index: number) => unknown} run told which of the keys it was
  * @property {boolean} [repeats] whether holding the key goes on
+ * @property {string} [within] the id of an element that must be showing
  */
 
 const HEADINGS = { "": "Everywhere", play: "Play", takes: "Takes" };
@@ -23,6 +24,15 @@ const byView = {};
  */
 export function addShortcuts(view, ...shortcuts) {
   (byView[view] ??= []).push(...shortcuts);
+}
+
+/**
+ * Have shortcuts wait for an element to show, so that a key meant to scroll changes nothing unseen.
+ * @param {string} id
+ * @param {...Shortcut} shortcuts
+ */
+export function within(id, ...shortcuts) {
+  return shortcuts.map((shortcut) => ({ ...shortcut, within: id }));
 }
 
 export function showShortcuts() {
@@ -67,7 +77,7 @@ addEventListener("keydown", (event) => {
   const key = `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${shift ? "Shift+" : ""}${name}`;
   const shortcuts = [...(byView[place().view] ?? []), ...byView[""]];
   const found = shortcuts.find(({ keys }) => keys.includes(key));
-  if (!found) return;
+  if (!found || (found.within && !byId(found.within).checkVisibility())) return;
   event.preventDefault();
   if (found.repeats || !event.repeat) found.run(found.keys.indexOf(key));
 });

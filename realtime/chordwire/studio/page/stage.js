@@ -5,7 +5,7 @@ import { act, latest, on } from "./connection.js";
 import { byId, clock, make, setText, showNote } from "./dom.js";
 import { LiveRoll } from "./live-roll.js";
 import { meter } from "./meter.js";
-import { addShortcuts } from "./shortcuts.js";
+import { addShortcuts, within } from "./shortcuts.js";
 import { inSight } from "./views.js";
 
 // Twenty missed frames; loading a preset takes far less.
@@ -130,7 +130,7 @@ for (const { key, label, does, setting, action, song } of PADS) {
   const hint = make("kbd", { "aria-hidden": "true" }, cap);
   const pad = make("button", { onclick: run, title: does, "aria-keyshortcuts": cap }, label, hint);
   byId("pads").append(pad);
-  addShortcuts("play", { keys: [key], does, run });
+  addShortcuts("play", ...within("stage", { keys: [key], does, run }));
   pad.hidden = song === true;
   if (song !== undefined) on("chart", (chart) => (pad.hidden = Boolean(chart) !== song));
   if (action === "section") on("setup", ({ settings }) => (pad.ariaPressed = `${!!settings.loop}`));
@@ -142,15 +142,18 @@ byId("stop").onclick = () => act("stop");
 addShortcuts(
   "play",
   { keys: ["q"], does: "Stop, and keep the take", run: () => act("stop") },
-  { keys: ["b"], does: "The click, on or off", run: () => flip("click") },
-  { keys: ["x"], does: "Leave the song", run: () => byId("leave-song").click() },
-  { keys: ["c"], does: "The band, on or off", run: () => flip("chords") },
-  {
-    keys: ["ArrowUp", "ArrowDown"],
-    does: "Transpose",
-    run(down) {
-      const transpose = Number(latest.setup?.settings.transpose) + (down ? -1 : 1);
-      return act("change", { settings: { transpose } });
+  ...within(
+    "stage",
+    { keys: ["b"], does: "The click, on or off", run: () => flip("click") },
+    { keys: ["x"], does: "Leave the song", run: () => byId("leave-song").click() },
+    { keys: ["c"], does: "The band, on or off", run: () => flip("chords") },
+    {
+      keys: ["ArrowUp", "ArrowDown"],
+      does: "Transpose",
+      run(down) {
+        const transpose = Number(latest.setup?.settings.transpose) + (down ? -1 : 1);
+        return act("change", { settings: { transpose } });
+      },
     },
-  },
+  ),
 );
