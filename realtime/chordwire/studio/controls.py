@@ -86,6 +86,8 @@ _OPEN_IS = {"style": DEFAULT_STYLE, "chords": True}
 # How the terminal's advice reads in a window.
 _ADVICE = (
     (r"\. The file commands work without \w+", ""),
+    (r": try another --preset or more --sensitivity", ""),  # Takes has no such controls.
+    (r"check --input and --channel, and any", "choose another input, or check any"),
     (r"Add --channel (\d+).*", r"Choose input \1."),
     (r"Run `chordwire live (--\w+ \S+) --save` once.*", r"Add \1."),
     (r"Use --backend jack", "Use JACK"),

@@ -25,6 +25,16 @@ from support.studio import PATIENCE_S, Studio, button, children_of, choose_files
 
 TUNE = [60, 64, 67, 64]
 MARKUP = "<img src=x onerror=alert(1)>"
+# Returns how many chords show, after a look at a take whose own are still being found.
+BACK_FROM_A_TAKE_WITHOUT_CHORDS = """async () => {
+  const [{ ask }, { showTake }, { place }] = await Promise.all(
+    ["connection", "editor", "views"].map((name) => import(`./${name}.js`)));
+  const take = await ask("open_take", { name: place().item });
+  showTake({ ...take, name: "other", has_sound: false, cells: null });
+  showTake(take);
+  await new Promise(requestAnimationFrame);
+  return document.getElementById("chord-lane").childElementCount;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -187,6 +197,7 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
 
         page.reload()
         expect(page.locator("#chord-lane button").first).to_be_visible()
+        assert page.evaluate(BACK_FROM_A_TAKE_WITHOUT_CHORDS)
         page.keyboard.press("ArrowRight")
         page.get_by_role("radio", name="Lead sheet").click()
         page.keyboard.press("ArrowDown")  # It must not lower the note that was chosen.
@@ -207,6 +218,10 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         room.player.play(line(sing, sung, 0.5), loop=True)
         expect(page.get_by_role("img", name=re.compile("^Chord .+m7"))).to_be_visible()
         expect(page.locator("#chart .bar").nth(2)).to_have_attribute("aria-current", "step")
+        (chart := tmp_path / "Blues.txt").write_text("| A7 | D7 | A7 | E7 |\n")
+        page.get_by_role("radio", name="Song").click()
+        choose_files(page, "Add a chart or a lead sheet", chart)
+        expect(page.locator("#song-state")).to_have_text("Press Count in")  # It has no melody.
         button(page, "Stop").click()
         page.get_by_role("combobox", name="Song").select_option(index=0)
         page.get_by_role("link", name="Open it").click()

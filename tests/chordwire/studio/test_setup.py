@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from chordwire.errors import ChordwireError
+from chordwire.live.levels import silence_cure
 from chordwire.live.routing import routed_alike
 from chordwire.music.chords import LABELS
 from chordwire.music.keys import KEYS
@@ -106,4 +107,5 @@ def test_printed_names_read_back_and_words_keep_their_letters():
 def test_the_terminals_advice_names_controls_and_leaves_file_names_alone():
     advice = "a--b.wav: Add --channel 2; `chordwire live --save` remembers it."
     assert for_the_window(advice) == "a--b.wav: Choose input 2."
+    assert "\u201c" not in for_the_window(silence_cure())  # The inputs are cards, with no label.
     assert for_the_window("try another --preset") == "try another “Instrument”"

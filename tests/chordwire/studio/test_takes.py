@@ -194,6 +194,12 @@ def test_a_bad_file_is_explained_and_a_cancelled_one_leaves_nothing(client):
     assert [path.name for path in client.library.takes.iterdir()] == ["Removed"]
 
 
+def test_a_recording_with_no_tune_is_not_sent_to_controls_that_takes_lacks(client):
+    name = client.drop("Room.wav", wav(np.random.default_rng(0).normal(0, 0.01, 22_050)))
+    assert client.take(name) is None
+    assert client.row(name)["error"] == "Room.wav: no melody was heard"
+
+
 def test_a_namesake_gets_neither_the_name_nor_the_edits(client):
     name = client.drop("Tune.mid", TUNE)
     client.edit(name, "delete", note=0)

@@ -72,7 +72,9 @@ on("frame", ({ place: here }) => {
     bar.ariaCurrent = number === here.bar ? "step" : null;
     bar.classList.toggle("skipped", number < first || number >= end);
   });
-  setText(byId("song-state"), STATES[here.state]);
+  // With no melody to listen for, singing does not start it.
+  const needsCount = here.state === "waiting" && !latest.chart?.has_melody;
+  setText(byId("song-state"), needsCount ? "Press Count in" : STATES[here.state]);
   byId("chart").scrollTop = bars[here.bar]?.parentElement?.offsetTop ?? 0;
 });
 

@@ -56,6 +56,7 @@
  * @property {string[][]} bars a cell for each beat
  * @property {{bar: number, name: string}[]} sections
  * @property {string[]} words for each bar, or none
+ * @property {boolean} has_melody
  * @property {boolean} has_pickup a first bar that has no number
  * @property {number[]} line_starts the first bar of each line
  *

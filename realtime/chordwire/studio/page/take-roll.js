@@ -58,7 +58,10 @@ export class TakeRoll {
     }
     this.take = take;
     if (isNew) [this.#zoom, this.scroller.scrollLeft] = [ZOOMS.usual, 0];
-    if (!take.cells) byId("chord-lane").replaceChildren();
+    if (!take.cells) {
+      byId("chord-lane").replaceChildren();
+      this.#laidOut = "";
+    }
     this.#resize();
   }
 
