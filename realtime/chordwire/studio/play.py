@@ -9,7 +9,7 @@ from typing import Any, Literal
 from aiohttp import web
 
 from chordwire.devices.config import Config
-from chordwire.devices.midi import VIRTUAL, is_virtual
+from chordwire.devices.midi import VIRTUAL
 from chordwire.errors import ChordwireError
 from chordwire.live.protocol import MAX_FRAME_BYTES, Command, Frame, Snapshot, dial
 from chordwire.live.routing import routed_alike
@@ -33,13 +33,11 @@ _Action = Literal["tap", "panic", "verse", "start", "section", "take"]
 
 
 async def _end_notes(devices: Config, settings: Settings) -> None:
-    """Silence the synth after a crash. A port of the engine's own has gone with it."""
-    if is_virtual(devices.midi_out or VIRTUAL):
-        return
-    channels = Channels.of(settings).in_use
+    """Silence the synth after a crash."""
+    port, channels = devices.midi_out or VIRTUAL, Channels.of(settings).in_use
     with contextlib.suppress(ChordwireError, TimeoutError):  # The port may be what has failed.
         async with await Child.start("chordwire.studio.silencer") as silencer:
-            silencer.order(port=devices.midi_out, uses_jack=devices.uses_jack, channels=channels)
+            silencer.order(port=port, uses_jack=devices.uses_jack, channels=channels)
             await silencer.all_reports(_ENGINE_PATIENCE_S)
 
 
@@ -53,6 +51,7 @@ class Play:
         self._job: asyncio.Task[None] | None = None
         self._link: asyncio.StreamWriter | None = None
         self._wanted = self._again = False
+        self._began_with = Settings()  # for which the run's devices and tracks were laid out
         self._sent = 0
         self._unconfirmed: set[str] = set()
         self._run: dict[str, Any] = {}
@@ -106,7 +105,7 @@ class Play:
         new = self._setup.checked(old, settings)
         values = new.model_dump(mode="json", include=set(settings))
         self._setup.remember(settings=self._setup.preferences.settings | values)
-        if self._link and routed_alike(old, new):
+        if self._link and routed_alike(self._began_with, new):
             if "song" in values:  # The engine reads it in the background.
                 self._send(Command("song", values.pop("song")))
             self._unconfirmed |= values.keys()
@@ -223,16 +222,18 @@ class Play:
                 raise
 
     async def _play(self) -> None:
-        engine, devices, settings = None, Config(), Settings()
+        engine, devices = None, Config()
         try:
             async with self._engine_for("playing") as engine:
                 while self._wanted:
-                    devices, settings = self._setup.preferences.devices, self._setup.settings
+                    devices = self._setup.preferences.devices
+                    self._began_with = self._setup.settings
                     await self._play_one_take(engine)
                     self._wanted = self._again
         finally:
             if engine and engine.has_crashed:
-                await _end_notes(devices, settings)
+                self._show(state="stopping")  # so that Stop waits for it
+                await _end_notes(devices, self._began_with)
 
     def _played(self, job: asyncio.Task[None]) -> None:
         self._wanted, self._job = False, None
