@@ -31,6 +31,7 @@ const MOST_LISTED = 30;
 
 /** @type {keyof typeof SUBJECTS} */
 let subject = "instrument";
+let played = ""; // the instrument that is chosen in Play
 let shownVerdict = "";
 /** @type {{sound: HTMLAudioElement, button: HTMLElement}[]} */
 let players = [];
@@ -138,6 +139,11 @@ for (const radio of byId("train-form").querySelectorAll("input")) {
   };
 }
 on("controls", buildFields);
+on("setup", ({ settings }) => {
+  if (settings.preset === played) return;
+  SUBJECTS.instrument.base = played = String(settings.preset);
+  buildFields();
+});
 on("training", show);
 onMove(hush);
 onDrop(() => place().view === "train", add);
