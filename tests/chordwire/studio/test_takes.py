@@ -15,6 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chordwire.errors import ChordwireError
+from chordwire.live.take_file import TakeFile
+from chordwire.music.note import Note, in_order
+from chordwire.music.parts import MELODY
+from chordwire.settings import Settings
 from chordwire.song.passage import Passage
 from chordwire.song.sheets.reading import read_song
 from support.jack_server import left_hanging, note_ons
@@ -190,6 +194,12 @@ def test_a_bad_file_is_explained_and_a_cancelled_one_leaves_nothing(client):
     assert [path.name for path in client.library.takes.iterdir()] == ["Removed"]
 
 
+def test_a_recording_with_no_tune_is_not_sent_to_controls_that_takes_lacks(client):
+    name = client.drop("Room.wav", wav(np.random.default_rng(0).normal(0, 0.01, 22_050)))
+    assert client.take(name) is None
+    assert client.row(name)["error"] == "Room.wav: no melody was heard"
+
+
 def test_a_namesake_gets_neither_the_name_nor_the_edits(client):
     name = client.drop("Tune.mid", TUNE)
     client.edit(name, "delete", note=0)
@@ -230,6 +240,15 @@ def test_a_midi_take_is_written_for_its_instrument(client):
     assert read_song(Path(client.topics["setup"]["settings"]["song"])).melody[:, 2].tolist() == KEYS
     assert sheet("Line.mid", ARPEGGIOS, 25)[0] == "Guitar"
     assert sheet("Tune.mid", ARPEGGIOS, 0)[0] == "C major"
+
+
+def test_chords_that_were_played_under_mpe_keep_all_their_notes(client):
+    played = [(2.0 * bar, key) for bar in range(4) for key in (48, 55, 64)]
+    take_file = TakeFile(Settings(preset="guitar", mpe=True, bpm=120))
+    notes = [(start_s, Note(MELODY, key, 80)) for start_s, key in played]
+    take_file.add(in_order([e for at_s, n in notes for e in (n.on(at_s), n.off(at_s + 1.5))]))
+    take = client.take(client.drop("Strummed.mid", take_file.to_bytes(10.0)))
+    assert keys(take) == [key for _, key in played]
 
 
 def test_a_pickup_has_no_number_in_takes_or_in_play(client):
