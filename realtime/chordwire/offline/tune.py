@@ -19,6 +19,7 @@ from chordwire.files.midi import MIDI_SUFFIXES, MidiScore, read_midi
 from chordwire.music.parts import MELODY
 from chordwire.notes.instrument import load_instrument
 from chordwire.offline.listening import PackedNote, listen, preset_for
+from chordwire.offline.midi_family import family_of
 from chordwire.output.settle import PlayedNote
 from chordwire.settings import Settings
 from chordwire.song.sheets.midi_keys import MidiNote
@@ -41,7 +42,7 @@ class Tune:
     recording: Recording | None = None
     score: MidiScore | None = None
     track: str | None = None  # which one was taken, where there was a choice
-    family: str = "voice"  # that of the preset that heard it
+    family: str = "voice"  # that of the preset that heard it, or of the MIDI part
 
 
 def read_tune(
@@ -102,7 +103,8 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     score = read_midi(path, pedal=False)
     by_source = defaultdict(list)
     for note in score.notes:
-        by_source[note.track, note.channel].append(note)
+        channel = next((zone[0] for zone in score.zones if note.channel in zone), note.channel)
+        by_source[note.track, channel].append(note)
     parts = _without_spread_channels(by_source)
     if not parts:
         raise ChordwireError(f"{path}: it holds no pitched notes")
@@ -114,13 +116,13 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     ]
     _check_size(path, max(note.offset_s for note in notes), len(notes))
     taken = listed_tracks(names)[index] if len(parts) > 1 else None
-    return Tune(notes, [0.0] * len(notes), score=score, track=taken)
+    return Tune(notes, [0.0] * len(notes), score=score, track=taken, family=family_of(notes, score))
 
 
 def _without_spread_channels(
     by_source: dict[tuple[int, int], list[MidiNote]],
 ) -> list[list[MidiNote]]:
-    """Return a part for each channel of each track, but one for a line that MPE spread out."""
+    """Return a part for each channel of each track, but one for a line that goes among them."""
     by_track = defaultdict(list)
     for (track, _), notes in sorted(by_source.items()):
         by_track[track].append(notes)

@@ -8,7 +8,7 @@ import pytest
 from chordwire.files.chordpro import chordpro
 from chordwire.files.musicxml import musicxml
 from chordwire.music.chords import KINDS, Chord, ChordSpan
-from chordwire.music.grid import steady_grid
+from chordwire.music.grid import BeatGrid, steady_grid
 from chordwire.music.keys import parse_key
 from chordwire.music.meter import Meter
 from chordwire.music.notation import spell
@@ -85,6 +85,36 @@ def test_any_playing_fills_each_bar_with_values_that_can_be_written(meter, famil
     for pair in ("tied", "tuplet"):
         kinds = [mark.get("type") for mark in score.iter(pair)]
         assert kinds.count("start") == kinds.count("stop")
+
+
+def in_bars(lengths, meter, rows, spans=()):
+    """Return the sheet of `rows`, in bars of these `lengths` in beats."""
+    places = np.concatenate([*map(np.arange, lengths), [0]])
+    grid = BeatGrid(0.6 * np.arange(len(places)), places, meter.beats_per_bar)
+    return lead_sheet("Tune", played(rows), grid, meter, spans)
+
+
+@pytest.mark.parametrize(
+    ("meter", "short", "signature"), [((6, 8), 1, "3/8"), ((7, 8), 6, "6/8"), ((4, 4), 2, "2/4")]
+)
+def test_a_short_bar_keeps_the_beat_of_the_others(meter, short, signature):
+    meter = Meter(*meter)
+    lengths = [meter.beats_per_bar, short, meter.beats_per_bar]
+    rows = one_after_another([1] * sum(lengths), [60, 62] * 10)
+    score = page(in_bars(lengths, meter, rows))
+    times = [f"{count.text}/{unit.text}" for count, unit in score.iter("time")]
+    assert times == [str(meter), signature, str(meter)]
+    assert [len(bar.findall("note")) for bar in score.iter("measure")] == lengths
+    assert len({(n.findtext("type"), n.findtext("duration")) for n in score.iter("note")}) == 1
+
+
+@pytest.mark.parametrize("meter", [Meter(4, 4), Meter(6, 8)])
+def test_a_short_first_bar_is_a_pickup_in_the_songs_metre(meter):
+    size = meter.beats_per_bar
+    sheet = in_bars([1, size], meter, one_after_another([1] * (size + 1), [60, 62] * 3))
+    first = page(sheet).find("part/measure")
+    assert (first.get("implicit"), len(first.findall("note"))) == ("yes", 1)
+    assert [beats.text for beats in page(sheet).iter("beats")] == [str(meter.numerator)]
 
 
 def test_swung_eighths_are_written_straight_and_named():
@@ -176,3 +206,23 @@ def test_a_slash_chord_keeps_its_bass():
     sheet = replace(sheet_of(played(TUNE)), chords={48: Chord(2, "major", 6)})
     assert [part.text for part in page(sheet).find(".//harmony/bass")] == ["F", "1"]
     assert b"[D/F#]" in chordpro(sheet)
+
+
+def test_a_bar_with_no_chord_says_so():
+    spans = [ChordSpan(0, 2.4, Chord(0, "major")), ChordSpan(4.8, 7.2, Chord(0, "major"))]
+    sheet = in_bars([4] * 3, COMMON_TIME, one_after_another([4] * 3, [60] * 3), spans)
+    assert chordpro(sheet).endswith(b"| [C] . . . | [N.C.] . . . | [C] . . . |\n")
+
+
+def test_chord_symbols_stand_over_the_upper_staff_alone():
+    rows = sorted([*TUNE, *((beat, 2, 39) for beat, _ in CHORDS)])
+    score = page(sheet_of(played(rows), CHORDS, family="piano", one_note=False))
+    assert score.findtext(".//staves") == "2"
+    assert [harmony.findtext("staff") for harmony in score.iter("harmony")] == ["1"] * len(CHORDS)
+
+
+def test_the_signature_of_a_short_tune_is_the_key_that_lasts_longest():
+    chord = Chord(0, "major")
+    spans = [ChordSpan(0, 1.8, chord, parse_key("F")), ChordSpan(1.8, 4.8, chord, parse_key("G"))]
+    sheet = in_bars([4] * 2, COMMON_TIME, one_after_another([4] * 2, [60] * 2), spans)
+    assert {bar.key for bar in sheet.bars} == {parse_key("G")}

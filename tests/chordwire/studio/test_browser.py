@@ -25,6 +25,16 @@ from support.studio import PATIENCE_S, Studio, button, children_of, choose_files
 
 TUNE = [60, 64, 67, 64]
 MARKUP = "<img src=x onerror=alert(1)>"
+# Returns how many chords show, after a look at a take whose own are still being found.
+BACK_FROM_A_TAKE_WITHOUT_CHORDS = """async () => {
+  const [{ ask }, { showTake }, { place }] = await Promise.all(
+    ["connection", "editor", "views"].map((name) => import(`./${name}.js`)));
+  const take = await ask("open_take", { name: place().item });
+  showTake({ ...take, name: "other", has_sound: false, cells: null });
+  showTake(take);
+  await new Promise(requestAnimationFrame);
+  return document.getElementById("chord-lane").childElementCount;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -75,10 +85,19 @@ def test_a_singer_gets_chords_in_three_clicks_and_a_take_that_nothing_loses(room
         expect(moving).to_have_text(re.compile("player:out"))
         assert not unlabelled(page)
         moving.click()
+        page.keyboard.press("ArrowDown")  # Here it scrolls, and must not transpose.
         page.get_by_role("radio", name="Voice").click()
         button(page, "Start").click()
         expect(page.get_by_role("img", name=re.compile("^Chord (C|Am|Em)"))).to_be_visible()
         expect(page.locator("#tuner-note")).to_have_text(re.compile("[CEG]4"))
+
+        page.get_by_role("radio", name="Mixer").click()
+        for _ in range(2):  # The run has its speakers, so this starts no new take.
+            page.get_by_role("switch", name="Built-in sound").click()
+        for held in ("true", "false"):  # The engine has answered.
+            page.keyboard.press("h")
+            expect(button(page, "Hold")).to_have_attribute("aria-pressed", held)
+        assert len(list(room.studio.takes.glob("take-*.mid"))) == 1
 
         page.get_by_role("radio", name="MIDI").click()
         assert not unlabelled(page)
@@ -177,7 +196,11 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         page.keyboard.press(" ")
 
         page.reload()
+        expect(page.locator("#chord-lane button").first).to_be_visible()
+        assert page.evaluate(BACK_FROM_A_TAKE_WITHOUT_CHORDS)
+        page.keyboard.press("ArrowRight")
         page.get_by_role("radio", name="Lead sheet").click()
+        page.keyboard.press("ArrowDown")  # It must not lower the note that was chosen.
         page.get_by_role("img", name=f"{MARKUP}, page 1").evaluate("picture => picture.decode()")
         song = read_song(export(page, "MusicXML", tmp_path))
         assert song.melody[:, 2].tolist() == [*sung[:7], 69, *sung[8:]]
@@ -195,6 +218,10 @@ def test_a_memo_is_mended_by_keyboard_and_leaves_as_a_sheet_a_mix_and_a_song(roo
         room.player.play(line(sing, sung, 0.5), loop=True)
         expect(page.get_by_role("img", name=re.compile("^Chord .+m7"))).to_be_visible()
         expect(page.locator("#chart .bar").nth(2)).to_have_attribute("aria-current", "step")
+        (chart := tmp_path / "Blues.txt").write_text("| A7 | D7 | A7 | E7 |\n")
+        page.get_by_role("radio", name="Song").click()
+        choose_files(page, "Add a chart or a lead sheet", chart)
+        expect(page.locator("#song-state")).to_have_text("Press Count in")  # It has no melody.
         button(page, "Stop").click()
         page.get_by_role("combobox", name="Song").select_option(index=0)
         page.get_by_role("link", name="Open it").click()
@@ -213,7 +240,10 @@ def test_a_lesson_hears_the_player_and_a_songbook_becomes_a_style(room, tmp_path
         expect(page.locator("#findings")).to_contain_text("'player:out', channel 1")
         button(page, "Stop the check").click()
         expect(button(page, "Start")).to_be_enabled()
+        page.get_by_role("radio", name="Solo").click()
         page.get_by_role("link", name="Train").click()
+        expect(page.get_by_label("Start from")).to_have_value("Solo")
+        page.get_by_label("Start from").select_option("Voice")
         assert not unlabelled(page)
         button(page, "Record it now").click()
         expect(page.locator("#train-prompt")).to_contain_text("lowest")
