@@ -10,8 +10,8 @@ import numpy as np
 from scipy.signal import resample_poly
 
 from chordwire.kernel import Floats
+from chordwire.music.midi import WHEEL_STEPS
 from chordwire.music.pitch import BEND_RANGE_SEMITONES
-from chordwire.output.channels import WHEEL_STEPS
 from chordwire.output.events import Event
 
 # A common low-latency setting of an audio interface.

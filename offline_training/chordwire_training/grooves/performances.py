@@ -62,7 +62,7 @@ def read_drummers(folder: Path) -> Iterator[Performance]:
     """Yield the takes of the Groove MIDI Dataset, labelled like "rock/indie beat 4-4"."""
     voices = {pad: voice for voice, pads in _PADS.items() for pad in pads}
     for row in csv.DictReader((folder / "info.csv").read_text("utf-8").splitlines()):
-        ticks, _, messages = midi_parser.parse_midi((folder / row["midi_filename"]).read_bytes())
+        ticks, _, messages, _ = midi_parser.parse_midi((folder / row["midi_filename"]).read_bytes())
         hits = [
             Stroke(tick / ticks, voices[message.note], message.velocity)
             for tick, _, message in messages

@@ -12,5 +12,6 @@ RESET_CONTROLLERS = 121
 ALL_NOTES_OFF = 123
 PEDAL_DOWN = 64  # and any value above
 
+WHEEL_STEPS = 8192  # each way from rest
 DRUM_CHANNEL = 9
 DEFAULT_BPM = 120.0  # what a file without a tempo means

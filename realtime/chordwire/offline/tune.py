@@ -31,6 +31,9 @@ MOST_NOTES = 50_000
 
 # With more notes a strike than this, a part plays chords.
 _CHORDAL_NOTES = 1.5
+_PAST_SCOOP_SHARES = np.linspace(0.35, 0.95, 13)
+# However it is bent, a MIDI note keeps the key that the file gives it.
+_OWN_KEY_SEMITONES = 0.49
 
 
 @dataclass(frozen=True)
@@ -116,7 +119,20 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     ]
     _check_size(path, max(note.offset_s for note in notes), len(notes))
     taken = listed_tracks(names)[index] if len(parts) > 1 else None
-    return Tune(notes, [0.0] * len(notes), score=score, track=taken, family=family_of(notes, score))
+    if (family := family_of(notes, score)) == "voice":
+        for note, written in zip(notes, parts[index], strict=True):
+            note.pitch += _off_key_semitones(written, score)
+    return Tune(notes, [0.0] * len(notes), score=score, track=taken, family=family)
+
+
+def _off_key_semitones(note: MidiNote, score: MidiScore) -> float:
+    """A sung take's bends show how loosely it was sung. Without them each slip would be meant."""
+    if (bends := score.bends.get(note.channel)) is None:
+        return 0.0
+    moments_s = note.onset_s + _PAST_SCOOP_SHARES * (note.offset_s - note.onset_s)
+    latest = np.searchsorted(bends[0], moments_s, "right") - 1
+    semitones = np.median(np.where(latest < 0, 0, bends[1, latest]))
+    return float(np.clip(semitones, -_OWN_KEY_SEMITONES, _OWN_KEY_SEMITONES))
 
 
 def _without_spread_channels(

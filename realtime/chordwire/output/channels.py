@@ -21,7 +21,6 @@ from chordwire.settings import Settings
 PITCH_BEND_RANGE = 0
 _MPE_ZONE = 6
 _NO_PARAMETER = 127
-WHEEL_STEPS = 8192  # each way from rest
 
 # The lower zone is run from channel 1. It stops at 14, which leaves 15 and 16 for the band.
 _MPE_MANAGER = 0

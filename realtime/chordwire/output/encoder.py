@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import mido
 
 from chordwire.music.instruments import BAND_PROGRAMS
-from chordwire.music.midi import ALL_NOTES_OFF, BRIGHTNESS, EXPRESSION
+from chordwire.music.midi import ALL_NOTES_OFF, BRIGHTNESS, EXPRESSION, WHEEL_STEPS
 from chordwire.music.names import HIGHEST_NOTE
 from chordwire.music.note import Expression, Kind, Note, NoteEvent
 from chordwire.music.parts import Part
-from chordwire.output.channels import WHEEL_STEPS, Channels
+from chordwire.output.channels import Channels
 from chordwire.output.events import Event
 
 # Starts this close are one attack to the ear, so they share a key and do not strike it twice.

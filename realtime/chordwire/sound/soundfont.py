@@ -11,7 +11,7 @@ import numpy as np
 from chordwire.errors import ChordwireError
 from chordwire.extras import install_command
 from chordwire.kernel import Floats
-from chordwire.music.midi import DRUM_CHANNEL
+from chordwire.music.midi import DRUM_CHANNEL, WHEEL_STEPS
 from chordwire.music.note import Note
 from chordwire.sound.synth import Synth
 
@@ -21,7 +21,6 @@ HIGHEST_RATE_HZ = 96_000
 # Each note has a channel of its own, so that it bends alone and its tail is left as it was.
 CHANNELS = 64
 BEND_RANGE_SEMITONES = 24
-_WHEEL_STEPS = 8192
 _BANKS, _PROGRAMS, _DRUM_BANK = 128, 128, 128
 _LOG_LEVELS = 5
 
@@ -130,4 +129,4 @@ class SoundFont:
 
     def _turn_wheel(self, channel: int) -> None:
         semitones = self._bends[channel] + self._tuning
-        self._synth.pitch_bend(channel, round(semitones / BEND_RANGE_SEMITONES * _WHEEL_STEPS))
+        self._synth.pitch_bend(channel, round(semitones / BEND_RANGE_SEMITONES * WHEEL_STEPS))

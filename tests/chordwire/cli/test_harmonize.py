@@ -10,6 +10,11 @@ from chordwire import Event
 from chordwire.files.midi import read_midi, write_midi
 from chordwire.files.midi_writer import Tempo
 from chordwire.music.meter import Meter
+from chordwire.music.note import Note
+from chordwire.music.parts import MELODY
+from chordwire.output.channels import Channels
+from chordwire.output.settle import Settler
+from chordwire.settings import Settings
 from support.rhythms import GRACE, LANG_SYNE, WEASEL, events_of, perform
 from support.sounds import mix, sing
 
@@ -63,6 +68,19 @@ def test_a_midi_melody_keeps_its_bars_and_gains_chords_bass_and_markers(command,
     bass = [note for note in score.notes if note.channel == 2]
     assert len(bass) == len(markers)
     assert {note.onset_quarters % 1 for note in bass} == {0}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_slips_in_a_sung_takes_midi_file_buy_no_chords(command, tmp_path, seed):
+    rows, settler = in_time(GRACE[0], 93), Settler(Channels.of(Settings(bend_range=12)))
+    rows[:, 2] += np.random.default_rng(seed).normal(0, 0.45, len(rows))
+    for onset_s, offset_s, pitch in rows.tolist():
+        note = Note(MELODY, round(pitch), 80)
+        settler.add([note.on(onset_s, pitch)._replace(bent_to=pitch), note.off(offset_s, pitch)])
+    write_midi(take := tmp_path / "take.mid", settler.take()[0], bpm=93, meter=Meter(3, 4))
+    command("harmonize", take, "-o", result := tmp_path / "out.mid")
+    assert [note.pitch for note in melody_of(result)] == np.rint(rows[:, 2]).tolist()
+    assert {name.rstrip("679") for name in markers_of(result)} <= {"G", "C", "D", "Em", "Am", "Bm"}
 
 
 def test_one_run_writes_a_chart_a_mix_and_a_pattern(command, waltz, tmp_path):

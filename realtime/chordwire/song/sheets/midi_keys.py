@@ -7,8 +7,9 @@ import mido
 
 from chordwire.music import midi
 from chordwire.music.names import HIGHEST_NOTE
+from chordwire.music.pitch import BEND_RANGE_SEMITONES
 
-_COARSE_TUNING, _MPE_ZONE = (0, 2), (0, 6)  # registered parameters
+_BEND_RANGE, _COARSE_TUNING, _MPE_ZONE = (0, 0), (0, 2), (0, 6)  # registered parameters
 _IN_TUNE = 64
 _OTHER_PARAMETERS = (98, 99)
 
@@ -39,6 +40,7 @@ class _Channel:
         self.drums = drums
         self.pedal_down = False
         self.semitones = 0
+        self.bend_range = BEND_RANGE_SEMITONES
         self.zone_size = 0
         self.parameter = (127, 127)
         self.down: dict[tuple[int, int], MidiNote] = {}
@@ -60,6 +62,10 @@ class Keys:
         """The channels of each MPE zone that was announced, with its manager's."""
         lower, upper = self._channels[0].zone_size, self._channels[-1].zone_size
         return [zone for zone in (range(lower + 1), range(15 - upper, 16)) if len(zone) > 1]
+
+    def bend_range(self, channel: int) -> int:
+        """Return the semitones of a channel's wheel, each way."""
+        return self._channels[channel].bend_range
 
     def play(self, message: mido.Message, track: int, now: Moment) -> None:
         """Take a note's start or end, a control change or a sysex."""
@@ -109,6 +115,8 @@ class Keys:
             channel.parameter = (channel.parameter[0], value)
         elif control in _OTHER_PARAMETERS:
             channel.parameter = (127, 127)
+        elif control == midi.DATA_ENTRY and channel.parameter == _BEND_RANGE:
+            channel.bend_range = value
         elif control == midi.DATA_ENTRY and channel.parameter == _COARSE_TUNING:
             channel.semitones = value - _IN_TUNE
         elif control == midi.DATA_ENTRY and channel.parameter == _MPE_ZONE:

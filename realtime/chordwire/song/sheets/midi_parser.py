@@ -8,22 +8,33 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
+from operator import itemgetter
+from typing import NamedTuple
 
 import mido
 from mido.midifiles import midifiles
+
+from chordwire.music.midi import WHEEL_STEPS
 
 # Five hours of busy piano, with its pedalling.
 MOST_MESSAGES = 400_000
 
 _NOTES_CONTROLS_AND_PROGRAMS = (0x8, 0x9, 0xB, 0xC)
 _PRESSURE = 0xD  # which has one data byte
+_BEND = 0xE
 
 
-def parse_midi(content: bytes) -> tuple[int, int, list[tuple[int, int, mido.Message]]]:
-    """Return the division, the number of tracks, and (tick, track, message); or raise ValueError.
+class Parsed(NamedTuple):
+    """Bends can be many times the other messages, so they are kept apart as plain numbers."""
 
-    A negative division counts in timecode. Bends and pressure are left out.
-    """
+    division: int  # a negative one counts in timecode
+    track_count: int
+    messages: list[tuple[int, int, mido.Message]]  # tick, track and message
+    bends: list[tuple[int, int, int]]  # tick, channel and the wheel's steps from rest
+
+
+def parse_midi(content: bytes) -> Parsed:
+    """Return all but pressure, or raise ValueError."""
     if not content.startswith(b"MThd") or len(content) < 14:
         raise ValueError("this is not a standard MIDI file")
     file = BytesIO(content)
@@ -31,25 +42,29 @@ def parse_midi(content: bytes) -> tuple[int, int, list[tuple[int, int, mido.Mess
     if division <= 0 and division & 0xFF == 0:
         raise ValueError("the MIDI file is damaged: its ticks have no length")
     timed: list[tuple[int, int, mido.Message]] = []
+    bends: list[tuple[int, int, int]] = []
     for track in range(track_count):
         # Tracks play together, but in type 2 one after another.
         start = timed[-1][0] if timed and file_type == 2 else 0
         try:
-            for tick, message in _next_track(file):
-                timed.append((start + tick, track, message))
+            for tick, message in _next_track(file, start, bends):
+                timed.append((tick, track, message))
                 if len(timed) > MOST_MESSAGES:
                     raise OverflowError
         except (EOFError, OSError, ValueError):
             raise ValueError(f"the MIDI file is cut off or damaged in track {track + 1}") from None
         except OverflowError:
             raise ValueError(f"it holds over the limit of {MOST_MESSAGES} messages") from None
-    return division, track_count, sorted(timed, key=lambda entry: entry[0])
+    by_tick = itemgetter(0)
+    return Parsed(division, track_count, sorted(timed, key=by_tick), sorted(bends, key=by_tick))
 
 
-def _next_track(file: BytesIO) -> Iterator[tuple[int, mido.Message]]:
+def _next_track(
+    file: BytesIO, tick: int, bends: list[tuple[int, int, int]]
+) -> Iterator[tuple[int, mido.Message]]:
     while (header := midifiles.read_chunk_header(file))[0] != b"MTrk":
         file.read(header[1])
-    chunk, tick, running = BytesIO(file.read(header[1])), 0, 0
+    chunk, running = BytesIO(file.read(header[1])), 0
     while chunk.tell() < header[1]:
         tick += midifiles.read_variable_int(chunk)
         status = midifiles.read_byte(chunk)
@@ -64,5 +79,8 @@ def _next_track(file: BytesIO) -> Iterator[tuple[int, mido.Message]]:
             running, data = (status, []) if status & 0x80 else (running, [status])
             if running >> 4 in _NOTES_CONTROLS_AND_PROGRAMS or not running:
                 yield tick, midifiles.read_message(chunk, running, data, 0, clip=True)
-            else:
-                chunk.read((1 if running >> 4 == _PRESSURE else 2) - len(data))
+                continue
+            data += chunk.read((1 if running >> 4 == _PRESSURE else 2) - len(data))
+            if running >> 4 == _BEND:
+                low, high = data
+                bends.append((tick, running & 0xF, (high << 7) + low - WHEEL_STEPS))

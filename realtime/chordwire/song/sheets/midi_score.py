@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from chordwire.disk import MEGABYTE, read_bytes
 from chordwire.errors import ChordwireError
 from chordwire.music.meter import Meter
-from chordwire.music.midi import DEFAULT_BPM
+from chordwire.music.midi import DEFAULT_BPM, WHEEL_STEPS
 from chordwire.song.sheets.midi_keys import Keys, MidiNote, Moment
 from chordwire.song.sheets.midi_parser import parse_midi
 
@@ -28,12 +31,14 @@ class MidiScore:
     keys: list[tuple[float, str]] = field(default_factory=list)  # "Eb" or "F#m"
     programs: dict[int, int] = field(default_factory=dict)  # each channel's first
     zones: list[range] = field(default_factory=list)  # channels that MPE gives to one instrument
+    # By channel, a row of seconds and one of semitones.
+    bends: dict[int, NDArray[np.float64]] = field(default_factory=dict, compare=False)
 
 
 def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
     """Read the notes as they sound, without drums. `pedal=False` ignores the sustain pedal."""
     try:
-        division, track_count, messages = parse_midi(
+        division, track_count, messages, bends = parse_midi(
             read_bytes(Path(path), limit=LARGEST_FILE_BYTES)
         )
     except ValueError as error:
@@ -41,11 +46,12 @@ def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
     score = MidiScore(track_names=[""] * track_count)
     keyboard = Keys(pedal=pedal)
     now = change = Moment(0.0, 0.0)
-    change_tick, quarter_s = 0, 60 / DEFAULT_BPM
+    change_tick, quarter_s, times_s = 0, 60 / DEFAULT_BPM, {0: 0.0}
     for tick, track, message in messages:
         ticks_per_quarter = division if division > 0 else _ticks_per_s(division) * quarter_s
         quarters = (tick - change_tick) / ticks_per_quarter
         now = Moment(change.time_s + quarters * quarter_s, change.quarters + quarters)
+        times_s[tick] = now.time_s
         if message.type == "program_change":
             score.programs.setdefault(message.channel, message.program)
         elif not message.is_meta:
@@ -60,6 +66,11 @@ def read_midi(path: str | Path, *, pedal: bool = True) -> MidiScore:
         elif message.type == "track_name" and not score.track_names[track]:
             score.track_names[track] = message.name.encode("latin1").decode(errors="replace")
     score.notes, score.zones = keyboard.finish(now), keyboard.zones
+    wheel = np.array(bends, np.float64).reshape(-1, 3)
+    wheel[:, 0] = np.interp(wheel[:, 0], list(times_s), list(times_s.values()))
+    for channel in set(wheel[:, 1].astype(int).tolist()):
+        scale = 1, keyboard.bend_range(channel) / WHEEL_STEPS
+        score.bends[channel] = (wheel[wheel[:, 1] == channel, ::2] * scale).T.copy()
     if any(note.offset_s > LONGEST_FILE_S for note in score.notes):
         raise ChordwireError(
             f"{path}: it plays for over the limit of {LONGEST_FILE_S // 3600} hours"
