@@ -24,15 +24,15 @@ sources:
 - 'Rooms and speech: IR-Library (itsmusician), Reverb.js, LibriSpeech, speechocean762, FLEURS, AMI'
 model:
   hop_ms: 10
-  features: [spectra, saliences, levels, periodicity, history, envelope]
+  features: [spectra, saliences, levels, periodicity, history, envelope, context]
   live:
     dense: [160, 96]
     recurrent: 96
-    head: 32
+    head: 48
   hindsight:
     dense: []
     recurrent: 64
-    head: 32
+    head: 48
   talk:
     dense: [96]
     recurrent: 64
@@ -53,9 +53,10 @@ shortest_repeat_ms: 120
 bridge_dropouts: true
 prior_weight: 0.13
 softest_playing_db: -70
-wait_log_odds: 0.4
+wait_log_odds: -0.3
 start_lag_ms: 3
 end_lag_ms: 14
 end_probability: 0.45
 file_probability: 0.42
 talk_probability: 0.6
+narrow_gate: false
