@@ -39,6 +39,7 @@ def feed_back(evidence: Floats, keys: Ints, frame: Floats) -> None:
     for key in range(PITCH_COUNT):
         starts, notes = starts + starting[key], notes + held[key]
         lately[key] *= _LATELY_KEPT * (lately[key] > _LEAST)
-        lately[key] = np.maximum(lately[key], held[key])
-    totals[0], totals[1] = min(starts / _MOST_STARTING, 1), min(notes / _MOST_HELD, 1)
+        lately[key] = max(lately[key], held[key])
+    totals[0] = np.minimum(starts / _MOST_STARTING, 1)
+    totals[1] = np.minimum(notes / _MOST_HELD, 1)
     totals[2] = max(totals[2] * _STROKE_KEPT * (totals[2] > _LEAST), totals[0])

@@ -120,8 +120,8 @@ def _from_midi(path: Path, track: str | None) -> Tune:
     _check_size(path, max(note.offset_s for note in notes), len(notes))
     taken = listed_tracks(names)[index] if len(parts) > 1 else None
     if (family := family_of(notes, score)) == "voice":
-        for note, written in zip(notes, parts[index], strict=True):
-            note.pitch += _off_key_semitones(written, score)
+        for sung, written in zip(notes, parts[index], strict=True):
+            sung.pitch += _off_key_semitones(written, score)
     return Tune(notes, [0.0] * len(notes), score=score, track=taken, family=family)
 
 
