@@ -44,7 +44,8 @@ _MUSIC = {
 _RECORDED_SHARE = 0.6
 _STEP_S = talk.STEP_HOPS * HOP_S
 _STEPS, _RATE, _ROWS, _CROP_STEPS = 5000, 0.004, 64, 128
-_SHORTEST_STRETCH_S = 1.5
+# With shorter stretches the network learns to change its mind at one half-spoken word.
+_SHORTEST_STRETCH_S = 4.0
 # Streams begin often enough for the network to learn how to start.
 _FRESH_SHARE = 0.15
 # An answer is asked for where the sound is within 21 dB of the reference.
@@ -133,6 +134,8 @@ def _fit(rng: Generator, described: Floats) -> Weights:
     weights, labels = padded(start), described[..., -1].ravel()
     inputs = described.reshape(len(labels), -1)[:, :-1]
     inputs = np.pad(inputs, ((0, 0), (0, len(weights["dense0"]) - talk.FEATURE_COUNT)))
+    # One network serves every dictionary, so it must not read what they make of the sound.
+    inputs[:, talk.SALIENCES] = 0
     centre, whiten = whitening(inputs[::37])
     network, optimiser = (
         Unrolled(weights, _CROP_STEPS, _ROWS),
@@ -151,6 +154,7 @@ def _fit(rng: Generator, described: Floats) -> Weights:
         slopes[:, 0] = errors * np.where(wanted == 0, _MUSIC_WEIGHT, 1)
         network.run_back(slopes)
         optimiser.step(network.slopes, _RATE * rate_share(step, _STEPS))
+    weights["dense0"][talk.SALIENCES] = 0
     return trimmed(weights, start, centre)
 
 

@@ -29,10 +29,12 @@ _MEAN_SHIFTS = 2
 _MARGIN = int(_LAGS[:, 1].max())
 _COMPARISONS = int((2 * _LAGS[:, 1] + 1).sum()) + 2 * _MEAN_SHIFTS + 1
 _LEVELS = PERIODICITY - OVERALL - 1  # all but the level against full scale
-# A few quick sung syllables look like talk, and real talk goes on. So the belief in it takes a
-# second to rise, and a fifth of that to fall.
-_RISE_SHARE, _FALL_SHARE = STEP_HOPS * HOP_S / 1.0, STEP_HOPS * HOP_S / 0.2
+# A few quick sung syllables look like talk, and real talk goes on. So the belief in it follows
+# the network over about a syllable, and falls sooner than it rises.
+_RISE_SHARE, _FALL_SHARE = STEP_HOPS * HOP_S / 0.3, STEP_HOPS * HOP_S / 0.2
 FEATURE_COUNT = _COMPARISONS + _LEVELS + 2 * ENVELOPE_BANDS + 3
+# The largest and the mean salience: the only features that depend on the preset's dictionary.
+SALIENCES = slice(_COMPARISONS + _LEVELS - 3, _COMPARISONS + _LEVELS - 1)
 
 
 @kernel
