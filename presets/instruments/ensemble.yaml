@@ -54,4 +54,4 @@ start_lag_ms: -8
 wait_log_odds: 0.7
 narrow_gate: false
 prior_weight: 0.1
-talk_probability: 0.12
+talk_probability: 0.88

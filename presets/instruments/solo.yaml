@@ -50,11 +50,11 @@ end_lag_ms: 0
 quietest_db: -26
 hold_ms: 30
 late_start_probability: 0.99
-shortest_repeat_ms: 95
+shortest_repeat_ms: 80
 softest_playing_db: -70
 start_lag_ms: -2
 end_probability: 0.35
-wait_log_odds: 0.5
+wait_log_odds: 0
 narrow_gate: true
 prior_weight: 0.05
-talk_probability: 0.12
+talk_probability: 0.88

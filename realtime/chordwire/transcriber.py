@@ -34,7 +34,7 @@ _EXTRA_PATIENCE_S = {"fast": -0.02, "balanced": 0.0, "careful": 0.025}
 # Covers the resampler's delay, which is at most 1 ms, and rounding to samples.
 _SLACK_S = 0.002
 # A long vowel in the midst of talk must not open the way to notes.
-_TALK_HYSTERESIS_LOG_ODDS = 3.0
+_TALK_HYSTERESIS_LOG_ODDS = 4.0
 
 
 def _keys(instrument: Instrument, pitch_range: tuple[int, int] | None, *, strict: bool) -> range:

@@ -77,6 +77,15 @@ def test_talk_starts_almost_no_notes(preset, pitch, level):
     assert transcriber.talking
 
 
+def test_every_preset_judges_talk_alike_whatever_its_dictionary():
+    audio, beliefs = in_a_quiet_room(talk(1, RATE)), []
+    for preset in ("voice", "piano", "bass"):
+        transcriber = Transcriber(preset, RATE, 440)
+        transcriber.step(audio)
+        beliefs.append(transcriber._stages.estimator.talk_log_odds.item())
+    assert np.ptp(beliefs) < 0.01
+
+
 def test_a_setting_lets_talk_through():
     assert len(hear("voice", in_a_quiet_room(talk(10, RATE)), RATE, speech=True)) > 15
 
