@@ -11,6 +11,7 @@ from chordwire_training.evidence.fit import Schedule
 from chordwire_training.synthesis import invented, players
 from chordwire_training.synthesis.lines import Span
 from chordwire_training.synthesis.players import Player
+from chordwire_training.synthesis.rendering import Studio
 from chordwire_training.synthesis.timbres import Timbre
 
 Inventor = Callable[[Generator, Span], Timbre]
@@ -164,6 +165,8 @@ class Branch:
     # The weights go this far towards those of the last steps, which have no random gains (Wortsman
     # et al., "Robust fine-tuning of zero-shot models", 2022).
     finished_share: float = 1.0
+    adrift_share: float = Studio.adrift_share
+    player: Player | None = None  # in place of the trunk's
 
 
 _RATE = 0.003
@@ -190,6 +193,10 @@ BRANCHES = {
         0.35,
         {"guitar/[cm]*.ogg": 1, "guitar/klangio*.ogg": 1, "guitar/t*.ogg": 1},
         driven_share=0.3,
+        # Strings go out of tune. And a driven low note is like the power chord an octave up, so
+        # the network says whichever it has heard more of.
+        adrift_share=0.35,
+        player=partial(players.guitarist, power_share=25),
     ),
     "piano": Branch(Schedule(13_000, _RATE), 0.6),
     "solo": Branch(

@@ -76,12 +76,14 @@ def rebuild(name: str, data: Data, output: Path) -> None:
     labelled = list(studio.recordings)
     for pattern, copies in branch.recordings.items():
         labelled += [_label(p, teacher, sung=name == "voice") for p in data.paths(pattern)] * copies
+    player = with_drive(branch.player or studio.player, branch.driven_share)
     studio = replace(
         studio,
         recordings=labelled,
         recorded_share=branch.recorded_share,
         driven_share=branch.driven_share,
-        player=with_drones(with_drive(studio.player, branch.driven_share), branch.drone_share),
+        adrift_share=branch.adrift_share,
+        player=with_drones(player, branch.drone_share),
     )
     window_s, report = RECIPES[name].window_s, trunk.checkpoints(name, data)
     if not (trained := data.work / f"{name}.yaml").is_file():

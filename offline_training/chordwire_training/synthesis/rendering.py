@@ -44,6 +44,7 @@ class Studio:
     recorded_share: float = 0.0
     untouched_share: float = 0.35  # of the recordings
     driven_share: float = 0.0  # of the recordings
+    adrift_share: float = 0.1  # of the performances, which are far off concert pitch
     hears_talk: bool = False  # talk by itself sounds like its notes, and is left to `evidence.talk`
 
 
@@ -118,7 +119,7 @@ def _perform(rng: Generator, studio: Studio, dry: Floats) -> tuple[list[Part], R
     # Playing that stops early leaves the background by itself.
     end_s = rng.uniform(2, _LAST_ONSET_S) if rng.random() < 0.15 else _LAST_ONSET_S
     # The engine follows the tuning, but only after a while; and singers are off the grid at will.
-    adrift = rng.random() < (0.7 if parts[0].timbre is None else 0.1)
+    adrift = rng.random() < (0.7 if parts[0].timbre is None else studio.adrift_share)
     detune = rng.uniform(-0.45, 0.45) if adrift else rng.normal(0, 0.06)
     for note in (each for part in parts for n in part.notes for each in (n, *n.followers)):
         note.pitch += detune
