@@ -46,9 +46,9 @@ deadline_ms: 85
 start_probability: 0.97
 late_start_probability: 0.998
 sure_probability: 0.999
-patience_ms: 40
+patience_ms: 28
 quietest_db: -26
 softest_playing_db: -70
-wait_log_odds: 2
+wait_log_odds: 1.3
 narrow_gate: true
 talk_probability: 0.88

@@ -58,6 +58,6 @@ start_lag_ms: 7
 file_probability: 0.5
 file_end_probability: 0.7
 narrow_gate: false
-wait_log_odds: -3
+wait_log_odds: -1
 hold_ms: 30
 talk_probability: 0.88

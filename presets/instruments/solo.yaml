@@ -45,7 +45,7 @@ onset_window_ms: 110
 deadline_ms: 88
 start_probability: 0.66
 sure_probability: 0.999
-patience_ms: 30
+patience_ms: 22
 end_lag_ms: 0
 quietest_db: -26
 hold_ms: 30
@@ -54,7 +54,7 @@ shortest_repeat_ms: 80
 softest_playing_db: -70
 start_lag_ms: -2
 end_probability: 0.35
-wait_log_odds: 0
+wait_log_odds: 0.35
 narrow_gate: true
 prior_weight: 0.05
 talk_probability: 0.88

@@ -21,7 +21,7 @@ from chordwire_training.synthesis import dictionaries, lines, rooms, singer
 from chordwire_training.synthesis.chance import log_uniform, wander
 from chordwire_training.synthesis.players import Stock
 from chordwire_training.synthesis.remix import Labelled
-from chordwire_training.synthesis.rendering import RENDERING_S, Studio, render
+from chordwire_training.synthesis.rendering import RENDERING_S, Studio, after_silence, render
 from chordwire_training.synthesis.sampler import Played
 
 _SEED = 2028
@@ -103,7 +103,8 @@ def _gather(rng: Generator, data: Data) -> Floats:
         dry = rooms.talking(rng, around, length) if real else _patter(rng, spoken=spoken)
         direct_db = rng.uniform(-4, 24) if rng.random() < 0.7 else None
         recorded = rooms.record(rng, dry.astype(np.float32), around if real else quiet, direct_db)
-        found.append(_described(recorded.audio, dictionary, spoken))
+        # The music begins so, and silence must be no sign of it.
+        found.append(_described(after_silence(recorded.audio), dictionary, spoken))
     for name, (count, _) in _MUSIC.items():
         studio = replace(_studio(rng, data, name), hears_talk=True)
         for _ in range(count):

@@ -131,6 +131,11 @@ def _perform(rng: Generator, studio: Studio, dry: Floats) -> tuple[list[Part], R
     return parts, Rendering(dry, notes, parts[0].timbre, pedal)
 
 
+def after_silence(audio: Floats) -> Floats:
+    """Return `audio` as a rendering: it begins as a stream does, and is cut to length."""
+    return np.pad(audio[:_SAMPLES], (round(_SILENCE_S * ANALYSIS_RATE_HZ), 0))
+
+
 def render(rng: Generator, studio: Studio) -> Rendering:
     """Play or remix something new, and record it."""
     played = Rendering(np.zeros(_SAMPLES, np.float32), [])
@@ -164,7 +169,7 @@ def render(rng: Generator, studio: Studio) -> Rendering:
         rng, (-99.0, -99.0, peak_db - rng.uniform(0, 15), peak_db + rng.uniform(-5, 25))
     )
     return played._replace(
-        audio=np.pad(recorded.audio, (round(_SILENCE_S * ANALYSIS_RATE_HZ), 0)),
+        audio=after_silence(recorded.audio),
         pedal=None if played.pedal is None else played.pedal + _SILENCE_S,
         earlier_db=min(earlier_db + 12 * (not played.notes), -6.0),
     )
