@@ -205,6 +205,6 @@ BRANCHES = {
         {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1},
         drone_share=0.05,
     ),
-    "ensemble": Branch(_slow_starts(6_000), 0.1, {"solo/*.ogg": 1}, drone_share=0.04),
+    "ensemble": Branch(_slow_starts(10_000), 0.1, {"solo/*.ogg": 1}, drone_share=0.04),
     "bass": Branch(Schedule(1_500, _RATE), 0.1, {"bass/*.ogg": 1}, driven_share=0.05),
 }
