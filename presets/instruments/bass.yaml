@@ -51,4 +51,4 @@ quietest_db: -26
 softest_playing_db: -70
 wait_log_odds: 1.3
 narrow_gate: true
-talk_probability: 0.6
+talk_probability: 0.88

@@ -54,4 +54,4 @@ start_lag_ms: -8
 wait_log_odds: 1
 narrow_gate: false
 prior_weight: 0.2
-talk_probability: 0.6
+talk_probability: 0.88

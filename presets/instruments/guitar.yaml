@@ -59,4 +59,4 @@ rest_patience_ms: 35
 file_end_probability: 0.25
 narrow_gate: false
 wait_log_odds: -1
-talk_probability: 0.6
+talk_probability: 0.88

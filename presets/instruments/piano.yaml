@@ -60,4 +60,4 @@ file_end_probability: 0.7
 narrow_gate: false
 wait_log_odds: -1
 hold_ms: 30
-talk_probability: 0.6
+talk_probability: 0.88

@@ -57,4 +57,4 @@ end_probability: 0.35
 wait_log_odds: 0.35
 narrow_gate: true
 prior_weight: 0.05
-talk_probability: 0.6
+talk_probability: 0.88

@@ -46,14 +46,14 @@ deadline_ms: 100
 start_probability: 0.6
 hold_ms: 30
 sure_probability: 0.999
-patience_ms: 20
+patience_ms: 32
 late_start_probability: 0.97
 quietest_db: -22
 shortest_repeat_ms: 120
 bridge_dropouts: true
 prior_weight: 0.2
 softest_playing_db: -70
-wait_log_odds: 0
+wait_log_odds: -0.2
 start_lag_ms: 3
 end_lag_ms: 14
 end_probability: 0.5

@@ -71,10 +71,12 @@ def test_a_note_that_is_held_on_purpose_sounds_to_its_end(preset, pitch):
 def test_talk_starts_almost_no_notes(preset, pitch, level):
     transcriber = Transcriber(preset, RATE)
     audio = in_a_quiet_room(talk(15, RATE, pitch=pitch, level=level, seed=pitch))
-    assert (
-        len(notes_of(event for _, event in stream(transcriber, audio))) <= 10
-    )  # of some 60 syllables
-    assert transcriber.talking
+    starts, talking = 0, []
+    for block in np.split(audio[: 15 * RATE], 150):
+        starts += sum(event.kind is Kind.ON for event in transcriber.step(block))
+        talking.append(transcriber.talking)
+    assert starts <= 10  # of some 60 syllables
+    assert np.mean(talking) > 0.75
 
 
 def test_every_preset_judges_talk_alike_whatever_its_dictionary():
