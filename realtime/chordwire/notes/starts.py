@@ -25,6 +25,8 @@ _NO_ONSET_LOG_ODDS = -1.5
 SAME_ONSET_S = 0.035
 # Two keys that place their sounds closer than this have heard one note.
 _SAME_PITCH_SEMITONES = 0.55
+# Until a sound is this old, no window can tell one key from a pair of neighbours.
+_UNRESOLVED_S = 0.03
 # A note whose attack was missed starts once it has surely sounded for this long.
 _LATE_START_S = 0.065
 # A sound with no onset that lies this far under the last notes is the room's.
@@ -96,10 +98,12 @@ def _is_outdone(evidence: Floats, key: int, now_s: float, rules: Rules, state: D
 
 
 @kernel
-def _is_shadow(evidence: Floats, key: int, column: int, since_s: float, state: Doubles) -> bool:
+def _is_shadow(
+    evidence: Floats, key: int, column: int, since_s: float, state: Doubles, unresolved: bool
+) -> bool:
     """A string between two keys lights up both, and belongs to the likelier or the first."""
     for near in (key - 1, key + 1):
-        if 0 <= near < PITCH_COUNT and is_same_pitch(evidence, key, near):
+        if 0 <= near < PITCH_COUNT and (unresolved or is_same_pitch(evidence, key, near)):
             first = state[near, IS_ON] and state[near, STARTED_S] > since_s
             if first or evidence[near, column] > evidence[key, column]:
                 return True
@@ -128,7 +132,8 @@ def _score_start(
         return NEVER
     if rules.one_note and _is_outdone(evidence, key, now_s, rules, state):
         return NEVER
-    if not rules.one_note and _is_shadow(evidence, key, ONSET, onset_s - SAME_ONSET_S, state):
+    since_s, unresolved = onset_s - SAME_ONSET_S, age_s < _UNRESOLVED_S
+    if not rules.one_note and _is_shadow(evidence, key, ONSET, since_s, state, unresolved):
         return NEVER
     state[key, ONSET_S] = min(onset_s - rules.start_lag_s, now_s)
     likely = _paired(evidence, ONSET, key, rules) - rules.start_log_odds
@@ -154,7 +159,9 @@ def _score_late_start(
     if score < 0 or (busy and rules.one_note) or state[key, IS_ON]:
         state[key, SURE_S] = now_s
     overdue = now_s - state[key, SURE_S] > _LATE_START_S
-    return score if overdue and not _is_shadow(evidence, key, SOUNDING, -np.inf, state) else NEVER
+    if overdue and not _is_shadow(evidence, key, SOUNDING, -np.inf, state, False):
+        return score
+    return NEVER
 
 
 @kernel
