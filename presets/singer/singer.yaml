@@ -11,6 +11,6 @@ sources:
   licence
 - OpenEWLD (Simonetta), from Wikifonia's users, MIT licence
 - The Public Domain Song Anthology (Berger and Israels), CC0
-errors: {spread_semitones: 0.219, slide_semitone_s: 0.054, stray: 0.072, onset_spread_s: 0.026, lost: 0.092,
-  lost_repeats: 0.153, extra: 0.025}
-singing: [3.01, 2.41, -0.51, 1.37]
+errors: {spread_semitones: 0.214, slide_semitone_s: 0.056, stray: 0.061, onset_spread_s: 0.027, lost: 0.06,
+  lost_repeats: 0.136, extra: 0.026}
+singing: [2.72, 2.42, -0.7, 1.18]
