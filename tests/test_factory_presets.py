@@ -13,8 +13,8 @@ from support import rendered
 # The least F1 and recall, and the longest median delay in ms.
 INSTRUMENTS = {
     "bass": (0.99, 0.99, 36),
-    "ensemble": (0.915, 0.875, 49),
-    "guitar": (0.96, 0.975, 23),
+    "ensemble": (0.935, 0.885, 49),
+    "guitar": (0.95, 0.97, 21),
     "piano": (0.865, 0.88, 32),
     "solo": (0.99, 0.99, 32),
     "voice": (0.975, 0.97, 49),

@@ -42,8 +42,8 @@ low_pitch: 34
 high_pitch: 96
 one_note: false
 onset_window_ms: 120
-start_probability: 0.5
-deadline_ms: 110
+start_probability: 0.55
+deadline_ms: 93
 sure_probability: 0.999
 patience_ms: 20
 end_lag_ms: 0
@@ -51,7 +51,8 @@ late_start_probability: 0.999
 hold_ms: 30
 softest_playing_db: -70
 start_lag_ms: -8
-wait_log_odds: 1
+wait_log_odds: 1.15
 narrow_gate: false
 prior_weight: 0.2
 talk_probability: 0.88
+end_probability: 0.35

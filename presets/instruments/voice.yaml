@@ -58,5 +58,5 @@ start_lag_ms: 3
 end_lag_ms: 14
 end_probability: 0.5
 file_probability: 0.42
-talk_probability: 0.97
+talk_probability: 0.93
 narrow_gate: false

@@ -33,7 +33,7 @@ VOICE_FACTORS = ((0.55, 0.45), (0.85, 1.0), (1.3, 1.4), (2.1, 1.4))
 # A pitch that is a whole number came from a key, and not from a microphone.
 KEYED_ODDS = np.array([1, 1e-6, 1e-6, 1e-6, 1e-6], np.float32)[:, None, None]
 # A song repeats its notes and a singer their errors, so a note is less than a whole observation.
-NOTE_EXPONENT = 0.6
+NOTE_EXPONENT = 0.7
 # That is for a note of this length. A longer one is meant more surely, up to a point.
 USUAL_NOTE_S, LONGEST_NOTES, LENGTH_EXPONENT = 0.25, 3.0, 0.8
 # A song that dwells on an unusual degree looks modal, the more so when sung loosely. So each note
