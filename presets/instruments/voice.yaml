@@ -53,7 +53,7 @@ shortest_repeat_ms: 120
 bridge_dropouts: true
 prior_weight: 0.2
 softest_playing_db: -70
-wait_log_odds: -0.2
+wait_log_odds: 0
 start_lag_ms: 3
 end_lag_ms: 14
 end_probability: 0.5
