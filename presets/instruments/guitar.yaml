@@ -42,14 +42,14 @@ low_pitch: 35
 high_pitch: 88
 one_note: false
 onset_window_ms: 80
-start_probability: 0.68
+start_probability: 0.72
 deadline_ms: 55
 end_lag_ms: -10
 end_probability: 0.25
 hold_ms: 10
 late_start_probability: 0.99
-sure_probability: 0.7
-patience_ms: 0
+sure_probability: 0.8
+patience_ms: 10
 latest_ms: 75
 prior_weight: 0.2
 bend_alone: true
@@ -58,5 +58,5 @@ start_lag_ms: -4
 rest_patience_ms: 35
 file_end_probability: 0.25
 narrow_gate: false
-wait_log_odds: -3.5
+wait_log_odds: -1.5
 talk_probability: 0.88

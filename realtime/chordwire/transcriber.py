@@ -77,15 +77,18 @@ class _Stages:
         instrument = self.instrument = load_instrument(options.preset)
         settings = self.settings = instrument.settings
         self.window_s = settings.onset_window_ms / 1000
-        keys = _keys(instrument, options.pitch_range, strict=new_range)
-        gate = gate_for(keys, narrow=settings.one_note and settings.narrow_gate)
+        heard = self.keys = _keys(instrument, options.pitch_range, strict=new_range)
+        if not settings.one_note:  # a note outside the range explains its partials inside it
+            known = instrument.atom_pitches - LOWEST_PITCH
+            heard = range(min(heard.start, int(known.min())), max(heard.stop, int(known.max()) + 1))
+        gate = gate_for(heard, narrow=settings.one_note and settings.narrow_gate)
         self.estimator = Estimator(
             instrument.atoms, instrument.atom_pitches, instrument.model, gate
         )
         front_end, evidence = self.estimator.front_end, self.estimator.evidence
         model = store.locate("pitch-model", settings.pitch_model, instrument.path.parent)
         self.prior = PitchPrior(model if model != store.locate("pitch-model", "pitch") else "pitch")
-        self.filter = NoteFilter(settings, self.prior)
+        self.filter = NoteFilter(settings, self.prior, self.keys)
         self.filter.step(evidence, front_end.reference_db, now_s)
         self.dropouts = Dropouts()
         self.dropouts.ends_in(np.zeros(HOP_SAMPLES, np.float32))

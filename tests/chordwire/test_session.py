@@ -84,7 +84,7 @@ def test_no_event_comes_later_than_the_latency():
     ids=str,
 )
 def test_a_change_in_mid_chord_leaves_nothing_sounding(change):
-    session = Session(RATE, bpm=120, sound=True)
+    session = Session(RATE, bpm=120, key="C", sound=True)
     synth = Synth(play(session, IN_MID_NOTE))
     assert len(synth.keys) >= 4
     session.update(**change)

@@ -144,9 +144,9 @@ def filter_notes(
 class NoteFilter:
     """Turns each hop's evidence into `changes`, on the analysis thread."""
 
-    def __init__(self, settings: InstrumentSettings, prior: PitchPrior) -> None:
+    def __init__(self, settings: InstrumentSettings, prior: PitchPrior, keys: range) -> None:
         self.changes = np.zeros((4 * PITCH_COUNT, 3))
-        self._settings, self._prior = settings, prior
+        self._settings, self._prior, self._range = settings, prior, keys
         self.melody = MelodyPrior(settings.prior_weight * (settings.family == "voice"))
         self._keys = np.zeros((PITCH_COUNT, ONSET_S + 1))
         self._keys[:, [STARTED_S, FADED_S, BUSY_S, PLAYED_DB]], self._keys[:, SPENT_AGE_S] = (
@@ -159,7 +159,7 @@ class NoteFilter:
 
     def configure(self, sensitivity: float = 0.5, extra_patience_s: float = 0.0) -> None:
         """Move the preset's thresholds: `sensitivity` runs from 0 to 1."""
-        self._rules = rules_for(self._settings, sensitivity, extra_patience_s)
+        self._rules = rules_for(self._settings, self._range, sensitivity, extra_patience_s)
         ratios = np.zeros(PITCH_COUNT, np.float32)
         self.state = (
             self._rules,

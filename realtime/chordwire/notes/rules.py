@@ -19,6 +19,8 @@ _LONE_LOG_ODDS = 2.0
 class Rules(NamedTuple):
     """docs/reference/presets.md explains the settings that these come from."""
 
+    low_key: int  # only those from here to below `high_key` start notes
+    high_key: int
     one_note: bool
     window_s: float
     start_log_odds: float
@@ -44,11 +46,15 @@ def _logit(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def rules_for(settings: InstrumentSettings, sensitivity: float, extra_patience_s: float) -> Rules:
+def rules_for(
+    settings: InstrumentSettings, keys: range, sensitivity: float, extra_patience_s: float
+) -> Rules:
     """Return the rules. `sensitivity` runs from 0 to 1."""
     caution = (0.5 - sensitivity) * _SENSITIVITY_LOG_ODDS
     window_s = settings.onset_window_ms / 1000
     return Rules(
+        low_key=keys.start,
+        high_key=keys.stop,
         one_note=settings.one_note,
         window_s=window_s,
         start_log_odds=_logit(settings.start_probability) + caution,

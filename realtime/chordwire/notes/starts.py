@@ -25,7 +25,8 @@ _NO_ONSET_LOG_ODDS = -1.5
 SAME_ONSET_S = 0.035
 # Two keys that place their sounds closer than this have heard one note.
 _SAME_PITCH_SEMITONES = 0.55
-# Until a sound is this old, no window can tell one key from a pair of neighbours.
+# Until a sound is this old, no window can tell one key from a pair of neighbours, nor a new stroke
+# of a sounding string from the click of its damping.
 _UNRESOLVED_S = 0.03
 # A note whose attack was missed starts once it has surely sounded for this long.
 _LATE_START_S = 0.065
@@ -138,7 +139,9 @@ def _score_start(
     state[key, ONSET_S] = min(onset_s - rules.start_lag_s, now_s)
     likely = _paired(evidence, ONSET, key, rules) - rules.start_log_odds
     due = likely - HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0)
-    ready = max(evidence[key, FIRE] - rules.fire_log_odds, onset - rules.sure_log_odds)
+    is_hasty = unresolved and state[key, IS_ON] and not rules.one_note
+    fire = NEVER if is_hasty else evidence[key, FIRE] - rules.fire_log_odds
+    ready = max(fire, onset - rules.sure_log_odds)
     ready -= HASTE_LOG_ODDS_PER_S * max(rules.patience_s + extra_s - age_s, 0)
     return max(due, min(ready, max(likely, onset - rules.sure_log_odds)))
 
@@ -189,7 +192,7 @@ def weigh(
         late = _score_late_start(evidence, key, now_s, rules, state, busy)
         if score <= 0 < late and reference_db > state[0, PLAYED_DB] - _BACKGROUND_DB:
             score, state[key, ONSET_S] = late, now_s - rules.window_s
-        if level_db < reference_db + floor_db:
+        if level_db < reference_db + floor_db or not rules.low_key <= key < rules.high_key:
             score = NEVER
         state[key, START_SCORE] = ratios[key] = score
         if state[key, IS_ON]:

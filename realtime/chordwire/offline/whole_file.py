@@ -107,7 +107,7 @@ class FileTranscriber(Transcriber):
             "end_lag_ms": own.end_lag_ms - _LIVE_LAG_MS,
         }
         own = own.model_copy(update=ends)
-        self._filter = NoteFilter(own, stages.prior)
+        self._filter = NoteFilter(own, stages.prior, stages.keys)
         self._filter.configure(self._options.sensitivity)
         self._tracker = NoteTracker(
             self._replay, self._evidence, self._past_tuner, own, bend=self._options.bend

@@ -30,16 +30,18 @@ def test_short_notes_end_where_the_base_ends_them_whatever_long_ones_learned(dri
     assert np.sign(kept.file_end_probability - settings.file_end_probability) == np.sign(drift_s)
 
 
-def test_a_network_that_holds_its_notes_gets_a_threshold_that_ends_them_sooner():
+def test_a_network_that_drops_its_notes_gets_a_threshold_that_holds_them_longer():
     piano = load_instrument("piano")
     bias = piano.model.live["output_bias"].copy()
-    bias[0, SOUNDING] += 5
-    slow = replace(piano, model=piano.model._replace(live=piano.model.live | {"output_bias": bias}))
+    bias[0, SOUNDING] -= 4.5
+    hasty = replace(
+        piano, model=piano.model._replace(live=piano.model.live | {"output_bias": bias})
+    )
     notes = melody(TUNE * 2)
     notes[:, 1] = notes[:, 0] + 0.2
     takes = [Clip("quick notes", play(notes), notes)]
-    base_s, kept_s, slow_s = (
+    base_s, kept_s, hasty_s = (
         np.ptp(training._heard(each, takes)[0][:, :2], axis=1).mean()
-        for each in (piano, training._with_base_ends(slow, piano, takes), slow)
+        for each in (piano, training._with_base_ends(hasty, piano, takes), hasty)
     )
-    assert abs(kept_s - base_s) < slow_s - base_s
+    assert abs(kept_s - base_s) < (base_s - hasty_s) / 2
