@@ -49,13 +49,13 @@ end_probability: 0.25
 hold_ms: 10
 late_start_probability: 0.99
 sure_probability: 0.8
-patience_ms: 10
-latest_ms: 75
+patience_ms: 0
+latest_ms: 67
 prior_weight: 0.2
 bend_alone: true
 softest_playing_db: -70
 start_lag_ms: -4
-rest_patience_ms: 35
+rest_patience_ms: 45
 file_end_probability: 0.25
 narrow_gate: false
 wait_log_odds: -1.5

@@ -84,11 +84,11 @@ def test_no_event_comes_later_than_the_latency():
     ids=str,
 )
 def test_a_change_in_mid_chord_leaves_nothing_sounding(change):
-    session = Session(RATE, bpm=120, key="C", sound=True)
-    synth = Synth(play(session, IN_MID_NOTE))
+    session, in_mid_chord = Session(RATE, bpm=120, sound=True), round(1.8 * RATE)
+    synth = Synth(play(session, SUNG[:in_mid_chord]))
     assert len(synth.keys) >= 4
     session.update(**change)
-    synth.play(play(session, SUNG[len(IN_MID_NOTE) : 2 * RATE - 3000]) + session.flush())
+    synth.play(play(session, SUNG[in_mid_chord : round(2.35 * RATE)]) + session.flush())
     assert synth.at_rest
     assert not session.render(4 * RATE)[-100:].any()
 
