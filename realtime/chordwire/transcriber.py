@@ -218,6 +218,7 @@ class Transcriber:
                 options, self._tuner, now_s, new_range=options.pitch_range != old_range
             )
             stages.tracker.take_over(self._stages.tracker, now_s)
+            stages.estimator.talk_log_odds[:] = self._stages.estimator.talk_log_odds
             self._stages = stages
         self._options = options
         self._configure()

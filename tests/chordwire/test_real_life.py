@@ -6,7 +6,7 @@ from scipy import signal
 
 from chordwire import ChordwireError, Session, Transcriber
 from chordwire.music.note import Kind
-from support.listening import hear, notes_of, numbers, stream
+from support.listening import hear, numbers
 from support.sounds import hertz, line, mix, pink_noise, pluck, sing
 from support.talk import talk
 
@@ -86,6 +86,20 @@ def test_every_preset_judges_talk_alike_whatever_its_dictionary():
         transcriber.step(audio)
         beliefs.append(transcriber._stages.estimator.talk_log_odds.item())
     assert np.ptp(beliefs) < 0.01
+
+
+def test_talk_is_still_talk_after_a_setting_changes():
+    transcriber, audio = Transcriber("voice", RATE), in_a_quiet_room(talk(5, RATE, seed=47))
+    transcriber.step(audio[: 4 * RATE])
+    transcriber.update(expression=True)
+    transcriber.step(audio[4 * RATE : round(4.05 * RATE)])
+    assert transcriber.talking
+
+
+def test_a_string_that_slides_out_of_a_narrowed_range_starts_no_note_there():
+    string = pluck(60, 1.5, RATE, bend=lambda times: 6 * ease(times, 0.3, 0.6))
+    assert max(numbers("guitar", mix([(0.3, string)], RATE), RATE)) > 62
+    assert max(numbers("guitar", mix([(0.3, string)], RATE), RATE, pitch_range=(55, 62))) <= 62
 
 
 def test_a_setting_lets_talk_through():

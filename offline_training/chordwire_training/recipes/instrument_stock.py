@@ -196,7 +196,8 @@ BRANCHES = {
         # Strings go out of tune. And a driven low note is like the power chord an octave up, so
         # the network says whichever it has heard more of.
         adrift_share=0.35,
-        player=partial(players.guitarist, power_share=25),
+        player=partial(players.guitarist, power_weight=25),
+        finished_share=0.7,
     ),
     "piano": Branch(Schedule(13_000, _RATE), 0.6),
     "solo": Branch(

@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of samples/, scores/ and training/")
     parser.add_argument("name", choices=RECIPES)
     parser.add_argument("--fonts", type=Path, default=DEBIAN_FONTS)
-    parser.add_argument("--work", type=Path, help="keeps each stage, for this run or the next")
+    parser.add_argument("--work", type=Path, help="keeps each stage; one found there is not redone")
     parser.add_argument("-o", "--output", type=Path, help="a YAML file, not the factory preset")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

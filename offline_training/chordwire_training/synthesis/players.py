@@ -78,10 +78,10 @@ def pianist(rng: Generator, stock: Stock) -> list[Part]:
     return [Part(notes, timbre, True, pedal=pedal)]
 
 
-def guitarist(rng: Generator, stock: Stock, power_share: float = 7) -> list[Part]:
+def guitarist(rng: Generator, stock: Stock, power_weight: float = 7) -> list[Part]:
     """Play a performance, comp, or play a line or power chords."""
     timbre = pick_by_share(rng, stock.timbres)
-    way = pick_by_share(rng, {"replay": 40, "comping": 24, "riff": 29, "power": power_share})
+    way = pick_by_share(rng, {"replay": 40, "comping": 24, "riff": 29, "power": power_weight})
     driven = rng.random() < (0.8 if way == "power" else 0.16)
     boxed = rng.random() < (0.2 if timbre.electronic else 0.4 if driven else 0.7)
     if way == "replay" and stock.performances:

@@ -251,7 +251,8 @@ class _Outputs:
         if job.renamed:
             warn(f"{job.source} has the same name as another recording, so it is {job.target.name}")
         if not count:
-            warn(f"{job.source}: no notes were found: try another --preset or more --sensitivity")
+            cures = "try another --preset or more --sensitivity, or --speech if it is spoken"
+            warn(f"{job.source}: no notes were found: {cures}")
         if damage := result.heard.damage:
             raise ChordwireError(f"{damage}; the notes that could be heard are written")
 

@@ -65,7 +65,7 @@ def _glide(evidence: Floats, decided: Flags, rules: Rules, state: Doubles, chang
         if not state[key, IS_ON]:
             continue
         best = key
-        for near in range(max(key - reach, 0), min(key + reach + 1, PITCH_COUNT)):
+        for near in range(max(key - reach, rules.low_key), min(key + reach + 1, rules.high_key)):
             louder = evidence[near, SOUNDING] > max(evidence[best, SOUNDING], 0)
             free = not state[near, IS_ON] and evidence[near, ONSET] < 0
             if louder and free and (rules.one_note or is_same_pitch(evidence, key, near)):

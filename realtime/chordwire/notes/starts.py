@@ -40,8 +40,9 @@ _FORGOTTEN_S = 1.0
 _SUREST_POOL = 0.95
 # A start this much louder than the last on its key is the stroke, and that was the pick's touch.
 _TOUCH_DB = 12.0
-# One this much softer than the stroke that still rings on its key is a beat in the tail.
-_TAIL_DB = 20.0
+# On a key that still rings, one this much softer than its stroke or than the last few notes is a
+# beat in the tail.
+_TAIL_DB = 17.0
 # Nothing has sounded for this long. A pick's touch then has no note to be soft against.
 REST_S = 0.2
 # One voice may stray this many keys from its note in a hop or two.
@@ -129,7 +130,8 @@ def _score_start(
     louder_db = level_db - state[key, LEVEL_DB]
     if onset_s < state[key, STARTED_S] + rules.shortest_repeat_s and louder_db < _TOUCH_DB:
         return NEVER
-    if onset_s < state[key, FADED_S] + REST_S and louder_db < -_TAIL_DB and not rules.one_note:
+    is_faint = level_db < max(state[key, LEVEL_DB], state[0, PLAYED_DB]) - _TAIL_DB
+    if onset_s < state[key, FADED_S] + REST_S and is_faint and not rules.one_note:
         return NEVER
     if rules.one_note and _is_outdone(evidence, key, now_s, rules, state):
         return NEVER
