@@ -55,7 +55,7 @@ prior_weight: 0.2
 bend_alone: true
 softest_playing_db: -70
 start_lag_ms: -4
-rest_patience_ms: 45
+rest_patience_ms: 40
 file_end_probability: 0.25
 narrow_gate: false
 wait_log_odds: -1.5
