@@ -56,7 +56,7 @@ bend_alone: true
 softest_playing_db: -70
 start_lag_ms: -4
 rest_patience_ms: 40
-file_end_probability: 0.25
+file_end_probability: 0.025
 narrow_gate: false
 wait_log_odds: -1.5
 talk_probability: 0.88
