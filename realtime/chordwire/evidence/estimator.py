@@ -18,6 +18,7 @@ from chordwire.music.rates import HOP_SAMPLES
 
 # The networks were trained on sound that begins with silence.
 _SILENT_HOPS = 10
+# A stream starts as music, so that its first note is not held back.
 _FIRST_TALK_LOG_ODDS = -4.0
 _HOPS, _CHOSEN = range(2)
 

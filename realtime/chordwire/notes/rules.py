@@ -19,7 +19,7 @@ _LONE_LOG_ODDS = 2.0
 class Rules(NamedTuple):
     """docs/reference/presets.md explains the settings that these come from."""
 
-    low_key: int  # only those from here to below `high_key` start notes
+    low_key: int  # notes start and glide only from here to below `high_key`
     high_key: int
     one_note: bool
     window_s: float
