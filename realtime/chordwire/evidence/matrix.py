@@ -59,7 +59,7 @@ def _emit_sum(builder: Any, total: Any, left: Any, right: Any) -> Any:
     return builder.call(dot, [total, builder.bitcast(right, pairs), builder.bitcast(left, pairs)])
 
 
-def _tile(vectors: int) -> Any:
+def _tile(height: int, vectors: int) -> Any:
     """Return a function that adds one tile of `left` times `right` to `out`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -75,7 +75,7 @@ def _tile(vectors: int) -> Any:
             start = builder.bitcast(array.data, ir.IntType(8).as_pointer())
             return builder.bitcast(builder.gep(start, [offset]), kind.as_pointer())
 
-        rows = [builder.add(row, row.type(offset)) for offset in range(TILE_ROWS)]
+        rows = [builder.add(row, row.type(offset)) for offset in range(height)]
         columns = [builder.add(column, column.type(LANES * each)) for each in range(vectors)]
         places = [[address(out, down, across, _SUMS) for across in columns] for down in rows]
         sums = [
@@ -104,16 +104,22 @@ def _tile(vectors: int) -> Any:
     return intrinsic(typed)
 
 
-_add_wide_tile, _add_narrow_tile = _tile(_WIDE_VECTORS), _tile(1)
+_add_wide_tile, _add_narrow_tile = _tile(TILE_ROWS, _WIDE_VECTORS), _tile(TILE_ROWS, 1)
+# One note at a time leaves few rows, so the last ones may take half a tile.
+_HALF_ROWS = TILE_ROWS // 2
+_add_half_tile = _tile(_HALF_ROWS, _WIDE_VECTORS)
 
 
 @kernel
 def add_tiles(left: Words, rows: int, right: Words, out: Floats) -> None:
-    """Add the product of the first `rows` of `left` and `right` to `out`, in whole tiles."""
+    """Add the product of the first `rows` of `left` and `right` to `out`, and of a few more."""
     wide = right.shape[1] - right.shape[1] % (LANES * _WIDE_VECTORS)
     for column in range(0, wide, LANES * _WIDE_VECTORS):
         for row in range(0, rows, TILE_ROWS):
-            _add_wide_tile(left, right, out, row, column)
+            if rows - row > _HALF_ROWS:
+                _add_wide_tile(left, right, out, row, column)
+            else:
+                _add_half_tile(left, right, out, row, column)
     for column in range(wide, right.shape[1], LANES):
         for row in range(0, rows, TILE_ROWS):
             _add_narrow_tile(left, right, out, row, column)

@@ -32,6 +32,9 @@ SILENT_LOG_RATIO = -8.0
 # Keeps the product of two terms, and so each chord's share, within float32.
 _LARGEST_LOG_ODDS = 25.0
 
+# The belief is scaled to a sum of 1 again once it has fallen to this.
+_LEAST_SUM = 0.01
+
 _ONE = np.float32(1)
 _BELIEF, _ON, _OFF = range(3)
 
@@ -164,9 +167,13 @@ def decide(
             lean = np.log(odds[pitch]) - reference[np.int32(sounding[pitch])]
             sounds = log_ratios[pitch] + weight * lean > 0
         sounding[pitch] = sounds
-        kept, scale = (_ON, _ONE / on) if sounds else (_OFF, _ONE / off)
-        for chord in range(CHORD_COUNT):
-            chords[_BELIEF, chord] = chords[kept, chord] * scale
+        if sounds or off < _LEAST_SUM or pitch == PITCH_COUNT - 1:
+            kept, scale = (_ON, _ONE / on) if sounds else (_OFF, _ONE / off)
+            for chord in range(CHORD_COUNT):
+                chords[_BELIEF, chord] = chords[kept, chord] * scale
+        else:  # unscaled, the next pitch need not wait for this one's sums
+            for chord in range(CHORD_COUNT):
+                chords[_BELIEF, chord] = chords[_OFF, chord]
         state = steps[state, np.int32(sounds)]
 
 

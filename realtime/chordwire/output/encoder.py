@@ -55,7 +55,8 @@ class MidiEncoder:
             if event.kind >= Kind.BEND:
                 key = self._held.get(event.note)
                 if key and self._wheel_owners.get(key.channel) is key:
-                    self._move(key, event._replace(time_s=max(event.time_s, key.onset_s)))
+                    early = event.time_s < key.onset_s
+                    self._move(key, event._replace(time_s=key.onset_s) if early else event)
             elif event.kind is Kind.ON:
                 self._start(event, event.note.number)
             elif event.kind is Kind.OFF:

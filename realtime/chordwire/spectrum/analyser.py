@@ -128,7 +128,8 @@ def analyse(
 
 
 @kernel
-def _refine(linear: Floats, row: int, guess_hz: float) -> float:
+def _refine(linear: Floats, guess_hz: float) -> float:
+    row = MIDDLE if guess_hz >= _LOWEST_MIDDLE_WINDOW_HZ else LONG
     squares = linear[row]
     bin_hz = ANALYSIS_RATE_HZ / _FFT_SIZES[row]
     total_hz, total_weight = 0.0, 0.0
@@ -180,5 +181,4 @@ class Analyser:
 
         Each peak is placed by a parabola through its logarithm (Smith and Serra, "PARSHL", 1987).
         """
-        row = MIDDLE if guess_hz >= _LOWEST_MIDDLE_WINDOW_HZ else LONG
-        return _refine(self._linear, row, guess_hz)
+        return _refine(self._linear, guess_hz)
