@@ -81,7 +81,7 @@ class _Stages:
         if not settings.one_note:  # a note outside the range explains its partials inside it
             known = instrument.atom_pitches - LOWEST_PITCH
             heard = range(min(heard.start, int(known.min())), max(heard.stop, int(known.max()) + 1))
-        gate = gate_for(heard, narrow=settings.one_note and settings.narrow_gate)
+        gate = gate_for(heard, settings.narrow_semitones)
         self.estimator = Estimator(
             instrument.atoms, instrument.atom_pitches, instrument.model, gate
         )
@@ -190,6 +190,8 @@ class Transcriber:
         played = None if playback is None and not self._speaker else self._played(block, playback)
         heard = self._microphone.process(block)
         self._frames += len(block)
+        if not len(heard) and not self._stages.tracker.events:  # as after most small blocks
+            return []
         for start in range(0, len(heard), HOP_SAMPLES):
             hop = heard[start : start + HOP_SAMPLES]
             if played is not None:
@@ -262,12 +264,12 @@ class Transcriber:
         if stages.settings.bridge_dropouts and stages.dropouts.ends_in(hop):
             stages.filter.bridge(now_s)
         estimator = stages.estimator
-        count = stages.filter.step(
+        changes = stages.filter.step(
             estimator.evidence, estimator.front_end.reference_db, now_s, self._talking
         )
         events = stages.tracker.events
         earlier = len(events)
-        stages.tracker.step(stages.filter.changes[:count], now_s - stages.window_s, now_s)
+        stages.tracker.step(changes, now_s - stages.window_s, now_s)
         if self._options.expression:
             events[earlier:] = stages.expression.step(
                 events[earlier:], now_s, self._tuner.semitones

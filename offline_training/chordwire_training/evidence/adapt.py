@@ -14,6 +14,7 @@ from scipy import signal
 from chordwire.evidence.model import Model
 from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire.notes.instrument import Instrument
+from chordwire_training.evidence.examples import Crops
 from chordwire_training.evidence.fit import Schedule, fit
 from chordwire_training.evidence.recordings import with_levels, with_pitch_curves
 from chordwire_training.evidence.rehearsal import mixed, rehearse
@@ -88,10 +89,11 @@ def adapt_evidence(
         for name, studio in _studios(rng, instrument, clips).items()
     }
     rate = float(np.interp(played_s, _PLAYED_S, _LEARNING_RATES))
+    crops = Crops(narrow_semitones=instrument.settings.narrow_semitones)
     return fit(
         rng,
         instrument.model,
         mixed(rng, sources),
-        _SCHEDULE._replace(steps=steps, rate=rate),
+        _SCHEDULE._replace(steps=steps, rate=rate, crops=crops),
         lambda step, _error, _model: progress(step, steps),
     )

@@ -46,7 +46,7 @@ class Crops(NamedTuple):
     leads: tuple[int, ...] = (1, 2)
     # At 1 the weights would undo the drawing wholly, and a few easy crops would rule each batch.
     correction: float = 0.3
-    narrow_gate: bool = True  # for renderings of one note at a time
+    narrow_semitones: int = 1  # of the key gate, for renderings of one note at a time
 
 
 class Example(NamedTuple):
@@ -121,7 +121,7 @@ class Pool:
         frames, targets, notes = self.frames[hops], self.targets[hops], rendering.notes
         frames[:] = values
         mark(targets, notes, rendering.pedal, reference_db, window_s, one_note=one_note)
-        gate = gate_for(keys, narrow=one_note and self._crops.narrow_gate)
+        gate = gate_for(keys, one_note * self._crops.narrow_semitones)
         keyboard = Keyboard(of_instrument(model, instrument), gate)
         frame, errors = np.zeros(FRAME_SIZE, np.float32), np.zeros_like(self._weights[blocks])
         _hear(frames, targets, frame, keyboard.state, self._memories[blocks], errors)

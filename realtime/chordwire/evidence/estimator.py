@@ -1,5 +1,6 @@
 """From a hop of sound to the evidence for each key, in one compiled call."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from chordwire.evidence.model import Model
 from chordwire.evidence.network import Network, advance, gather, weight_shapes
 from chordwire.evidence.outputs import FIRE, NEVER, ONSET, SOUNDING
 from chordwire.evidence.stack import harmonic_stack
-from chordwire.kernel import Floats, Ints, entry_point, kernel
+from chordwire.kernel import Floats, Ints, kernel
+from chordwire.kernel.binding import bound
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire.music.rates import HOP_SAMPLES
 
@@ -36,7 +38,7 @@ def weigh_keys(frame: Floats, state: tuple[Any, ...]) -> None:
 
 
 @kernel
-def estimate(hop: Floats, tuning_ratio: float, state: tuple[Any, ...]) -> None:
+def estimate(state: tuple[Any, ...], hop: Floats, tuning_ratio: float) -> None:
     """Step an `Estimator`."""
     front_end, keyboard, history, talker, only_row, belief = state
     frame, hops = front_end[-1][-1], keyboard[1][_HOPS]
@@ -74,6 +76,7 @@ def _hears_no_talk() -> dict[str, Floats]:
 class Estimator:
     """Runs the front end and the live networks for `keys`, counted from the piano's lowest.
 
+    `step` takes one contiguous hop, and the player's A over 440 Hz.
     `evidence` is [key, output], and `talk_log_odds[0]` says whether the sound is talk.
     """
 
@@ -88,11 +91,7 @@ class Estimator:
             *(talk.new_history(), talker.state, np.zeros(1, np.int32), self.talk_log_odds),
         )
         silence = np.zeros(HOP_SAMPLES, np.float32)
-        self._estimate = entry_point(estimate, silence, 1.0, self.state)
+        self.step: Callable[[Floats, float], None] = bound(estimate, self.state, silence, 1.0)
         for _ in range(_SILENT_HOPS):
             self.evidence[gate.low : gate.high, SOUNDING] = 0  # a key in doubt passes the gate
-            self.step(silence)
-
-    def step(self, hop: Floats, tuning_ratio: float = 1.0) -> None:
-        """Take in one contiguous hop. `tuning_ratio` is the player's A over 440 Hz."""
-        self._estimate(hop, tuning_ratio, self.state)
+            self.step(silence, 1.0)

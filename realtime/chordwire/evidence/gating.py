@@ -38,16 +38,19 @@ class Gate(NamedTuple):
     reach_db: float  # under the largest salience
     attack_reach_db: float
     periodicity_reach: float  # under the best periodicity; at 0 that brings no key
+    period_keys: int  # either side of the key at that period
     turn_hops: int  # the rest take turns, so that their memories stay fresh
 
 
-def gate_for(keys: range, *, narrow: bool) -> Gate:
+def gate_for(keys: range, narrow_semitones: int = 0) -> Gate:
     """Return a gate that leaves the note scores within 0.01 of looking at every key.
 
-    It passes half of the keys. A narrow one passes an eighth, and is only for one note at a time.
+    It passes half of the keys. One that is narrowed to a few semitones either side of the sounding
+    pitch passes an eighth, and is only for one note at a time.
     """
-    widths = (6.0, 14.0, 0.1, 64) if narrow else (18.0, float(RANGE_DB), 0.0, 8)
-    return Gate(keys.start, keys.stop, *widths)
+    if narrow_semitones:
+        return Gate(keys.start, keys.stop, 6.0, 14.0, 0.1, narrow_semitones, 64)
+    return Gate(keys.start, keys.stop, 18.0, float(RANGE_DB), 0.0, 0, 8)
 
 
 @kernel
@@ -73,7 +76,7 @@ def choose_keys(frame: Floats, evidence: Floats, gate: Gate, hop: int, keys: Int
     periodic = _periodic_key(frame, gate) if gate.periodicity_reach else -PITCH_COUNT
     for key in range(gate.low, gate.high):
         wanted = key % gate.turn_hops == turn or saliences[key] > least
-        wanted |= abs(key - periodic) <= 1
+        wanted |= abs(key - periodic) <= gate.period_keys
         wanted |= max(evidence[key, ONSET], evidence[key, SOUNDING]) > _DOUBT_LOG_ODDS
         for near in range(max(key - _NEAR_KEYS, 0), min(key + _NEAR_KEYS + 1, PITCH_COUNT)):
             wanted |= evidence[near, SOUNDING] > _LIKELY_LOG_ODDS

@@ -23,12 +23,3 @@ def kernel(function: _Function) -> _Function:
     as `a.max()` are slow to compile, and most allocate, which in the engine does not compile.
     """
     return cast(_Function, Kernel(function))
-
-
-def entry_point(function: _Function, *arguments: object) -> _Function:
-    """Return a kernel's machine code for the types of `arguments`, which every call must match.
-
-    Finding the type of a large state takes longer than some kernels do.
-    """
-    compiled = cast(Kernel, function)
-    return cast(_Function, compiled.compile(tuple(map(compiled.typeof_pyval, arguments))))

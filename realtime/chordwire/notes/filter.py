@@ -4,6 +4,7 @@ The network says when a start is worth more than waiting. The preset's settings 
 a note must be, how soon it may go out, and when it has waited long enough.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from chordwire.evidence.outputs import (
     OUTPUT_COUNT,
     SOUNDING,
 )
-from chordwire.kernel import Doubles, Flags, Floats, entry_point, kernel
+from chordwire.kernel import Doubles, Flags, Floats, kernel
+from chordwire.kernel.binding import bound
 from chordwire.music.pitch import PITCH_COUNT
 from chordwire.music.rates import HOP_S
 from chordwire.notes.instrument import InstrumentSettings
@@ -30,7 +32,6 @@ from chordwire.notes.starts import (
     ONSET_S,
     PLAYED_DB,
     READY,
-    REST_S,
     SAME_ONSET_S,
     SPENT_AGE_S,
     START_SCORE,
@@ -44,10 +45,13 @@ from chordwire.notes.starts import (
 
 # The level of the playing falls by no more than this from one note to the next.
 _PLAYED_FALL_DB = 3.0
-# Columns of `NoteFilter.changes`. A note that starts comes from no key, and one that ends goes to
+# A pick's touch and the strokes of one strum all come within this, and all follow a rest.
+_STRUM_S = 0.08
+# Columns of `Changes`. A note that starts comes from no key, and one that ends goes to
 # none.
 FROM_KEY, TO_KEY, TIME_S = range(3)
 NO_KEY = -1
+Changes = list[list[float]]
 
 
 @kernel
@@ -100,7 +104,7 @@ def _commit(
     for key in range(PITCH_COUNT):
         if not state[key, IS_ON]:
             continue
-        if now_s > state[key, STARTED_S] + REST_S:  # the notes of one strum all follow the rest
+        if now_s > state[key, STARTED_S] + _STRUM_S:
             state[0, BUSY_S] = now_s
         if decided[key]:
             state[key, FADED_S] = now_s
@@ -127,7 +131,7 @@ def _commit(
 
 @kernel
 def filter_notes(
-    evidence: Floats, reference_db: float, now_s: float, closed: bool, held: tuple[Any, ...]
+    held: tuple[Any, ...], evidence: Floats, reference_db: float, now_s: float, closed: bool
 ) -> int:
     """Step a `NoteFilter`."""
     rules, state, ratios, decided, prior, changes, leanings, leaned = held
@@ -142,20 +146,17 @@ def filter_notes(
 
 
 class NoteFilter:
-    """Turns each hop's evidence into `changes`, on the analysis thread."""
+    """Turns each hop's evidence into changes, on the analysis thread."""
 
     def __init__(self, settings: InstrumentSettings, prior: PitchPrior, keys: range) -> None:
-        self.changes = np.zeros((4 * PITCH_COUNT, 3))
+        self._changes = np.zeros((4 * PITCH_COUNT, 3))
         self._settings, self._prior, self._range = settings, prior, keys
         self.melody = MelodyPrior(settings.prior_weight * (settings.family == "voice"))
         self._keys = np.zeros((PITCH_COUNT, ONSET_S + 1))
-        self._keys[:, [STARTED_S, FADED_S, BUSY_S, PLAYED_DB]], self._keys[:, SPENT_AGE_S] = (
-            -np.inf,
-            READY,
-        )
+        self._keys[:, [STARTED_S, FADED_S, BUSY_S, PLAYED_DB]] = -np.inf
+        self._keys[:, SPENT_AGE_S] = READY
         self._decided = np.zeros(PITCH_COUNT, np.bool_)
         self.configure()
-        self._filter = entry_point(filter_notes, self.state[-1], 0.0, 0.0, False, self.state)
 
     def configure(self, sensitivity: float = 0.5, extra_patience_s: float = 0.0) -> None:
         """Move the preset's thresholds: `sensitivity` runs from 0 to 1."""
@@ -167,16 +168,20 @@ class NoteFilter:
             ratios,
             self._decided,
             self._prior.state,
-            self.changes,
+            self._changes,
             self.melody.leanings,
             np.zeros((PITCH_COUNT, OUTPUT_COUNT), np.float32),
+        )
+        self._filter: Callable[..., int] = bound(
+            filter_notes, self.state, self.state[-1], 0.0, 0.0, False
         )
 
     def step(
         self, evidence: Floats, reference_db: float, now_s: float, closed: bool = False
-    ) -> int:
-        """Return how many rows of `changes` are this hop's. While `closed`, no note starts."""
-        return self._filter(evidence, reference_db, now_s, closed, self.state)
+    ) -> Changes:
+        """Return this hop's changes. While `closed`, no note starts."""
+        count = self._filter(evidence, reference_db, now_s, closed)
+        return self._changes[:count].tolist() if count else []
 
     def bridge(self, now_s: float) -> None:
         """Say that a dropout has just ended, so that the return of the sound is no new note."""

@@ -39,6 +39,7 @@ class InstrumentSettings(store.Document):
     high_pitch: _Pitch
     one_note: bool = False
     narrow_gate: bool = False
+    gate_semitones: int = Field(default=1, ge=1, le=12)
     bend_alone: bool = False
     # The evidence weights were trained for this window: change one only with the other.
     onset_window_ms: float = Field(ge=50, le=140)
@@ -70,6 +71,11 @@ class InstrumentSettings(store.Document):
         if self.low_pitch > self.high_pitch:
             raise ValueError("low_pitch is above high_pitch")
         return self
+
+    @property
+    def narrow_semitones(self) -> int:
+        """What the key gate is narrowed to, or 0 where it is wide."""
+        return self.gate_semitones * (self.one_note and self.narrow_gate)
 
     @property
     def keys(self) -> range:

@@ -7,6 +7,8 @@ Witten's prediction by partial matching, 1984). Their weights follow how well ea
 singer, so a steady singer is trusted and a loose one is not.
 """
 
+import math
+
 import numpy as np
 
 from chordwire.evidence.outputs import FIRE, ONSET
@@ -41,6 +43,10 @@ _BORDER_WEIGHTS = np.exp(-_BORDER_STEPS / 2.0)
 # Keys this near compete for one onset, if it is at all likely.
 _RIVAL_KEYS = 2
 _LEAST_LOG_ODDS = -4.0
+_SUREST = 0.98
+# Where the prediction agrees, the likeliest key grows surer and starts sooner. With all of that
+# gain, notes go out before their scoops show.
+_SURER_SHARE = 0.5
 
 
 def _near(pitch: float) -> Doubles:
@@ -99,20 +105,28 @@ class MelodyPrior:
 
 
 @kernel
+def _log_odds(chance: float) -> float:
+    return math.log(chance / (1 - chance + 1e-6))
+
+
+@kernel
 def lean(evidence: Floats, leanings: Floats, leaned: Floats) -> None:
-    """Copy `evidence`, with each onset shared among its keys anew. Its whole chance stays."""
+    """Copy `evidence`, with each onset shared among its keys anew."""
     for key in range(PITCH_COUNT):
         for output in range(evidence.shape[1]):
             leaned[key, output] = evidence[key, output]
         if evidence[key, ONSET] < _LEAST_LOG_ODDS:
             continue
-        before = after = 0.0
+        before = after = most_before = most_after = 0.0
         for near in range(max(key - _RIVAL_KEYS, 0), min(key + _RIVAL_KEYS + 1, PITCH_COUNT)):
-            chance = 1 / (1 + np.exp(-float(evidence[near, ONSET])))
-            before += chance
-            after += chance * np.exp(leanings[near] - leanings[key])
-        chance = 1 / (1 + np.exp(-float(evidence[key, ONSET])))
-        moved = min(chance * before / after, max(chance, 0.98))
-        shift = np.log(moved / chance * (1 - chance + 1e-6) / (1 - moved + 1e-6))
+            chance = 1 / (1 + math.exp(-float(evidence[near, ONSET])))
+            weighed = chance * math.exp(leanings[near] - leanings[key])
+            before, most_before = before + chance, max(most_before, chance)
+            after, most_after = after + weighed, max(most_after, weighed)
+        chance = 1 / (1 + math.exp(-float(evidence[key, ONSET])))
+        moved = min(chance * before / after, max(chance, _SUREST))
+        most_moved = min(most_after * before / after, max(most_before, _SUREST))
+        surer = _log_odds(most_moved) - _log_odds(most_before)
+        shift = _log_odds(moved) - _log_odds(chance) - (1 - _SURER_SHARE) * surer
         leaned[key, ONSET] += shift
         leaned[key, FIRE] += shift

@@ -10,6 +10,8 @@ from chordwire.notes.instrument import InstrumentSettings
 _SENSITIVITY_LOG_ODDS = 4.0
 # Each 10 ms before the patience or the deadline is up asks for this much more certainty.
 HASTE_LOG_ODDS_PER_S = 1.0 / 0.01
+# The response moves `sure_probability` by this share as much: a guitar's F1 falls steeply beyond.
+_SURE_SHARE = 0.6
 # Sensitivity also moves the quietest note that counts, by 12 dB either way.
 _DB_PER_LOG_ODDS = 6.0
 # What a lone note on one of the lowest keys needs.
@@ -51,6 +53,7 @@ def rules_for(
 ) -> Rules:
     """Return the rules. `sensitivity` runs from 0 to 1."""
     caution = (0.5 - sensitivity) * _SENSITIVITY_LOG_ODDS
+    waiting = extra_patience_s * HASTE_LOG_ODDS_PER_S
     window_s = settings.onset_window_ms / 1000
     return Rules(
         low_key=keys.start,
@@ -58,10 +61,10 @@ def rules_for(
         one_note=settings.one_note,
         window_s=window_s,
         start_log_odds=_logit(settings.start_probability) + caution,
-        fire_log_odds=settings.wait_log_odds + caution + extra_patience_s * HASTE_LOG_ODDS_PER_S,
+        fire_log_odds=settings.wait_log_odds + caution + waiting,
         deadline_s=min(settings.deadline_ms / 1000 + extra_patience_s, window_s - HOP_S),
         latest_s=settings.latest_ms / 1000 + max(extra_patience_s, 0),
-        sure_log_odds=_logit(settings.sure_probability) + caution,
+        sure_log_odds=_logit(settings.sure_probability) + caution + _SURE_SHARE * waiting,
         patience_s=settings.patience_ms / 1000 + extra_patience_s,
         rest_patience_s=settings.rest_patience_ms / 1000,
         quietest_db=settings.quietest_db + caution * _DB_PER_LOG_ODDS,

@@ -25,26 +25,19 @@ _NO_ONSET_LOG_ODDS = -1.5
 SAME_ONSET_S = 0.035
 # Two keys that place their sounds closer than this have heard one note.
 _SAME_PITCH_SEMITONES = 0.55
-# Until a sound is this old, no window can tell one key from a pair of neighbours, nor a new stroke
-# of a sounding string from the click of its damping.
-_UNRESOLVED_S = 0.03
 # A note whose attack was missed starts once it has surely sounded for this long.
 _LATE_START_S = 0.065
-# A sound with no onset that lies this far under the last notes is the room's.
-_BACKGROUND_DB = 12.0
 # The lowest keys, below any mains hum, show their pitch only after the onset window. Less is asked
 # of one of them, if nothing else sounds and it has not sounded lately.
 _SLOW_KEYS = 8
 _FORGOTTEN_S = 1.0
 # The keys' chances are learnt apart, so their sum may pass 1.
 _SUREST_POOL = 0.95
-# A start this much louder than the last on its key is the stroke, and that was the pick's touch.
-_TOUCH_DB = 12.0
-# On a key that still rings, one this much softer than its stroke or than the last few notes is a
-# beat in the tail.
-_TAIL_DB = 17.0
 # Nothing has sounded for this long. A pick's touch then has no note to be soft against.
-REST_S = 0.2
+_REST_S = 0.3
+# On a key that still rings, a start this much softer than its stroke or than the last few notes is
+# a beat in the tail.
+_TAIL_DB = 17.0
 # One voice may stray this many keys from its note in a hop or two.
 STRAY_KEYS = 2
 
@@ -64,13 +57,6 @@ def pooled(evidence: Floats, column: int, key: int, below: int, above: int) -> f
         total += 1 / (1 + math.exp(-evidence[near, column]))
     total = min(total, _SUREST_POOL)
     return max(math.log(total / (1 - total)), float(evidence[key, column]))
-
-
-@kernel
-def _paired(evidence: Floats, column: int, key: int, rules: Rules) -> float:
-    """One voice may lie between this key and a neighbour. A smear over three keys is a noise."""
-    reach = int(rules.one_note)
-    return max(pooled(evidence, column, key, reach, 0), pooled(evidence, column, key, 0, reach))
 
 
 @kernel
@@ -100,22 +86,26 @@ def _is_outdone(evidence: Floats, key: int, now_s: float, rules: Rules, state: D
 
 
 @kernel
-def _is_shadow(
-    evidence: Floats, key: int, column: int, since_s: float, state: Doubles, unresolved: bool
-) -> bool:
-    """A string between two keys lights up both, and belongs to the likelier or the first."""
+def _claim(
+    evidence: Floats, column: int, key: int, since_s: float, rules: Rules, state: Doubles
+) -> float:
+    """Return the log-odds of a sound at `key`, or between it and a neighbour that shares it.
+
+    Of two strings' keys, the likelier or the first takes it. A smear over three keys is a noise.
+    """
+    log_odds = float(evidence[key, column])
     for near in (key - 1, key + 1):
-        if 0 <= near < PITCH_COUNT and (unresolved or is_same_pitch(evidence, key, near)):
+        if 0 <= near < PITCH_COUNT and (rules.one_note or is_same_pitch(evidence, key, near)):
             first = state[near, IS_ON] and state[near, STARTED_S] > since_s
-            if first or evidence[near, column] > evidence[key, column]:
-                return True
-    return False
+            if not rules.one_note and (first or evidence[near, column] > evidence[key, column]):
+                return NEVER
+            both = pooled(evidence, column, key, int(near < key), int(near > key))
+            log_odds = max(log_odds, both)
+    return log_odds
 
 
 @kernel
-def _score_start(
-    evidence: Floats, key: int, level_db: float, now_s: float, rules: Rules, state: Doubles
-) -> float:
+def _score_start(evidence: Floats, key: int, now_s: float, rules: Rules, state: Doubles) -> float:
     """Return how far the case for a fresh onset exceeds what is asked of it, in log-odds."""
     onset, age_s = float(evidence[key, ONSET]), onset_age_s(evidence, key, rules)
     spent_s, onset_s = state[key, SPENT_AGE_S], now_s - age_s
@@ -124,28 +114,25 @@ def _score_start(
         state[key, SPENT_AGE_S] = READY if passed else max(spent_s, age_s)
         if not passed:
             return NEVER
-    extra_s = rules.rest_patience_s * (onset_s > state[0, BUSY_S] + REST_S)
+    extra_s = rules.rest_patience_s * (onset_s > state[0, BUSY_S] + _REST_S)
     if onset < 2 * _NO_ONSET_LOG_ODDS or age_s > rules.latest_s + extra_s:
         return NEVER
-    louder_db = level_db - state[key, LEVEL_DB]
-    if onset_s < state[key, STARTED_S] + rules.shortest_repeat_s and louder_db < _TOUCH_DB:
+    if onset_s < state[key, STARTED_S] + rules.shortest_repeat_s:
         return NEVER
-    is_faint = level_db < max(state[key, LEVEL_DB], state[0, PLAYED_DB]) - _TAIL_DB
-    if onset_s < state[key, FADED_S] + REST_S and is_faint and not rules.one_note:
+    is_faint = state[key, HEARD_DB] < max(state[key, LEVEL_DB], state[0, PLAYED_DB]) - _TAIL_DB
+    if onset_s < state[key, FADED_S] + _REST_S and is_faint and not rules.one_note:
         return NEVER
     if rules.one_note and _is_outdone(evidence, key, now_s, rules, state):
         return NEVER
-    since_s, unresolved = onset_s - SAME_ONSET_S, age_s < _UNRESOLVED_S
-    if not rules.one_note and _is_shadow(evidence, key, ONSET, since_s, state, unresolved):
+    claim = _claim(evidence, ONSET, key, onset_s - SAME_ONSET_S, rules, state)
+    if claim == NEVER:
         return NEVER
     state[key, ONSET_S] = min(onset_s - rules.start_lag_s, now_s)
-    likely = _paired(evidence, ONSET, key, rules) - rules.start_log_odds
+    likely, sure = claim - rules.start_log_odds, onset - rules.sure_log_odds
     due = likely - HASTE_LOG_ODDS_PER_S * max(rules.deadline_s - age_s, 0)
-    is_hasty = unresolved and state[key, IS_ON] and not rules.one_note
-    fire = NEVER if is_hasty else evidence[key, FIRE] - rules.fire_log_odds
-    ready = max(fire, onset - rules.sure_log_odds)
+    ready = max(evidence[key, FIRE] - rules.fire_log_odds, sure)
     ready -= HASTE_LOG_ODDS_PER_S * max(rules.patience_s + extra_s - age_s, 0)
-    return max(due, min(ready, max(likely, onset - rules.sure_log_odds)))
+    return max(due, min(ready, max(onset - rules.start_log_odds, sure)))
 
 
 @kernel
@@ -153,20 +140,13 @@ def _score_late_start(
     evidence: Floats, key: int, now_s: float, rules: Rules, state: Doubles, busy: bool
 ) -> float:
     """The same for a note that sounds although no onset was heard."""
-    asked = rules.late_start_log_odds
-    if (
-        key < _SLOW_KEYS
-        and not (busy or rules.one_note)
-        and now_s > state[key, FADED_S] + _FORGOTTEN_S
-    ):
+    asked, is_lone = rules.late_start_log_odds, not (busy or rules.one_note)
+    if key < _SLOW_KEYS and is_lone and now_s > state[key, FADED_S] + _FORGOTTEN_S:
         asked = min(asked, rules.lone_log_odds)
-    score = _paired(evidence, SOUNDING, key, rules) - asked
+    score = _claim(evidence, SOUNDING, key, -np.inf, rules, state) - asked
     if score < 0 or (busy and rules.one_note) or state[key, IS_ON]:
         state[key, SURE_S] = now_s
-    overdue = now_s - state[key, SURE_S] > _LATE_START_S
-    if overdue and not _is_shadow(evidence, key, SOUNDING, -np.inf, state, False):
-        return score
-    return NEVER
+    return score if now_s - state[key, SURE_S] > _LATE_START_S else NEVER
 
 
 @kernel
@@ -179,7 +159,10 @@ def weigh(
     state: Doubles,
     ratios: Floats,
 ) -> None:
-    """Fill `ratios` with the case for each key: to go on sounding, or else to start."""
+    """Fill `ratios` with the case for each key: to go on sounding, or else to start.
+
+    No note starts under `floor_db`, against `reference_db`.
+    """
     busy, reach = False, STRAY_KEYS * rules.one_note
     for key in range(PITCH_COUNT):
         busy |= state[key, IS_ON] > 0
@@ -189,12 +172,13 @@ def weigh(
             state[key, SPENT_AGE_S], state[key, SURE_S] = READY, now_s
             state[key, START_SCORE] = ratios[key] = NEVER
             continue
-        level_db = state[key, HEARD_DB] = reference_db + evidence[key, LEVEL] * LEVEL_UNIT_DB
-        score = _score_start(evidence, key, level_db, now_s, rules, state)
+        level_db = evidence[key, LEVEL] * LEVEL_UNIT_DB
+        state[key, HEARD_DB] = reference_db + level_db
+        score = _score_start(evidence, key, now_s, rules, state)
         late = _score_late_start(evidence, key, now_s, rules, state, busy)
-        if score <= 0 < late and reference_db > state[0, PLAYED_DB] - _BACKGROUND_DB:
+        if score <= 0 < late:
             score, state[key, ONSET_S] = late, now_s - rules.window_s
-        if level_db < reference_db + floor_db or not rules.low_key <= key < rules.high_key:
+        if level_db < floor_db or not rules.low_key <= key < rules.high_key:
             score = NEVER
         state[key, START_SCORE] = ratios[key] = score
         if state[key, IS_ON]:

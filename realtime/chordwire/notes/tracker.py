@@ -1,16 +1,17 @@
 """Turns the note filter's decisions into notes, with velocity, fine pitch and bend."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from chordwire.evidence.outputs import DETUNE, LEVEL, LEVEL_UNIT_DB
-from chordwire.kernel import Doubles, Floats
+from chordwire.kernel import Floats
 from chordwire.music.note import SHORTEST_NOTE_S, Kind, Note, NoteEvent
 from chordwire.music.parts import MELODY
 from chordwire.music.pitch import LOWEST_PITCH
 from chordwire.music.rates import HOP_S
-from chordwire.notes.filter import NO_KEY
+from chordwire.notes.filter import NO_KEY, Changes
 from chordwire.notes.instrument import InstrumentSettings
 from chordwire.notes.melody import MelodyPrior
 from chordwire.notes.tuner import Tuner
@@ -98,9 +99,9 @@ class NoteTracker:
         """The fractional MIDI pitch of the latest note that still sounds."""
         return next(reversed(self._notes.values())).pitch if self._notes else None
 
-    def step(self, changes: Doubles, earliest_s: float, now_s: float) -> None:
-        """Take in a hop's rows of `NoteFilter.changes`, and date none before `earliest_s`."""
-        for from_key, to_key, time_s in changes.tolist():
+    def step(self, changes: Changes, earliest_s: float, now_s: float) -> None:
+        """Take in what `NoteFilter.step` returned, and date none before `earliest_s`."""
+        for from_key, to_key, time_s in changes:
             if from_key == NO_KEY:
                 self._start(int(to_key), max(time_s, earliest_s))
             elif to_key == NO_KEY:
@@ -181,8 +182,9 @@ class NoteTracker:
 
     def _estimate(self, key: int) -> float:
         """The evidence says which partials are the note's; their peaks say just where it is."""
-        detune = float(self._evidence[key, DETUNE])
-        detune = min(max(detune, -_SURE_DETUNE_SEMITONES), _SURE_DETUNE_SEMITONES)
+        detune: float = self._evidence.item(key, DETUNE)
+        if abs(detune) > _SURE_DETUNE_SEMITONES:
+            detune = math.copysign(_SURE_DETUNE_SEMITONES, detune)
         guess = key + LOWEST_PITCH + self._tuner.semitones + detune
         if len(self._notes) > (key in self._notes):  # in a chord, the peaks may be another note's
             return guess

@@ -194,9 +194,9 @@ class FileTranscriber(Transcriber):
         self._replay.reference_db, self._replay.is_cut_off = moment.reference_db, moment.is_cut_off
         self._replay.fine_pitch = moment.fine_pitch
         self._past_tuner.semitones = moment.tuning_semitones
-        count = self._filter.step(self._evidence, moment.reference_db, now_s, closed)
+        changes = self._filter.step(self._evidence, moment.reference_db, now_s, closed)
         events, earlier = self._tracker.events, len(self._tracker.events)
-        self._tracker.step(self._filter.changes[:count], max(now_s - _OLDEST_S, 0.0), now_s)
+        self._tracker.step(changes, max(now_s - _OLDEST_S, 0.0), now_s)
         if moment.power is not None:
             self._power[:] = moment.power
             events[earlier:] = self._expression.step(

@@ -28,6 +28,7 @@ _DEFAULTS = {
     "patience_ms": 30, "late_start_probability": 0.95, "quietest_db": -40, "end_probability": 0.5,
     "end_lag_ms": 30, "hold_ms": 10, "bridge_dropouts": False, "shortest_repeat_ms": 65,
     "prior_weight": 0.2, "softest_playing_db": -38, "bend_alone": False,
+    "narrow_gate": False, "gate_semitones": 1,
     "wait_log_odds": 0, "start_lag_ms": 0, "rest_patience_ms": 0, "talk_probability": 0.8,
 }  # fmt: skip
 _FACTORY = {

@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from scipy.special import logit
 
 from chordwire.evidence.outputs import ONSET, OUTPUT_COUNT
 from chordwire.music.pitch import LOWEST_PITCH, PITCH_COUNT
@@ -25,7 +27,15 @@ def chances(prior, by_pitch):
 def test_a_steady_singers_doubtful_note_falls_in_key_and_is_no_likelier_for_it():
     g, g_sharp = chances(after(E_MAJOR + 0.05), {67: 0.55, 68: 0.35})
     assert g_sharp > 2 * g
-    assert 0.89 < g + g_sharp < 0.91
+    assert 0.74 < g + g_sharp < 0.9
+
+
+def test_a_note_that_was_foretold_grows_surer_by_half_of_what_the_sharing_gives():
+    prior = after(E_MAJOR + 0.05)
+    odds = 0.55 / 0.35 * np.exp(prior.leanings[68 - 21] - prior.leanings[67 - 21])
+    shared = 0.9 * odds / (1 + odds)
+    g_sharp = chances(prior, {67: 0.35, 68: 0.55})[1]
+    assert logit(g_sharp) == pytest.approx((logit(0.55) + logit(shared)) / 2, abs=0.01)
 
 
 def test_a_clear_note_out_of_key_stays():

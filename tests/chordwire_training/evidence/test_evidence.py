@@ -124,10 +124,10 @@ def pooled():
 
 def test_the_trainer_sees_the_context_that_the_engine_does(pooled):
     bass, audio, pool = pooled
-    gate = gate_for(bass.settings.keys, narrow=True)
+    gate = gate_for(bass.settings.keys, 1)
     estimator = Estimator(bass.atoms, bass.atom_pitches, bass.model, gate)
     for hop in features.hops(audio, RATE)[:220]:
-        estimator.step(hop)
+        estimator.step(hop, 1.0)
     context = estimator.front_end.frame.values[places.STARTING :]
     stored = pool.frames[220, places.STARTING :] / features.FRAME_STEPS
     for each in (context, stored):
@@ -159,7 +159,7 @@ def test_adapting_learns_what_the_labels_say(monkeypatch):
     adapted = adapt.adapt_evidence(base, [Clip("line", audio, notes)], rng=np.random.default_rng(1))
     frames = features.frames(audio, base.atoms, base.atom_pitches).values
     for model, expected in ((base.model, pitches), (adapted, pitches - 12)):
-        keyboard, sounding = Keyboard(model, gate_for(base.settings.keys, narrow=False)), []
+        keyboard, sounding = Keyboard(model, gate_for(base.settings.keys)), []
         frame = np.zeros(places.FRAME_SIZE, np.float32)
         for values in frames[:, : places.STARTING]:
             frame[: places.STARTING] = values / features.FRAME_STEPS
