@@ -14,10 +14,10 @@ from support import rendered
 INSTRUMENTS = {
     "bass": (0.99, 0.99, 36),
     "ensemble": (0.935, 0.885, 49),
-    "guitar": (0.95, 0.97, 21),
-    "piano": (0.865, 0.88, 32),
-    "solo": (0.99, 0.99, 32),
-    "voice": (0.975, 0.97, 49),
+    "guitar": (0.96, 0.97, 22),
+    "piano": (0.89, 0.9, 29),
+    "solo": (0.99, 0.99, 31),
+    "voice": (0.99, 0.985, 49),
 }
 # The least share of beats with the song's own root.
 STYLES = {"folk": 0.72, "general": 0.72, "jazz": 0.75, "pop": 0.75}

@@ -11,6 +11,6 @@ sources:
   licence
 - OpenEWLD (Simonetta), from Wikifonia's users, MIT licence
 - The Public Domain Song Anthology (Berger and Israels), CC0
-errors: {spread_semitones: 0.214, slide_semitone_s: 0.056, stray: 0.061, onset_spread_s: 0.027, lost: 0.06,
-  lost_repeats: 0.136, extra: 0.026}
-singing: [2.72, 2.42, -0.7, 1.18]
+errors: {spread_semitones: 0.22, slide_semitone_s: 0.054, stray: 0.064, onset_spread_s: 0.026, lost: 0.128,
+  lost_repeats: 0.167, extra: 0.018}
+singing: [2.62, 2.4, -0.73, 1.14]

@@ -36,6 +36,14 @@ def test_a_scooped_note_with_wide_vibrato_and_a_dropout_is_one_note(pitch, level
     assert (note.onset_s, note.offset_s) == pytest.approx((0.3, 3.3), abs=0.06)
 
 
+@pytest.mark.parametrize("gap_s", [0.021, 0.032])
+def test_a_steady_note_goes_on_after_a_dropout(gap_s):
+    voice = sing(57, 3.0, RATE)
+    for at_s in (0.7, 1.403, 2.106):
+        voice[round(at_s * RATE) : round((at_s + gap_s) * RATE)] = 0
+    assert numbers("voice", mix([(0.3, voice)], RATE), RATE) == [57]
+
+
 @pytest.mark.parametrize(
     ("pitch", "steps"), [(48, (2, 2)), (60, (2, 1)), (71, (-2, -2)), (64, (-1, -2))]
 )
@@ -158,6 +166,14 @@ def test_a_melody_off_concert_pitch_gives_the_notes_meant(preset, tuning_hz):
     pitches = HOMES[preset] + np.tile(RIFF, 2)
     audio = line(MAKERS[preset], pitches + 12 * np.log2(tuning_hz / 440), 0.4, RATE)
     assert numbers(preset, audio, RATE) == list(pitches)
+
+
+@pytest.mark.parametrize("preset", ["guitar", "piano"])
+@pytest.mark.parametrize("semitones", [-0.47, -0.32, 0.45])
+def test_the_first_note_of_an_instrument_that_is_out_of_tune_is_one_note(preset, semitones):
+    for pitch in np.arange(43, 84, 5) + semitones:
+        heard = numbers(preset, line(pluck, [pitch], 0.4, RATE), RATE)
+        assert heard == [pytest.approx(pitch, abs=0.6)]
 
 
 @pytest.mark.parametrize(("preset", "drift"), [("voice", -0.6), ("solo", 0.6), ("guitar", -0.6)])

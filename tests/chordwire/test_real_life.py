@@ -155,6 +155,22 @@ def test_a_slide_leaves_only_its_last_note_sounding_and_lets_it_ring(pitch, step
     assert max(note.onset_s for note in notes) < 1.0
 
 
+@pytest.mark.parametrize(("pitch", "rubs_hz"), [(52, 5.0), (60, 6.5), (69, 4.0)])
+def test_a_ringing_string_that_a_finger_keeps_going_is_struck_once(pitch, rubs_hz):
+    times = np.arange(9 * RATE) / RATE
+    phase = 2 * np.pi * np.cumsum(hertz(pitch + 0.1 * np.sin(2 * np.pi * rubs_hz * times))) / RATE
+    rub = np.floor(times * rubs_hz).astype(int)
+    rng, string = np.random.default_rng(pitch), 0
+    for order in range(1, 9):  # each rub on the fret gives every partial a new size
+        sizes = signal.lfilter([0.01], [1, -0.99], rng.lognormal(0, 0.5, rub[-1] + 1)[rub])
+        size = np.exp(-(1 + 0.3 * order) * times) + 0.02 * sizes * np.exp(-0.1 * times)
+        string += size / order * np.sin(order * phase + order**2)
+    audio = mix([(0.3, 0.15 * string * ease(times, 0, 0.002) * ease(times[::-1], 0, 0.02))], RATE)
+    (note,) = hear("guitar", in_a_quiet_room(audio, 3e-5), RATE)
+    assert note.number == pitch
+    assert 5 < note.offset_s < 9.4  # by then it is 40 dB under the stroke
+
+
 @pytest.mark.parametrize(("pitch", "touch_s"), [(45, 0.06), (55, 0.03), (64, 0.045), (79, 0.05)])
 def test_the_touch_of_the_pick_is_no_note_and_sets_no_velocity(pitch, touch_s):
     string = pluck(pitch, 0.6, RATE)

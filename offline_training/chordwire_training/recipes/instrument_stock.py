@@ -162,9 +162,12 @@ class Branch:
     recordings: dict[str, int] = field(default_factory=dict)
     driven_share: float = 0.0
     drone_share: float = 0.0  # of the renderings, which hold tones as plain as a buzz
-    # The weights go this far towards those of the last steps, which have no random gains (Wortsman
-    # et al., "Robust fine-tuning of zero-shot models", 2022).
+    # The weights go this far towards those after so many last steps, which have no random gains
+    # (Wortsman et al., "Robust fine-tuning of zero-shot models", 2022).
+    finishing_steps: int = 800
     finished_share: float = 1.0
+    sequenced_share: float = 0.0  # of those steps' performances
+    dropout_share: float = 0.0  # of their renderings
     adrift_share: float = Studio.adrift_share
     player: Player | None = None  # in place of the trunk's
 
@@ -182,11 +185,13 @@ BRANCHES = {
     # With more real singing, whose labels are rough, notes end late and their keys are less sure.
     "voice": Branch(
         # A key that a scoop will reach must be in view before it is salient.
-        _slow_starts(6_000, _LONG_CROPS._replace(narrow_gate=False)),
+        _slow_starts(12_000, _LONG_CROPS._replace(narrow_semitones=3)),
         0.2,
         {"singing/singreal*.ogg": 2, "singing/voca*.ogg": 2},
         drone_share=0.05,
+        finishing_steps=2000,
         finished_share=0.5,
+        dropout_share=0.25,
     ),
     "guitar": Branch(
         Schedule(14_000, _RATE),
@@ -199,9 +204,15 @@ BRANCHES = {
         player=partial(players.guitarist, power_weight=25),
         finished_share=0.7,
     ),
-    "piano": Branch(Schedule(13_000, _RATE), 0.6),
+    "piano": Branch(
+        Schedule(22_000, _RATE),
+        0.6,
+        finishing_steps=2400,
+        sequenced_share=0.2,
+        adrift_share=0.35,
+    ),
     "solo": Branch(
-        _slow_starts(3_000),
+        _slow_starts(8_000),
         0.15,
         {"solo/*phrase*.ogg": 3, "solo/trumpet*": 3, "solo/*mov[468]*": 1},
         drone_share=0.05,

@@ -24,10 +24,11 @@ from chordwire_training.recipes.talk import train_talk
 from chordwire_training.synthesis.dictionaries import Dictionary
 from chordwire_training.synthesis.players import with_drive, with_drones
 from chordwire_training.synthesis.remix import Labelled
+from chordwire_training.synthesis.sequencer import with_sequencer
 
 DEBIAN_FONTS = Path("/usr/share/sounds/sf2")
 # The random gains leave a network unsure of plain notes, so it ends with a few steps without them.
-_FINISH = Schedule(800, 0.0007, steps_a_rendering=3, gain_spread=0.0)
+_FINISH = Schedule(0, 0.0007, steps_a_rendering=3, gain_spread=0.0)
 # SingReal's notes run on through the next consonant.
 _LATE_ENDS_S = 0.12
 _TEACHER_SETTINGS = {
@@ -42,6 +43,7 @@ def _save(
 ) -> None:
     """Only the finished preset has the `kept` settings, so that tuning them changes no weight."""
     recipe = RECIPES[name]
+    narrow_semitones = recipe.one_note * BRANCHES[name].schedule.crops.narrow_semitones
     fields = store.load("instrument", name).fields if kept else dict(_TEACHER_SETTINGS)
     fields |= {
         "model": model.field,
@@ -49,7 +51,8 @@ def _save(
         "low_pitch": recipe.span[0],
         "high_pitch": recipe.span[1],
         "one_note": recipe.one_note,
-        "narrow_gate": recipe.one_note and BRANCHES[name].schedule.crops.narrow_gate,
+        "narrow_gate": bool(narrow_semitones),
+        "gate_semitones": narrow_semitones or 1,
         "onset_window_ms": round(1000 * recipe.window_s),
     }
     tables = {"atoms": dictionary.atoms, "atom_pitches": dictionary.pitches} | model.tables
@@ -91,8 +94,13 @@ def rebuild(name: str, data: Data, output: Path) -> None:
         model = fit(rng, start, examples, branch.schedule, report)
         _save(name, dictionary, model, trained)
     model, rng = load_instrument(trained).model, np.random.default_rng(trunk.SEED + 2)
-    studio = replace(studio, recorded_share=branch.recorded_share / 2)
-    finish = _FINISH._replace(crops=branch.schedule.crops)
+    studio = replace(
+        studio,
+        player=with_sequencer(studio.player, branch.sequenced_share),
+        recorded_share=branch.recorded_share / 2,
+        dropout_share=branch.dropout_share,
+    )
+    finish = _FINISH._replace(steps=branch.finishing_steps, crops=branch.schedule.crops)
     finished = fit(rng, model, rehearse(rng, studio, dictionary, window_s), finish, report)
     model = model.towards(finished, branch.finished_share)
     _save(name, dictionary, model._replace(talk=train_talk(data)), output, kept=True)

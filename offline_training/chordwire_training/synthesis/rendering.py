@@ -45,6 +45,7 @@ class Studio:
     untouched_share: float = 0.35  # of the recordings
     driven_share: float = 0.0  # of the recordings
     adrift_share: float = 0.1  # of the performances, which are far off concert pitch
+    dropout_share: float = 0.0  # of the renderings, from which a few buffers go missing
     hears_talk: bool = False  # talk by itself sounds like its notes, and is left to `evidence.talk`
 
 
@@ -160,6 +161,8 @@ def render(rng: Generator, studio: Studio) -> Rendering:
         driven=driven,
         quietest_peak_db=-44.0 if played.timbre and played.timbre.electronic else -66.0,
     )
+    if studio.dropout_share and rng.random() < studio.dropout_share:
+        rooms.drop_buffers(rng, recorded.audio)
     for note in played.notes:
         note.level_db += recorded.gain_db(note.onset_s)
         note.onset_s += _SILENCE_S

@@ -243,6 +243,12 @@ def _add_background(rng: Generator, audio: Doubles, silent: bool, wired: bool) -
             audio[start : start + _BURST_SAMPLES] += source(rng, _BURST_SAMPLES) * size
 
 
+def drop_buffers(rng: Generator, audio: Floats) -> None:
+    """Cut a few square gaps, as an overloaded computer does. A consonant lasts longer."""
+    for start in rng.integers(len(audio), size=rng.integers(4, 16)):
+        audio[start : start + round(rng.uniform(0.005, 0.035) * ANALYSIS_RATE_HZ)] = 0
+
+
 def record(
     rng: Generator,
     dry: Floats,

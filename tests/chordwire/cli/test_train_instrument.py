@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -36,8 +38,9 @@ def test_plain_recordings_give_a_working_preset_and_the_same_one_again(command, 
     for name in ("a.yaml", "b.yaml"):
         status, out, err = command("train", "instrument", tmp_path / "in", "-o", tmp_path / name)
     assert status == 0
-    # Nine are played. The whole-file pass stands in for labels, and adds up to two.
-    assert any(f"Pitches heard: {count}, from C3 to D5" in out for count in (9, 10, 11))
+    # Nine are played. The whole-file pass stands in for labels, and adds up to two, such as the F#5
+    # at which partials of D3 and F#4 coincide.
+    assert re.search(r"Pitches heard: (9|10|11), from C3 to (D5|F#5)\.", out)
     assert "the notes that `transcribe` finds in it stood in" in " ".join(out.split())
     assert "[red]\\x1b.wav: silent" in err
     first, again = (load_instrument(tmp_path / name) for name in ("a.yaml", "b.yaml"))

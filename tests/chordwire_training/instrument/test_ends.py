@@ -33,7 +33,7 @@ def test_short_notes_end_where_the_base_ends_them_whatever_long_ones_learned(dri
 def test_a_network_that_drops_its_notes_gets_a_threshold_that_holds_them_longer():
     piano = load_instrument("piano")
     bias = piano.model.live["output_bias"].copy()
-    bias[0, SOUNDING] -= 4.5
+    bias[0, SOUNDING] -= 6.5
     hasty = replace(
         piano, model=piano.model._replace(live=piano.model.live | {"output_bias": bias})
     )

@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -6,9 +7,10 @@ import pytest
 from chordwire.music.rates import ANALYSIS_RATE_HZ
 from chordwire_training.evaluation.notes import note_match
 from chordwire_training.recipes.instrument_stock import RECIPES
-from chordwire_training.synthesis import fretboard
+from chordwire_training.synthesis import fretboard, invented, players, rooms
 from chordwire_training.synthesis.players import Part, Stock, check_sound
 from chordwire_training.synthesis.rendering import Studio, render
+from chordwire_training.synthesis.sequencer import with_sequencer
 from support.listening import hear
 
 
@@ -67,3 +69,22 @@ def test_a_slide_is_labelled_at_the_fret_where_it_ends():
     for note in slides:
         assert [each.sure for each in note.followers[-2:]] == [False, True]
         assert note.pitch + note.bend[-12] == pytest.approx(note.followers[-1].pitch, abs=1.3)
+
+
+def test_a_sequencer_plays_chords_at_one_instant_on_a_synthesiser():
+    rng, span = np.random.default_rng(0), (40, 80)
+    tone = invented.tone_timbre(rng, span, dying=True)
+    stock = players.Stock(span, {tone: 1.0, invented.string_timbre(rng, span, hammered=True): 9.0})
+    parts = [with_sequencer(players.pianist, 1.0)(rng, stock)[0] for _ in range(12)]
+    assert {part.timbre for part in parts} == {tone}
+    assert all(40 <= note.pitch <= 80 for part in parts for note in part.notes)
+    sizes = {n for part in parts for n in Counter(note.onset_s for note in part.notes).values()}
+    assert sizes == {1, 2, 3, 4}
+
+
+def test_dropouts_are_shorter_than_a_consonant():
+    audio = np.ones(160_000, np.float32)
+    rooms.drop_buffers(np.random.default_rng(0), audio)
+    gaps = np.diff(np.flatnonzero(np.diff(audio)))[::2]
+    assert len(gaps) >= 3
+    assert 0.004 < gaps.min() / 16_000 < gaps.max() / 16_000 < 0.04
