@@ -12,6 +12,8 @@ _SENSITIVITY_LOG_ODDS = 4.0
 HASTE_LOG_ODDS_PER_S = 1.0 / 0.01
 # The response moves `sure_probability` by this share as much: a guitar's F1 falls steeply beyond.
 _SURE_SHARE = 0.6
+# An onset fades from the evidence over the end of its window, so no response waits into that.
+_FADING_S = 0.03
 # Sensitivity also moves the quietest note that counts, by 12 dB either way.
 _DB_PER_LOG_ODDS = 6.0
 # What a lone note on one of the lowest keys needs.
@@ -55,6 +57,7 @@ def rules_for(
     caution = (0.5 - sensitivity) * _SENSITIVITY_LOG_ODDS
     waiting = extra_patience_s * HASTE_LOG_ODDS_PER_S
     window_s = settings.onset_window_ms / 1000
+    deadline_s = min(settings.deadline_ms / 1000, window_s - HOP_S)
     return Rules(
         low_key=keys.start,
         high_key=keys.stop,
@@ -62,7 +65,7 @@ def rules_for(
         window_s=window_s,
         start_log_odds=_logit(settings.start_probability) + caution,
         fire_log_odds=settings.wait_log_odds + caution + waiting,
-        deadline_s=min(settings.deadline_ms / 1000 + extra_patience_s, window_s - HOP_S),
+        deadline_s=min(deadline_s + extra_patience_s, max(deadline_s, window_s - _FADING_S)),
         latest_s=settings.latest_ms / 1000 + max(extra_patience_s, 0),
         sure_log_odds=_logit(settings.sure_probability) + caution + _SURE_SHARE * waiting,
         patience_s=settings.patience_ms / 1000 + extra_patience_s,

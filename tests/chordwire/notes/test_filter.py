@@ -84,3 +84,9 @@ def test_only_a_note_after_a_rest_gets_the_added_patience():
 
 def test_a_note_whose_attack_was_missed_starts_late():
     assert starts(strike(silence(), 50, 40, onset=NEVER, fire=NEVER)) == [(56, 40)]
+
+
+def test_a_careful_response_does_not_wait_until_the_onset_has_faded():
+    evidence = strike(silence(), 50, 40, onset=1.2, sounding=1.2, fire=-1.0)
+    evidence[56:58, 40, ONSET] = -1
+    assert starts(evidence, 0.025, deadline_ms=50) == [(54, 40)]
