@@ -52,7 +52,7 @@ quietest_db: -22
 shortest_repeat_ms: 120
 prior_weight: 0.2
 softest_playing_db: -70
-wait_log_odds: -0.7
+wait_log_odds: -0.55
 start_lag_ms: 3
 end_lag_ms: 14
 end_probability: 0.5
