@@ -43,6 +43,7 @@ _BORDER_WEIGHTS = np.exp(-_BORDER_STEPS / 2.0)
 # Keys this near compete for one onset, if it is at all likely.
 _RIVAL_KEYS = 2
 _LEAST_LOG_ODDS = -4.0
+# The keys' chances are learnt apart, so what one key is given may pass 1.
 _SUREST = 0.98
 # Where the prediction agrees, the likeliest key grows surer and starts sooner. With all of that
 # gain, notes go out before their scoops show.
